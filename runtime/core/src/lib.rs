@@ -1,0 +1,18 @@
+//! What every part of Saltern shares: calls and their errors, config, diagnostics, module
+//! manifests, and the [`Job`] trait through which a module reaches back into the engine.
+//!
+//! It knows nothing of templates, states or WebAssembly beyond reading a manifest.
+
+mod call;
+mod diagnostic;
+pub mod digest;
+mod job;
+pub mod manifest;
+pub mod permissions;
+mod signature;
+pub mod suggest;
+
+pub use call::{Arguments, CallError, ErrorKind, Outcome, Reply, Scope};
+pub use diagnostic::{Diagnostic, Location};
+pub use job::{Job, RenderRequest, SourceEntry, SourceKind, Store, Template};
+pub use signature::{Function, ModuleKind, Parameter, ParameterKind};

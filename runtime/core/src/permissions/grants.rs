@@ -1,0 +1,165 @@
+//! Decides whether one module may do one thing, and words the denial.
+
+use std::fmt::Display;
+
+use saltern_value::{Map, Value, glob};
+
+use super::{Capability, Permissions, command, has_parent_segment};
+use crate::{Arguments, CallError, Scope};
+
+/// What a loaded module may do: its manifest's permissions, less what the operator took away.
+#[derive(Debug)]
+pub struct Grants {
+    module: String,
+    declared: Permissions,
+    /// Where this has a key, an act must be allowed here too.
+    narrowed: Permissions,
+}
+
+impl Grants {
+    pub fn new(module: &str, declared: Permissions, narrowed: Permissions) -> Self {
+        Self { module: module.into(), declared, narrowed }
+    }
+
+    pub fn module(&self) -> &str {
+        &self.module
+    }
+
+    /// Allows an act if an entry of `capabilities` covers it. The first one is named in a denial.
+    pub fn check(
+        &self,
+        capabilities: &[Capability],
+        subject: &dyn Display,
+        covers: &dyn Fn(&str) -> bool,
+    ) -> Result<(), CallError> {
+        let any_covers = |entries: &[String]| entries.iter().any(|entry| covers(entry));
+        let mut declaring =
+            capabilities.iter().filter(|kind| any_covers(self.declared.entries(**kind))).peekable();
+        let is_declared = declaring.peek().is_some();
+        // Narrowing `read` also narrows the reading that `write` implies.
+        let operator_allows = |kind: &Capability| {
+            let list = self.narrowed.0.get(&capabilities[0]).or(self.narrowed.0.get(kind));
+            list.is_none_or(|entries| any_covers(entries))
+        };
+        if declaring.any(operator_allows) {
+            return Ok(());
+        }
+        let (module, (key, act), subject) =
+            (&self.module, capabilities[0].wording(), subject.to_string());
+        let place = match is_declared {
+            true => format!("`module_permissions: {module}:` in the config"),
+            false => "`permissions:` in its manifest".into(),
+        };
+        Err(CallError::denied(format!(
+            "module '{module}' may not {act} {subject}\nhint: to allow it, add `{key}: [{subject:?}]` under {place}"
+        )))
+    }
+
+    /// Refuses a change in a dry run. `act` completes "may not".
+    pub fn check_change(&self, scope: &Scope, act: &dyn Display) -> Result<(), CallError> {
+        match scope.dry_run {
+            true => Err(CallError::denied(format!(
+                "module '{}' may not {act} in a dry run",
+                self.module
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    /// A query always runs; any other allowed command only outside a dry run.
+    pub fn check_command(&self, argv: &[String], scope: &Scope) -> Result<(), CallError> {
+        let line = shlex::try_join(argv.iter().map(String::as_str))
+            .map_err(|_| CallError::invalid("a program's argument has a NUL byte in it"))?;
+        let covers = |pattern: &str| command::matches(&command::words(pattern), argv);
+        if self.check(&[Capability::Query], &line, &covers).is_ok() {
+            return Ok(());
+        }
+        self.check(&[Capability::Run], &line, &covers)?;
+        self.check_change(scope, &format_args!("run {line}"))
+    }
+
+    /// A bare function name allows any arguments. A pattern after it must match the positional
+    /// arguments and then the keywords, each written `--KEY=VALUE`.
+    pub fn check_call(&self, function: &str, arguments: &Arguments) -> Result<(), CallError> {
+        self.check_function(Capability::Call, function, &|| {
+            let keywords = arguments.keywords.iter().map(|(key, value)| format!("--{key}={value}"));
+            arguments.positional.iter().map(Value::to_string).chain(keywords).collect()
+        })
+    }
+
+    /// As [`Self::check_call`], with `name` as the one positional argument.
+    pub fn check_state(&self, function: &str, arguments: &Map) -> Result<(), CallError> {
+        self.check_function(Capability::States, function, &|| {
+            let others = arguments.iter().filter(|(key, _)| **key != "name");
+            let others = others.map(|(key, value)| format!("--{key}={value}"));
+            std::iter::once(arguments["name"].to_string()).chain(others).collect()
+        })
+    }
+
+    fn check_function(
+        &self,
+        capability: Capability,
+        function: &str,
+        arguments: &dyn Fn() -> Vec<String>,
+    ) -> Result<(), CallError> {
+        self.check(&[capability], &function, &|entry| {
+            command::words(entry).split_first().is_some_and(|(name, pattern)| {
+                glob::matches(name, function)
+                    && (pattern.is_empty() || command::matches(pattern, &arguments()))
+            })
+        })
+    }
+
+    /// For [`Capability::Pillar`] and [`Capability::Config`]. The empty key is the whole store.
+    pub fn check_key(&self, capability: Capability, key: &str) -> Result<(), CallError> {
+        let shown = if key.is_empty() { "*" } else { key };
+        self.check(&[capability], &shown, &|entry| is_within(entry, key, ':'))
+    }
+
+    /// The part of the pillar or config that the module may see.
+    pub fn visible(&self, capability: Capability, store: &Map) -> Map {
+        self.visible_below(capability, "", store)
+    }
+
+    fn visible_below(&self, capability: Capability, prefix: &str, map: &Map) -> Map {
+        let entries = map.iter().filter_map(|(key, value)| {
+            let path = format!("{prefix}{key}");
+            if self.check_key(capability, &path).is_ok() {
+                return Some((key.clone(), value.clone()));
+            }
+            let below = self.visible_below(capability, &format!("{path}:"), value.as_map()?);
+            (!below.is_empty()).then(|| (key.clone(), below.into()))
+        });
+        entries.collect()
+    }
+
+    /// `path` is what follows `salt://`.
+    pub fn check_source(&self, path: &str) -> Result<(), CallError> {
+        self.check(&[Capability::Sources], &path, &|entry| {
+            entry == "*"
+                || is_within(entry.trim_end_matches('/'), path, '/') && !has_parent_segment(path)
+        })
+    }
+
+    pub fn check_connect(&self, host: &str, port: u16) -> Result<(), CallError> {
+        let host = host.to_ascii_lowercase();
+        let address = format!("{host}:{port}");
+        self.check(&[Capability::Connect], &address, &|entry| {
+            // The brackets of an IPv6 address are not a set of characters.
+            let pattern = entry.to_ascii_lowercase().replace('[', "[[]");
+            glob::matches(&pattern, &host) || glob::matches(&pattern, &address)
+        })
+    }
+
+    /// For the capabilities whose entries are plain patterns: users, variables and event tags.
+    pub fn check_name(&self, capability: Capability, name: &str) -> Result<(), CallError> {
+        self.check(&[capability], &name, &|entry| glob::matches(entry, name))
+    }
+}
+
+fn is_within(entry: &str, key: &str, separator: char) -> bool {
+    entry == "*"
+        || key
+            .strip_prefix(entry)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(separator))
+}

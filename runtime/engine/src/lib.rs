@@ -1,0 +1,1 @@
+//! Loads modules and answers calls

@@ -1,0 +1,1 @@
+//! Scaffolds, builds and tests modules

@@ -1,0 +1,1 @@
+//! Jinja and renderer pipelines as Salt runs them

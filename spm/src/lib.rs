@@ -1,0 +1,1 @@
+//! Packages, repositories and the install database
