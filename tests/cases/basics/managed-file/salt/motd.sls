@@ -1,0 +1,7 @@
+motd:
+  file.managed:
+    - name: /srv/site/motd
+    - source: salt://motd.jinja
+    - template: jinja
+    - mode: '0640'
+    - makedirs: true

@@ -1,0 +1,1 @@
+"""Runs shell transcripts against Saltern and stock Salt. It knows both only as commands."""
