@@ -9,6 +9,7 @@ pub mod digest;
 mod job;
 pub mod manifest;
 pub mod permissions;
+pub mod pyregex;
 mod signature;
 pub mod suggest;
 

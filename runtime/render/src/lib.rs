@@ -1,1 +1,15 @@
-//! Jinja and renderer pipelines as Salt runs them
+//! Jinja and renderer pipelines as Salt runs them.
+//!
+//! A job makes one [`Renderer`], which compiles each template once, and gives every render a
+//! [`Host`], through which the template reaches files, functions, pillar and grains. Data crosses
+//! as [`Live`] values, whose lists and mappings alias as Python's do.
+//!
+//! It knows nothing of file roots, modules or states, and no other crate names minijinja.
+
+mod host;
+mod live;
+mod renderer;
+
+pub use host::Host;
+pub use live::{Live, LiveArguments, MergeStrategy};
+pub use renderer::{Renderer, Request};
