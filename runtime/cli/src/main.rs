@@ -1,1 +1,93 @@
-fn main() {}
+//! `salt-unity`: every command of Saltern in one program, and the one place that wires the parts
+//! together. It parses command lines and prints results; the work itself is done elsewhere.
+
+mod commands;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, panic, thread};
+
+use saltern_core::Scope;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+struct Command {
+    name: &'static str,
+    main: fn(Vec<OsString>) -> ExitCode,
+}
+
+impl Command {
+    /// What selects it after `salt-unity`.
+    fn suffix(&self) -> &'static str {
+        self.name.trim_start_matches("salt-")
+    }
+}
+
+const COMMANDS: &[Command] = &[
+    Command { name: "salt-extend", main: commands::extend::main },
+    Command { name: "spm", main: commands::spm::main },
+];
+
+/// `EX_USAGE`, with which Salt answers a bad command line.
+const EXIT_USAGE: u8 = 64;
+
+fn main() -> ExitCode {
+    let mut arguments: Vec<_> = env::args_os().collect();
+    let Some(command) = take_command(&mut arguments) else { return usage(arguments.get(1)) };
+    exit_quietly_on_closed_output();
+    let work = thread::Builder::new().name(command.name.into()).stack_size(Scope::STACK_BYTES);
+    match work.spawn(move || (command.main)(arguments)) {
+        Ok(work) => work.join().unwrap_or(ExitCode::FAILURE),
+        Err(error) => {
+            eprintln!("{}: cannot start a thread: {error}", command.name);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Finds the command by the program's name or the first argument, and leaves its name in front.
+fn take_command(arguments: &mut Vec<OsString>) -> Option<&'static Command> {
+    let program = Path::new(arguments.first()?).file_name()?;
+    if let Some(command) = COMMANDS.iter().find(|command| program == command.name) {
+        arguments[0] = command.name.into();
+        return Some(command);
+    }
+    let word = arguments.get(1)?;
+    let command =
+        COMMANDS.iter().find(|command| word == command.suffix() || word == command.name)?;
+    arguments.splice(..2, [command.name.into()]);
+    Some(command)
+}
+
+fn usage(word: Option<&OsString>) -> ExitCode {
+    let suffixes: Vec<_> = COMMANDS.iter().map(Command::suffix).collect();
+    let usage = format!("usage: salt-unity {{{}}} [ARGUMENTS]", suffixes.join(" | "));
+    match word.map(|word| word.to_string_lossy()).as_deref() {
+        Some("-h" | "--help") => println!("{usage}"),
+        Some("--version") => println!("salt-unity {}", env!("CARGO_PKG_VERSION")),
+        Some(word) => {
+            eprintln!("salt-unity: there is no command '{word}'\n{usage}");
+            return EXIT_USAGE.into();
+        }
+        None => {
+            eprintln!("{usage}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+/// `println!` panics once its reader is gone, as after `| head`. That still unwinds, so that
+/// temporary files and locks are released, but it is not reported as a crash. SIGPIPE stays
+/// ignored: it would also kill a state run whose child closed its input.
+fn exit_quietly_on_closed_output() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        let message = panic.payload_as_str().unwrap_or_default();
+        if !(message.starts_with("failed printing to") && message.contains("Broken pipe")) {
+            report(panic);
+        }
+    }));
+}

@@ -4,6 +4,7 @@
 //! It knows nothing of templates, states or WebAssembly beyond reading a manifest.
 
 mod call;
+pub mod config;
 mod diagnostic;
 pub mod digest;
 mod job;
@@ -14,6 +15,7 @@ mod signature;
 pub mod suggest;
 
 pub use call::{Arguments, CallError, ErrorKind, Outcome, Reply, Scope};
+pub use config::Config;
 pub use diagnostic::{Diagnostic, Location};
 pub use job::{Job, RenderRequest, SourceEntry, SourceKind, Store, Template};
 pub use signature::{Function, ModuleKind, Parameter, ParameterKind};

@@ -1,0 +1,4 @@
+//! A file per command. Each `main` takes the whole command line, starting with the command's name.
+
+pub mod extend;
+pub mod spm;

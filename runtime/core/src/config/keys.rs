@@ -1,0 +1,58 @@
+//! The table of known keys: their defaults, and what setting one comes to.
+
+use std::sync::LazyLock;
+
+use saltern_value::{Map, Value};
+
+use super::Role;
+use crate::Diagnostic;
+
+static TABLE: LazyLock<Value> =
+    LazyLock::new(|| saltern_yaml::load(include_str!("keys.yaml")).expect("the table is YAML"));
+
+const NO_DEFAULT: &str = "unset";
+
+pub fn defaults(role: Role) -> Map {
+    let differences: &[&str] = match role {
+        Role::Minion => &[],
+        Role::Master => &["master"],
+        Role::Spm => &["master", "spm"],
+    };
+    (["supported", "unsupported", "tuning", "inert"].iter().chain(differences))
+        .filter_map(|section| TABLE[*section].as_map())
+        .flatten()
+        .filter(|(_, default)| **default != NO_DEFAULT)
+        .collect()
+}
+
+/// Refuses a setting that Saltern would have to ignore or guess at, or returns a warning about it.
+pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
+    let differs = |section: &str| {
+        TABLE[section].get(key).is_some_and(|default| {
+            let is_on = default.is_truthy() && *default != NO_DEFAULT;
+            value != default && (is_on || value.is_truthy())
+        })
+    };
+    if differs("unsupported") {
+        return Err(Diagnostic::new(format!("the config key '{key}' is not supported"))
+            .hint("remove it, or use a config folder of Saltern's own with -c"));
+    }
+    if differs("tuning") {
+        return Ok(Some(format!("the config key '{key}' has no effect in Saltern")));
+    }
+    let default = TABLE["supported"].get(key).or_else(|| TABLE["spm"].get(key));
+    let wanted = match (default, value) {
+        (_, Value::Null | Value::Bool(false)) => return Ok(None),
+        // Either takes a second form: a domain, and the longest queue.
+        _ if matches!(key, "minion_id_remove_domain" | "state_queue") => return Ok(None),
+        (Some(Value::Bool(_)), Value::Bool(_) | Value::Int(0 | 1)) => return Ok(None),
+        (Some(Value::Bool(_)), _) => "True or False",
+        (Some(Value::List(_)), Value::Str(_)) => return Ok(None),
+        (Some(default), _) if !default.is_null() && *default != NO_DEFAULT => default.kind(),
+        _ => return Ok(None),
+    };
+    if wanted == value.kind() {
+        return Ok(None);
+    }
+    Err(Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind())))
+}

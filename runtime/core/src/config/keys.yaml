@@ -1,0 +1,307 @@
+# Every config key that Salt or Saltern gives a meaning, with a minion's default. `unset` means
+# that there is no default. Any other key is the user's own data.
+
+# Saltern acts on these.
+supported:
+  root_dir: /
+  id: ''
+  append_domain: unset
+  minion_id_caching: true
+  minion_id_lowercase: false
+  minion_id_remove_domain: false
+  append_minionid_config_dirs: []
+  conf_file: /etc/salt/minion
+  default_include: minion.d/*.conf
+  include: unset
+  cachedir: /var/cache/salt/minion
+  extension_modules: ''
+  user: unset
+  file_client: remote
+  local: false
+  file_roots: {base: [/srv/salt]}
+  file_ignore_regex: []
+  file_ignore_glob: []
+  fileserver_followsymlinks: true
+  fileserver_ignoresymlinks: false
+  hash_type: sha256
+  saltenv: null
+  environment: unset
+  lock_saltenv: false
+  pillar_roots: {base: [/srv/pillar]}
+  pillarenv: null
+  pillarenv_from_saltenv: false
+  pillar_source_merging_strategy: smart
+  pillar_merge_lists: false
+  pillar_includes_override_sls: false
+  pillar_safe_render_error: unset
+  gpg_decrypt_must_succeed: true
+  gpg_keydir: unset
+  grains: {}
+  grains_deep_merge: false
+  grains_blacklist: []
+  renderer: jinja|yaml
+  jinja_env: unset
+  jinja_sls_env: unset
+  jinja_lstrip_blocks: unset
+  jinja_trim_blocks: unset
+  allow_undefined: unset
+  module_dirs: []
+  states_dirs: []
+  providers: {}
+  disable_modules: []
+  state_top: top.sls
+  state_top_saltenv: null
+  top_file_merging_strategy: merge
+  env_order: []
+  default_top: base
+  nodegroups: unset
+  test: false
+  failhard: false
+  state_auto_order: true
+  state_queue: false
+  state_max_parallel: 0
+  disabled_requisites: []
+  backup_mode: ''
+  output: unset
+  output_indent: unset
+  color: unset
+  state_verbose: true
+  state_output: full
+  state_output_diff: false
+  state_output_profile: true
+  state_output_pct: unset
+  state_compress_ids: unset
+  state_tabular: unset
+  strip_colors: unset
+  retcode_passthrough: unset
+  log_file: /var/log/salt/minion
+  log_level: warning
+  log_level_logfile: null
+  log_datefmt: '%H:%M:%S'
+  log_datefmt_logfile: '%Y-%m-%d %H:%M:%S'
+  log_fmt_console: '[%(levelname)-8s] %(message)s'
+  log_fmt_logfile: '%(asctime)s,%(msecs)03d [%(name)-17s:%(lineno)-4d][%(levelname)-8s][%(process)d] %(message)s'
+  module_limits: {}
+  module_overrides: []
+  module_permissions: {}
+
+# Salt acts on these and Saltern does not: anything but the default is an error.
+unsupported:
+  id_function: {}
+  fileserver_backend: [roots]
+  gitfs_remotes: []
+  ext_pillar: unset
+  ext_pillar_first: unset
+  exclude_ext_pillar: unset
+  master_tops: unset
+  pillar_opts: false
+  decrypt_pillar: []
+  use_master_when_local: false
+  renderer_whitelist: []
+  renderer_blacklist: []
+  whitelist_modules: []
+  extmod_whitelist: {}
+  extmod_blacklist: {}
+  autoload_dynamic_modules: true
+  grains_dirs: []
+  render_dirs: []
+  returner_dirs: []
+  outputter_dirs: []
+  return: unset
+  snapper_states: false
+  global_state_conditions: null
+  sudo_user: ''
+  proxy_host: ''
+  fips_mode: false
+  module_executors: unset
+
+# These tune Python Salt's internals: anything but the default draws a warning.
+tuning:
+  grains_cache: false
+  grains_cache_expiration: 300
+  pillar_cache: false
+  pillar_cache_ttl: 3600
+  pillar_cache_backend: disk
+  gpg_cache: false
+  gpg_cache_ttl: 86400
+  gpg_cache_backend: disk
+  cache_jobs: false
+  optimization_order: [0, 1, 2]
+  cython_enable: false
+  enable_zip_modules: false
+  modules_max_memory: -1
+  utils_dirs: []
+  state_aggregate: false
+  log_granular_levels: {}
+  log_rotate_max_bytes: 0
+  log_rotate_backup_count: 0
+  color_theme: unset
+  http_connect_timeout: 20.0
+  http_request_timeout: 3600.0
+  http_max_body: 107374182400
+  enable_fqdns_grains: false
+  features: {}
+  use_superseded: unset
+
+# These concern only daemons, the transport or a feature that is refused above.
+inert:
+  interface: 0.0.0.0
+  master: salt
+  master_type: str
+  master_uri_format: default
+  source_interface_name: ''
+  source_address: ''
+  source_ret_port: 0
+  source_publish_port: 0
+  master_port: 4506
+  master_finger: ''
+  master_shuffle: false
+  master_alive_interval: 0
+  master_failback: false
+  master_failback_interval: 0
+  verify_master_pubkey_sign: false
+  sign_pub_messages: false
+  always_verify_signature: false
+  master_sign_key_name: master_sign
+  syndic_finger: ''
+  pki_dir: /etc/salt/pki/minion
+  sock_dir: /var/run/salt/minion
+  sock_pool_size: 1
+  random_startup_delay: 0
+  request_channel_timeout: 60
+  request_channel_tries: 3
+  startup_states: ''
+  sls_list: []
+  start_event_grains: []
+  top_file: ''
+  file_recv: false
+  file_recv_max_size: 100
+  on_demand_ext_pillar: [libvirt, virtkey]
+  roots_update_interval: 60
+  unique_jid: false
+  disable_returners: []
+  publisher_acl: {}
+  publisher_acl_blacklist: {}
+  clean_dynamic_modules: true
+  open_mode: false
+  auto_accept: true
+  autosign_timeout: 120
+  multiprocessing: true
+  process_count_max: -1
+  mine_enabled: true
+  mine_return_job: false
+  mine_interval: 60
+  ipc_mode: ipc
+  ipc_write_buffer: 0
+  ipv6: null
+  file_buffer_size: 262144
+  log_fmt_jid: '[JID: %(jid)s]'
+  log_fmt_minion_id: '[%(minion_id)s]'
+  max_event_size: 1048576
+  enable_legacy_startup_events: true
+  ext_job_cache: ''
+  enable_gpu_grains: true
+  state_events: false
+  acceptance_wait_time: 10
+  acceptance_wait_time_max: 0
+  rejected_retry: false
+  loop_interval: 1
+  verify_env: true
+  permissive_pki_access: false
+  update_url: false
+  update_restart_services: []
+  retry_dns: 30
+  retry_dns_count: null
+  resolve_dns_fallback: true
+  recon_max: 10000
+  recon_default: 1000
+  recon_randomize: true
+  return_retry_timer: 5
+  return_retry_timer_max: 10
+  return_retry_tries: 3
+  resource_pillar_key: resources
+  syndic_retries: 3
+  random_reauth_delay: 10
+  pidfile: /var/run/salt-minion.pid
+  range_server: 'range:80'
+  reactor_refresh_interval: 60
+  reactor_worker_threads: 10
+  reactor_worker_hwm: 10000
+  engines: []
+  grains_refresh_every: 0
+  keysize: 2048
+  transport: zeromq
+  auth_timeout: 5
+  auth_tries: 7
+  auth_retries: 0
+  master_tries: 1
+  master_tops_first: false
+  auth_safemode: false
+  random_master: false
+  cluster_mode: false
+  restart_on_error: false
+  ping_interval: 0
+  username: null
+  password: null
+  zmq_filtering: false
+  zmq_monitor: false
+  cache_sreqs: true
+  cmd_safe: true
+  event_match_type: startswith
+  minion_restart_command: []
+  pub_ret: true
+  proxy_username: ''
+  proxy_password: ''
+  proxy_port: 0
+  minion_jid_queue_hwm: 100
+  ssl: null
+  disable_aes_with_tls: false
+  multifunc_ordered: false
+  beacons_before_connect: false
+  scheduler_before_connect: false
+  cache: localfs
+  salt_cp_chunk_size: 65536
+  minion_sign_messages: false
+  discovery: false
+  schedule: {}
+  ssh_merge_pillar: true
+  reactor_niceness: null
+  use_os_truststore: false
+  encryption_algorithm: OAEP-SHA1
+  signing_algorithm: PKCS1v15-SHA1
+  keys.cache_driver: localfs_key
+  pillar.cache_driver: null
+  beacons: {}
+
+# Where a master's defaults differ.
+master:
+  auto_accept: false
+  cachedir: /var/cache/salt/master
+  default_include: master.d/*.conf
+  file_client: local
+  local: true
+  log_file: /var/log/salt/master
+  loop_interval: 60
+  pidfile: /var/run/salt-master.pid
+  pki_dir: /etc/salt/pki/master
+  publish_port: 4505
+  ret_port: 4506
+  sign_pub_messages: true
+  sock_dir: /var/run/salt/master
+  timeout: 5
+
+# Where spm's defaults differ from a master's.
+spm:
+  formula_path: /srv/spm/salt
+  pillar_path: /srv/spm/pillar
+  reactor_path: /srv/spm/reactor
+  spm_logfile: /var/log/salt/spm
+  spm_default_include: spm.d/*.conf
+  spm_repos_config: /etc/salt/spm.repos
+  spm_cache_dir: /var/cache/salt/spm
+  spm_build_dir: /srv/spm_build
+  spm_build_exclude: [CVS, .hg, .git, .svn]
+  spm_db: /var/cache/salt/spm/packages.db
+  spm_repo_dups: ignore
+  spm_node_type: ''
+  spm_share_dir: /usr/share/salt/spm

@@ -1,0 +1,329 @@
+//! A command's configuration: its files, the defaults, and the paths that follow from them.
+//!
+//! Loading only reads. It creates nothing, needs no privilege and never waits on the network.
+
+mod files;
+mod identity;
+mod keys;
+mod modules;
+
+use std::collections::HashMap;
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use saltern_value::{Map, Value, glob};
+
+use self::files::Settings;
+pub use self::identity::fully_qualified_name;
+pub use self::modules::ModuleLimits;
+use crate::Diagnostic;
+use crate::permissions::Permissions;
+
+pub const DEFAULT_CONFIG_DIR: &str = "/etc/salt";
+
+/// Keys whose path, given or default, lies under `root_dir`.
+const ROOTED_KEYS: [&str; 15] = [
+    "cachedir",
+    "extension_modules",
+    "log_file",
+    "pidfile",
+    "pki_dir",
+    "sock_dir",
+    "formula_path",
+    "pillar_path",
+    "reactor_path",
+    "spm_build_dir",
+    "spm_cache_dir",
+    "spm_db",
+    "spm_logfile",
+    "spm_repos_config",
+    "spm_share_dir",
+];
+
+/// Whose config it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Minion,
+    Master,
+    Spm,
+}
+
+impl Role {
+    /// Also the name of its main config file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Minion => "minion",
+            Self::Master => "master",
+            Self::Spm => "spm",
+        }
+    }
+
+    /// The variable that names its main config file.
+    fn variable(self) -> &'static str {
+        match self {
+            Self::Minion => "SALT_MINION_CONFIG",
+            Self::Master => "SALT_MASTER_CONFIG",
+            Self::Spm => "SPM_CONFIG",
+        }
+    }
+
+    fn read(self, main: &Path) -> Result<Settings, Diagnostic> {
+        let folder_key = if self == Self::Spm { "spm_default_include" } else { "default_include" };
+        Settings::read(main, folder_key, &format!("{}.d/*.conf", self.name()))
+    }
+}
+
+/// Environments, in the config's order, each with its absolute folders.
+pub type Roots = Vec<(String, Vec<PathBuf>)>;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    role: Role,
+    opts: Map,
+    config_dir: PathBuf,
+    root_dir: PathBuf,
+    file_roots: Roots,
+    pillar_roots: Roots,
+    module_limits: ModuleLimits,
+    module_permissions: HashMap<String, Permissions>,
+    warnings: Vec<String>,
+}
+
+impl Config {
+    /// Reads the config in `config_dir`, or else in `$SALT_CONFIG_DIR` or `/etc/salt`. A missing
+    /// file counts as an empty one. `overrides`, from the command line, replace the files' keys.
+    pub fn load(role: Role, config_dir: Option<&Path>, overrides: Map) -> Result<Self, Diagnostic> {
+        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let named_dir = config_dir.map(Path::to_owned).or_else(|| variable("SALT_CONFIG_DIR"));
+        let named_file = variable(role.variable()).filter(|_| named_dir.is_none());
+        let folder = absolute(named_dir.as_deref().unwrap_or(Path::new(DEFAULT_CONFIG_DIR)))?;
+        let main = absolute(&named_file.unwrap_or_else(|| folder.join(role.name())))?;
+
+        let mut settings = role.read(&main)?;
+        if named_dir.is_some() && !folder.is_dir() {
+            settings
+                .warnings
+                .push(format!("the config folder {} does not exist", folder.display()));
+        }
+        for (key, value) in overrides {
+            settings.origins.remove(&key.to_string());
+            settings.values.insert(key, value);
+        }
+        // Packages must land where the minion or master beside spm will look for them.
+        for neighbour in [Role::Minion, Role::Master] {
+            if role == Role::Spm && settings.values["root_dir"].is_null() {
+                let theirs = neighbour.read(&folder.join(neighbour.name()))?;
+                settings.values.insert("root_dir", &theirs.values["root_dir"]);
+            }
+        }
+        settings.values.insert("conf_file", text(&main));
+        Self::from_settings(role, main.parent().unwrap_or(&folder).into(), settings)
+    }
+
+    fn from_settings(
+        role: Role,
+        config_dir: PathBuf,
+        settings: Settings,
+    ) -> Result<Self, Diagnostic> {
+        let Settings { values, origins, mut warnings } = settings;
+        let place = |key: &str, error: Diagnostic| match origins.get(key) {
+            Some(origin) => error.at(origin.clone()),
+            None => error,
+        };
+        let invalid = |key: &'static str| {
+            move |cause: String| place(key, Diagnostic::new(format!("invalid {key}: {cause}")))
+        };
+        let has_own = ["file_roots", "pillar_roots"].map(|key| !values[key].is_null());
+        let mut opts = keys::defaults(role);
+        for (key, value) in values {
+            let name = key.to_string();
+            warnings.extend(keys::check(&name, &value).map_err(|error| place(&name, error))?);
+            // A key with nothing after it is what remains when its entries are commented out.
+            if !value.is_null() || !opts.contains_key(&key) {
+                opts.insert(key, value);
+            }
+        }
+
+        let root_dir = opts["root_dir"].as_str().filter(|path| !path.is_empty()).unwrap_or("/");
+        let root_dir = absolute(Path::new(root_dir))?;
+        let roots = |key, is_own: bool| {
+            read_roots(&opts[key], (!is_own).then_some(&root_dir)).map_err(invalid(key))
+        };
+        let mut config = Self {
+            file_roots: roots("file_roots", has_own[0])?,
+            pillar_roots: roots("pillar_roots", has_own[1])?,
+            module_limits: modules::limits(&opts["module_limits"])
+                .map_err(invalid("module_limits"))?,
+            module_permissions: modules::permissions(&opts["module_permissions"])
+                .map_err(invalid("module_permissions"))?,
+            role,
+            opts,
+            config_dir,
+            root_dir,
+            warnings,
+        };
+        config.derive_opts();
+        Ok(config)
+    }
+
+    /// Puts what was worked out into `opts`, where templates and modules see it.
+    fn derive_opts(&mut self) {
+        let id = identity::minion_id(&self.opts, &self.under_root("/etc/salt/minion_id"));
+        for key in self.list("append_minionid_config_dirs").to_vec() {
+            if let (Some("pki_dir" | "cachedir" | "extension_modules"), Some(Value::Str(folder))) =
+                (key.as_str(), self.opts.get_mut(&key))
+                && !folder.is_empty()
+            {
+                *folder = format!("{folder}/{id}");
+            }
+        }
+        if self.text("extension_modules").is_none() {
+            self.opts.insert("extension_modules", format!("{}/extmods", self.opts["cachedir"]));
+        }
+        for key in ROOTED_KEYS {
+            // A log may go to a URL.
+            if let Some(path) = self.text(key).filter(|path| !path.contains("://")) {
+                self.opts.insert(key, text(&self.under_root(path)));
+            }
+        }
+        if self.opts["saltenv"].is_null() {
+            self.opts.insert("saltenv", self.opts["environment"].clone());
+        }
+        for (key, roots) in [("file_roots", &self.file_roots), ("pillar_roots", &self.pillar_roots)]
+        {
+            let folders =
+                |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect::<Value>();
+            let roots: Map = roots.iter().map(|(name, paths)| (name, folders(paths))).collect();
+            self.opts.insert(key, roots);
+        }
+        self.opts.insert("hash_type", self.opts["hash_type"].to_string().to_lowercase());
+        self.opts.insert("id", id);
+        self.opts.insert("root_dir", text(&self.root_dir));
+        self.opts.insert("config_dir", text(&self.config_dir));
+        self.opts.insert("__role", if self.role == Role::Minion { "minion" } else { "master" });
+    }
+
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// Every key, defaults included: a template's `opts`.
+    pub fn opts(&self) -> &Map {
+        &self.opts
+    }
+
+    /// A top-level key's value, or null.
+    pub fn get(&self, key: &str) -> &Value {
+        &self.opts[key]
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.get(key).is_truthy()
+    }
+
+    /// A key's text, unless it is empty.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key).as_str().filter(|text| !text.is_empty())
+    }
+
+    /// A key's items, where one may stand without a list.
+    pub fn list(&self, key: &str) -> &[Value] {
+        if self.flag(key) { self.get(key).one_or_many() } else { &[] }
+    }
+
+    /// The path under a key such as `pki_dir` or `spm_db`, under `root_dir`.
+    pub fn path(&self, key: &str) -> Option<PathBuf> {
+        self.text(key).map(|path| self.under_root(path))
+    }
+
+    pub fn id(&self) -> &str {
+        self.text("id").unwrap_or_default()
+    }
+
+    pub fn root_dir(&self) -> &Path {
+        &self.root_dir
+    }
+
+    pub fn config_dir(&self) -> &Path {
+        &self.config_dir
+    }
+
+    /// `cachedir`, which may not exist yet.
+    pub fn cache_dir(&self) -> &Path {
+        self.text("cachedir").map_or(&self.root_dir, Path::new)
+    }
+
+    /// The user's own roots. Installed packages are not among them.
+    pub fn file_roots(&self) -> &Roots {
+        &self.file_roots
+    }
+
+    pub fn pillar_roots(&self) -> &Roots {
+        &self.pillar_roots
+    }
+
+    /// `path` moved under `root_dir`, unless it is there already.
+    pub fn under_root(&self, path: impl AsRef<Path>) -> PathBuf {
+        under(&self.root_dir, path.as_ref())
+    }
+
+    pub fn module_limits(&self) -> ModuleLimits {
+        self.module_limits
+    }
+
+    /// The operator's narrowing of a module's permissions.
+    pub fn module_permissions(&self, module: &str) -> Option<&Permissions> {
+        self.module_permissions.get(module)
+    }
+
+    /// Whether a module of this name may take the place of a built-in one or a package's.
+    pub fn allows_override(&self, module: &str) -> bool {
+        self.list("module_overrides").iter().any(|name| name == module)
+    }
+
+    /// For the command to log, which it can only do once it has its config.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// As in Salt, roots that the user wrote stay where they are; only defaults get a `root_dir`.
+fn read_roots(setting: &Value, root_dir: Option<&PathBuf>) -> Result<Roots, String> {
+    let environments = setting.as_map().ok_or("it must map each environment to its folders")?;
+    let mut roots = Roots::new();
+    for (name, folders) in environments {
+        let mut paths = Vec::new();
+        for folder in folders.one_or_many() {
+            let folder = (folder.as_str().filter(|folder| !folder.is_empty()))
+                .ok_or_else(|| format!("{folder:?}, under '{name}', is not a path"))?;
+            let full = |path| absolute(Path::new(path)).map_err(|error| error.message);
+            match root_dir {
+                Some(root_dir) => paths.push(under(root_dir, Path::new(folder))),
+                None if glob::is_pattern(folder) => {
+                    paths.extend(files::expand(&full(".")?, folder))
+                }
+                None => paths.push(full(folder)?),
+            }
+        }
+        roots.push((name.to_string(), paths));
+    }
+    Ok(roots)
+}
+
+fn under(root_dir: &Path, path: &Path) -> PathBuf {
+    if path.starts_with(root_dir) {
+        return path.into();
+    }
+    root_dir.join(path.strip_prefix("/").unwrap_or(path))
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Diagnostic> {
+    let path = path::absolute(path).map_err(|error| {
+        Diagnostic::new(format!("cannot resolve '{}': {error}", path.display()))
+    })?;
+    Ok(path.components().collect())
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
