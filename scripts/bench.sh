@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# `./x bench [NAME...]`: builds a release and times it beside stock Salt.
+set -euo pipefail
+
+case " $* " in
+  *" --help "* | *" -h "* | *" --only stock "*) ;;
+  *) cargo build --release --workspace --locked --bins ;;
+esac
+PYTHONPATH=tests exec python3 -m bench "$@"

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# `./x test`: lints and tests everything. Every step runs, even after one has failed.
+set -euo pipefail
+
+if (($#)); then
+  echo "./x test takes no arguments; to run some of the cases, use tests/run NAME" >&2
+  exit 2
+fi
+
+readonly guests=(--manifest-path runtime/modules/Cargo.toml)
+readonly guest_build=("${guests[@]}" --workspace --locked --target-dir target/guests)
+failed=()
+
+step() {
+  local name=$1 started=$SECONDS
+  shift
+  echo "== $name"
+  "$@" || failed+=("$name")
+  echo "== $name: $((SECONDS - started)) s"
+}
+
+# The tools of the cases' disposable root. A developer's machine is never changed.
+install_system_tools() {
+  hash ip setpriv curl 2>/dev/null && return
+  apt-get -q update || true
+  DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl
+}
+
+# Scripts are known by their first line or their ending; those among the cases are inputs.
+check_shell() {
+  local file scripts=()
+  while IFS= read -rd '' file; do
+    [[ -f $file && $file != *.jinja ]] || continue
+    if [[ $file == *.sh ]] || grep -qE '^#!.*\b(ba)?sh\b' <(head -n 1 "$file"); then
+      scripts+=("$file")
+    fi
+  done < <(git ls-files -z --cached --others --exclude-standard -- ':!tests/cases')
+  "$linters/shellcheck" "${scripts[@]}"
+}
+
+[[ ${CI:-} != true ]] || install_system_tools
+linters=$(scripts/provide.sh linters)
+
+step shellcheck check_shell
+step "ruff check" "$linters/ruff" check --quiet
+step "ruff format" "$linters/ruff" format --quiet --diff
+step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin
+step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
+step rustfmt cargo fmt --all --check
+step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
+step clippy cargo clippy --workspace --locked --all-targets -- -D warnings
+step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wasm32-unknown-unknown -- -D warnings
+step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
+step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
+step build cargo build --workspace --locked --bins
+step cases tests/run
+
+if ((${#failed[@]})); then
+  printf 'FAILED: %s\n' "${failed[@]}" >&2
+  exit 1
+fi
+echo "No failures, in $SECONDS s."

@@ -1,0 +1,1 @@
+"""Times whole `salt-call` processes, Saltern's beside stock Salt's, and checks every answer."""

@@ -1,0 +1,152 @@
+"""Times Saltern beside stock Salt. A wrong answer is an error; a missed target is only shown."""
+
+import argparse
+import json
+import shlex
+import shutil
+import statistics
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import root
+from harness.places import TARGET, TESTS, cache, stock_commands
+
+from .minion import Minion, WrongAnswer
+from .workloads import Checkout, Files, GeneratedFormula, Ping, Workload
+
+Medians = dict[str, float]
+"""Seconds, by side."""
+
+
+@dataclass
+class Benchmark:
+    workload: Workload
+    target: int
+    """The least ratio of stock's time to ours or, with `baseline`, the most of ours to that."""
+    baseline: str | None = None
+
+
+BENCHMARKS = {
+    "ping": Benchmark(Ping(first=False), 50),
+    "first-ping": Benchmark(Ping(first=True), 30),
+    "apply-500": Benchmark(Files(500, first=True), 20),
+    "noop-500": Benchmark(Files(500, first=False), 40),
+    "noop-5000": Benchmark(Files(5000, first=False), 12, baseline="noop-500"),
+    "compile": Benchmark(GeneratedFormula(), 20),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--runs", type=int, default=9, help="timed runs of each side")
+    parser.add_argument("--only", choices=["ours", "stock"], help="time one side")
+    parser.add_argument("--bin", type=Path, default=TARGET / "release", help="Saltern's commands")
+    parser.add_argument(
+        "--formula",
+        nargs=3,
+        metavar=("DIR", "SLS", "PILLAR"),
+        help="compile SLS from a checkout, in a disposable root; PILLAR is a file, or - for none",
+    )
+    parser.add_argument("--in-root", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark is named {unknown[0]!r}; there are {', '.join(BENCHMARKS)}")
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    return options
+
+
+def measure(workload: Workload, sides: dict[str, Path], runs: int) -> Medians:
+    """The sides take turns, so that a busy moment costs both. Their first run is not counted."""
+    with tempfile.TemporaryDirectory(prefix="saltern-bench-") as scratch:
+        minions = {side: Minion(commands, Path(scratch, side)) for side, commands in sides.items()}
+        arguments = {side: workload.prepare(minion) for side, minion in minions.items()}
+        times: dict[str, list[float]] = {side: [] for side in sides}
+        for _ in range(runs + 1):
+            for side, minion in minions.items():
+                workload.reset(minion)
+                try:
+                    seconds, answer = minion.call(arguments[side])
+                    workload.check(minion, answer)
+                except WrongAnswer as error:
+                    raise WrongAnswer(f"{side}: {error}") from None
+                times[side].append(seconds)
+        return {side: statistics.median(seconds[1:]) for side, seconds in times.items()}
+
+
+def measure_in_root(checkout: Checkout, options: argparse.Namespace) -> Medians:
+    """A formula's templates can run commands, so this program runs again in a disposable root."""
+    if obstacle := root.obstacle():
+        raise root.RootError(obstacle)
+    with root.exchange_folder() as exchange:
+        shutil.copytree(checkout.folder, exchange / "formula", symlinks=True)
+        if checkout.pillar:
+            shutil.copy(checkout.pillar, exchange / "pillar")
+        pillar = str(root.INSIDE / "pillar") if checkout.pillar else "-"
+        command = ["env", f"PYTHONPATH={TESTS}", f"SALTERN_CACHE={cache()}", sys.executable]
+        command += ["-m", "bench", "--in-root", f"--runs={options.runs}"]
+        command += [f"--bin={options.bin.resolve()}"]
+        command += [f"--only={options.only}"] if options.only else []
+        command += ["--formula", str(root.INSIDE / "formula"), checkout.sls, pillar]
+        root.run(exchange, f"{shlex.join(command)} >{root.INSIDE}/medians", timeout=3600)
+        medians: Medians = json.loads((exchange / "medians").read_text())
+        return medians
+
+
+def print_row(*cells: str) -> None:
+    print("{:12}{:>12}{:>12}{:>9}  {:26}{}".format(*cells).rstrip(), flush=True)
+
+
+def report(name: str, benchmark: Benchmark, results: dict[str, Medians]) -> None:
+    own = results[name]
+    times = [f"{own[side] * 1000:.1f} ms" if side in own else "-" for side in ("stock", "ours")]
+    if benchmark.baseline:
+        (side,) = own
+        ratio = own[side] / results[benchmark.baseline][side]
+        target, met = f"at most {benchmark.target}x {benchmark.baseline}", ratio <= benchmark.target
+    elif len(own) == 2:
+        ratio = own["stock"] / own["ours"]
+        target, met = f"{benchmark.target}x faster", ratio >= benchmark.target
+    else:
+        print_row(name, *times, "", "", "")
+        return
+    print_row(name, *times, f"{ratio:.1f}x", target, "met" if met else "MISSED")
+
+
+def main() -> None:
+    options = parse_arguments()
+    sides = {} if options.only == "ours" else {"stock": stock_commands()}
+    if options.only != "stock":
+        sides["ours"] = options.bin.resolve()
+
+    names = set(options.names or ([] if options.formula else BENCHMARKS))
+    names |= {BENCHMARKS[name].baseline for name in names}
+    chosen = {name: benchmark for name, benchmark in BENCHMARKS.items() if name in names}
+    if options.formula:
+        folder, sls, pillar = options.formula
+        checkout = Checkout(Path(folder), sls, None if pillar == "-" else Path(pillar))
+        if options.in_root:
+            json.dump(measure(checkout, sides, options.runs), sys.stdout)
+            return
+        chosen["formula"] = Benchmark(checkout, BENCHMARKS["compile"].target)
+
+    print_row("median", "stock Salt", "Saltern", "ratio", "target", "")
+    results: dict[str, Medians] = {}
+    for name, benchmark in chosen.items():
+        if isinstance(benchmark.workload, Checkout):
+            results[name] = measure_in_root(benchmark.workload, options)
+        else:
+            alone = options.only or "ours"
+            timed = {alone: sides[alone]} if benchmark.baseline else sides
+            results[name] = measure(benchmark.workload, timed, options.runs)
+        report(name, benchmark, results)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (WrongAnswer, root.RootError, OSError) as failure:
+        sys.exit(f"bench: {failure}")

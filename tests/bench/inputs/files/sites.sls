@@ -1,0 +1,24 @@
+{%- for site, settings in pillar.sites.items() %}
+{{ site }}:
+  file.directory:
+    - name: {{ pillar.target }}/{{ site }}
+    - mode: '0755'
+
+{%-   for worker in range(9) %}
+{{ site }}-worker{{ worker }}:
+  file.managed:
+    - name: {{ pillar.target }}/{{ site }}/worker{{ worker }}.conf
+    - source: salt://worker.conf.jinja
+    - template: jinja
+    - mode: '0640'
+    - context:
+        site: {{ site }}
+        port: {{ settings.port }}
+        worker: {{ worker }}
+    - require:
+      - file: {{ site }}
+{%-     if not loop.first %}
+      - file: {{ site }}-worker{{ worker - 1 }}
+{%-     endif %}
+{%-   endfor %}
+{%- endfor %}

@@ -1,0 +1,5 @@
+Linux:
+  config_dir: /etc/shop
+  group: shop
+FreeBSD:
+  group: wheel

@@ -1,0 +1,5 @@
+Ubuntu:
+  package: shop-full
+Fedora:
+  package: shop-ng
+Amazon: {}
