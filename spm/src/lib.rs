@@ -1,26 +1,105 @@
 //! Packages: building them, signed repositories, and what is installed.
 //!
-//! It knows nothing of running states or modules. Built-in modules and formulas are passed in.
+//! It knows nothing of running states or modules, and nothing of a terminal: the built-in modules
+//! and formulas, and a [`Console`], are passed in.
 
-#[allow(dead_code)]
+mod archive;
+mod catalog;
+mod change;
+mod consent;
 mod disk;
-#[allow(dead_code)]
+mod formula;
 mod generation;
-#[allow(dead_code)]
+mod modules;
+mod pack;
+mod package;
 mod paths;
+mod plan;
+mod query;
+mod record;
+mod repo;
+mod repos;
+mod settings;
+mod store;
+mod version;
 
-use saltern_core::Diagnostic;
+use anyhow::Result;
 use saltern_core::config::Config;
+use saltern_core::manifest::Builtin;
+use saltern_core::{Diagnostic, ModuleKind};
 
+pub use change::{Allow, Install};
 pub use generation::Installed;
+use paths::Paths;
+pub use repo::Publish;
+use settings::Settings;
 
 /// The installed packages' roots, which stay whole for as long as the result lives.
 ///
 /// It reads one small file, and creates nothing.
 pub fn installed(config: &Config) -> Result<Installed, Diagnostic> {
-    Installed::open(&paths::Paths::new(config.root_dir()))
+    Installed::open(&Paths::new(config.root_dir()))
         .map_err(|error| Diagnostic::new(format!("{error:#}")))
+}
+
+/// The name to give `spm install` to get this module, going by the indexes on disk and `builtin`.
+///
+/// It is for a hint, so whatever cannot be read counts as empty.
+pub fn provider(
+    config: &Config,
+    formulas: FormulaFiles,
+    kind: ModuleKind,
+    module: &str,
+) -> Option<String> {
+    let mut repos = repo::list::load(&settings::repos_config(config)).unwrap_or_default();
+    repos.retain(repo::list::Repo::is_enabled);
+    query::provider(&Paths::new(config.root_dir()), &repos, formulas, kind, module)
 }
 
 /// The files of the `builtin` repository, by paths such as `nginx-formula/FORMULA`.
 pub type FormulaFiles = &'static [(&'static str, &'static [u8])];
+
+/// What is compiled into the program.
+#[derive(Clone, Copy)]
+pub struct Builtins {
+    pub modules: &'static [Builtin],
+    /// Whether the engine itself has a module of this name, as it has `state` and `pillar`.
+    pub is_native_module: fn(&str) -> bool,
+    pub formulas: FormulaFiles,
+}
+
+impl Builtins {
+    fn has_module(&self, name: &str) -> bool {
+        (self.is_native_module)(name) || self.modules.iter().any(|module| module.name == name)
+    }
+}
+
+/// The operator.
+pub trait Console {
+    /// A command's result.
+    fn print(&self, text: &str);
+    /// Anything else worth telling.
+    fn note(&self, text: &str);
+    /// No answer means no.
+    fn confirm(&self, question: &str) -> bool;
+}
+
+/// The commands of `spm`, a method each.
+pub struct Spm<'a> {
+    config: &'a Config,
+    settings: Settings,
+    paths: Paths,
+    builtins: Builtins,
+    console: &'a dyn Console,
+}
+
+impl<'a> Spm<'a> {
+    pub fn new(config: &'a Config, builtins: Builtins, console: &'a dyn Console) -> Result<Self> {
+        let (settings, paths) = (Settings::new(config)?, Paths::new(config.root_dir()));
+        Ok(Self { config, settings, paths, builtins, console })
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

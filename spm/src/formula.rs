@@ -1,0 +1,157 @@
+//! The FORMULA file: what a package says of itself.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::version::Version;
+
+pub const FILE_NAME: &str = "FORMULA";
+pub const EXAMPLE: &str = "    name: NAME\n    version: 1.0.0\n    release: 1\n    \
+                           summary: One line\n    description: What it does";
+
+const MAX_BYTES: usize = 64 << 10;
+const HOOKS: [&str; 4] = ["pre_local_state", "post_local_state", "pre_tgt_state", "post_tgt_state"];
+
+/// The part of a FORMULA that indexes and install records repeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Formula {
+    pub name: String,
+    pub version: String,
+    pub release: String,
+    pub summary: String,
+    pub description: String,
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<String>,
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub optional: Vec<String>,
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub recommended: Vec<String>,
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub os: Vec<String>,
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Vec::is_empty")]
+    pub os_family: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub minimum_version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub top_level_dir: Option<String>,
+    #[serde(default, deserialize_with = "names", skip_serializing)]
+    pub files: Vec<String>,
+}
+
+/// What identifies a package: `nginx` and `nginx-formula` are the same one.
+pub fn key(name: &str) -> &str {
+    name.strip_suffix("-formula").unwrap_or(name)
+}
+
+impl Formula {
+    pub fn parse(yaml: &[u8]) -> Result<Self> {
+        ensure!(yaml.len() <= MAX_BYTES, "{FILE_NAME} is larger than 64 KiB");
+        let yaml = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(yaml);
+        let parse = || -> Result<Self> {
+            let formula: Self = serde_yaml::from_slice(yaml)?;
+            let keys: BTreeMap<String, IgnoredAny> = serde_yaml::from_slice(yaml)?;
+            if let Some(hook) = HOOKS.iter().find(|hook| keys.contains_key(**hook)) {
+                bail!("`{hook}` is not supported: installing a package runs nothing");
+            }
+            formula.check()?;
+            if let Some(kind) =
+                ["-conf", "-reactor"].iter().find(|end| formula.name.ends_with(**end))
+            {
+                bail!(
+                    "a name ending in `{kind}` asks for files outside spm's folders, which is not supported"
+                );
+            }
+            Ok(formula)
+        };
+        parse().with_context(|| format!("invalid {FILE_NAME}"))
+    }
+
+    /// These values become paths, URLs and the text of a prompt.
+    pub fn check(&self) -> Result<()> {
+        check_word("name", &self.name, "-_.")?;
+        check_word("version", &self.version, "._")?;
+        check_word("release", &self.release, "._")?;
+        check_word("top_level_dir", self.top_level_dir(), "-_.")?;
+        let lists =
+            [&self.dependencies, &self.optional, &self.recommended, &self.os, &self.os_family];
+        let texts = [&self.summary, &self.description].into_iter().chain(&self.minimum_version);
+        for text in texts.chain(lists.into_iter().flatten()) {
+            let is_hidden = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+            ensure!(!text.contains(is_hidden), "{text:?} has a control character");
+        }
+        Ok(())
+    }
+
+    /// The packages that this one needs.
+    pub fn required(&self) -> Result<&[String]> {
+        for name in &self.dependencies {
+            check_word("dependency", name, "-_.").with_context(|| {
+                format!("{self} has a dependency that is not a bare name; ranges are not supported")
+            })?;
+        }
+        Ok(&self.dependencies)
+    }
+
+    pub fn key(&self) -> &str {
+        key(&self.name)
+    }
+
+    pub fn top_level_dir(&self) -> &str {
+        self.top_level_dir.as_deref().unwrap_or(self.key())
+    }
+
+    pub fn full_version(&self) -> String {
+        format!("{}-{}", self.version, self.release)
+    }
+
+    /// Later releases compare as greater.
+    pub fn order(&self) -> impl Ord + use<'_> {
+        (Version::new(&self.version), Version::new(&self.release))
+    }
+
+    pub fn archive_name(&self) -> String {
+        format!("{}-{}.spm", self.name, self.full_version())
+    }
+
+    pub fn headline(&self) -> &str {
+        self.summary.lines().next().unwrap_or_default()
+    }
+}
+
+impl Display for Formula {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.name, self.full_version())
+    }
+}
+
+pub fn check_word(what: &str, word: &str, punctuation: &str) -> Result<()> {
+    let is_valid = word.len() <= 64
+        && word.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c));
+    ensure!(
+        is_valid,
+        "the {what} {word:?} must start with a letter or digit, and have only those and any of \
+         `{punctuation}`, up to 64 in all"
+    );
+    Ok(())
+}
+
+/// A list, or Salt's comma-separated string.
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a list of names, or names with commas between them")]
+    enum Names {
+        Text(String),
+        List(Vec<String>),
+    }
+    let names = match Option::deserialize(deserializer)? {
+        Some(Names::Text(text)) => text.split(',').map(Into::into).collect(),
+        Some(Names::List(list)) => list,
+        None => Vec::new(),
+    };
+    Ok(names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect())
+}

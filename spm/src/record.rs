@@ -1,0 +1,171 @@
+//! What is known of one installed package, and how its files have changed since.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use saltern_core::digest::Algorithm;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::disk;
+use crate::formula::Formula;
+use crate::modules::Module;
+use crate::package::Package;
+use crate::paths::STATES;
+use crate::repo::builtin;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Source {
+    Repo { name: String, url: String, root: String },
+    Builtin,
+    UnsignedFile { path: PathBuf },
+}
+
+impl Source {
+    pub fn repo_name(&self) -> Option<&str> {
+        match self {
+            Self::Repo { name, .. } => Some(name),
+            Self::Builtin => Some(builtin::NAME),
+            Self::UnsignedFile { .. } => None,
+        }
+    }
+
+    /// A repository may move, but one with another root is another publisher.
+    pub fn is_same_publisher(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Repo { root, .. }, Self::Repo { root: other, .. }) => root == other,
+            _ => self == other,
+        }
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Repo { name, url, .. } => write!(out, "{name} ({url}, signed)"),
+            Self::Builtin => write!(out, "{} (part of Saltern)", builtin::NAME),
+            Self::UnsignedFile { path } => write!(out, "{} (UNSIGNED)", path.display()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub formula: Formula,
+    pub modules: Vec<Module>,
+    pub source: Source,
+    /// Of the archive, which a built-in package lacks.
+    pub sha256: Option<String>,
+    /// Otherwise it came as a dependency.
+    pub is_requested: bool,
+    /// By their paths in `folder`.
+    pub files: BTreeMap<String, FileRecord>,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileRecord {
+    sha256: String,
+    is_executable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edit {
+    Changed,
+    Added,
+    Missing,
+}
+
+impl Display for Edit {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Changed => "changed",
+            Self::Added => "added",
+            Self::Missing => "missing",
+        })
+    }
+}
+
+impl Record {
+    /// For a package that has no folder yet.
+    pub fn new(package: &Package, source: Source, sha256: Option<String>) -> Self {
+        let files = package.placed_files().map(|(path, file)| {
+            (
+                path,
+                FileRecord { sha256: disk::sha256(&file.bytes), is_executable: file.is_executable },
+            )
+        });
+        Self {
+            formula: package.formula.clone(),
+            modules: package.modules.clone(),
+            source,
+            sha256,
+            is_requested: true,
+            files: files.collect(),
+            folder: PathBuf::new(),
+        }
+    }
+
+    /// Beside the folder, so a package whose folder was deleted can still be repaired or removed.
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.with_added_extension("json")
+    }
+
+    pub fn load(folder: &Path) -> Result<Option<Self>> {
+        let record: Option<Self> = disk::load(&Self::path(folder))?;
+        Ok(record.map(|record| Self { folder: folder.into(), ..record }))
+    }
+
+    /// The `salt://` paths of its files.
+    pub fn served_paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().filter_map(|path| path.strip_prefix(STATES)?.strip_prefix('/'))
+    }
+
+    /// How the folder differs from what was installed.
+    pub fn edits(&self) -> Result<BTreeMap<PathBuf, Edit>> {
+        let mut edits: BTreeMap<_, _> =
+            self.files.keys().map(|path| (self.folder.join(path), Edit::Missing)).collect();
+        if !self.folder.exists() {
+            return Ok(edits);
+        }
+        for entry in WalkDir::new(&self.folder).min_depth(1) {
+            let entry = entry?;
+            if entry.file_type().is_dir() {
+                continue;
+            }
+            let relative = entry.path().strip_prefix(&self.folder)?.to_str();
+            match relative.and_then(|path| self.files.get(path)) {
+                None => edits.insert(entry.into_path(), Edit::Added),
+                Some(recorded)
+                    if entry.file_type().is_file() && *recorded == measure(entry.path())? =>
+                {
+                    edits.remove(entry.path())
+                }
+                Some(_) => edits.insert(entry.into_path(), Edit::Changed),
+            };
+        }
+        Ok(edits)
+    }
+
+    /// The edits that deleting the folder would lose.
+    pub fn edits_to_keep(&self) -> Result<BTreeMap<PathBuf, Edit>> {
+        let mut edits = self.edits()?;
+        edits.retain(|_, edit| *edit != Edit::Missing);
+        Ok(edits)
+    }
+}
+
+fn measure(path: &Path) -> Result<FileRecord> {
+    let measure = || -> std::io::Result<_> {
+        let mut file = fs::File::open(path)?;
+        let is_executable = file.metadata()?.permissions().mode() & 0o100 != 0;
+        Ok(FileRecord { sha256: Algorithm::Sha256.hex_of_stream(&mut file)?, is_executable })
+    };
+    measure().with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,73 @@
+//! What spm takes from the config.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use saltern_core::config::{Config, Role};
+
+use crate::Spm;
+
+/// Salt's keys for where packages land, with their defaults. Here that follows from `root_dir`.
+const FIXED_PATHS: [(&str, &str); 5] = [
+    ("formula_path", "/srv/spm/salt"),
+    ("pillar_path", "/srv/spm/pillar"),
+    ("reactor_path", "/srv/spm/reactor"),
+    ("spm_db", "/var/cache/salt/spm/packages.db"),
+    ("spm_share_dir", "/usr/share/salt/spm"),
+];
+
+pub struct Settings {
+    pub build_dir: PathBuf,
+    /// Starts of paths to leave out of a package.
+    pub build_exclude: Vec<String>,
+    pub repos_config: PathBuf,
+}
+
+impl Settings {
+    pub fn new(config: &Config) -> Result<Self> {
+        let is_moved = |(key, default): &&(&str, &str)| {
+            config.path(key).is_some_and(|path| path != config.under_root(default))
+        };
+        let moved = FIXED_PATHS.iter().find(is_moved).map(|(key, _)| *key);
+        let refused = moved.or(Some("spm_node_type").filter(|key| config.flag(key)));
+        ensure!(
+            refused.is_none(),
+            "the config key '{}' is not supported\n\
+             hint: remove it; packages go under root_dir, where the minion and master find them",
+            refused.unwrap_or_default()
+        );
+        Ok(Self {
+            build_dir: config
+                .path("spm_build_dir")
+                .unwrap_or_else(|| config.under_root("/srv/spm_build")),
+            build_exclude: config
+                .list("spm_build_exclude")
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            repos_config: repos_config(config),
+        })
+    }
+}
+
+/// A minion's config has no default for it.
+pub fn repos_config(config: &Config) -> PathBuf {
+    config.path("spm_repos_config").unwrap_or_else(|| config.under_root("/etc/salt/spm.repos"))
+}
+
+impl Spm<'_> {
+    /// The minion or master has to allow an override to load it, so their word is enough.
+    pub(crate) fn allows_override(&self, module: &str) -> Result<bool> {
+        if self.config.allows_override(module) {
+            return Ok(true);
+        }
+        for role in [Role::Minion, Role::Master] {
+            if Config::load(role, Some(self.config.config_dir()), Default::default())?
+                .allows_override(module)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,43 @@
+//! The order of package versions.
+
+/// Compares as versions do: `2.9 < 2.10`, and `1.0rc1 < 1.0 < 1.0.1`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version<'a>(Vec<Part<'a>>);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Part<'a> {
+    Word(&'a [u8]),
+    End,
+    /// The count of digits, then the digits, so that no number is too large.
+    Number(usize, &'a [u8]),
+}
+
+impl<'a> Version<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let runs = (text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()))
+            .flat_map(|field| field.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+        let parts = runs.map(|run| {
+            if !run[0].is_ascii_digit() {
+                return Part::Word(run);
+            }
+            let digits = &run[run.iter().take_while(|digit| **digit == b'0').count()..];
+            Part::Number(digits.len(), digits)
+        });
+        Self(parts.chain([Part::End]).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Version;
+
+    #[test]
+    fn versions_are_ordered_by_their_numbers() {
+        let ascending = "0.9 1.0a1 1.0rc1 1.0rc10 1.0 1.0.1 1.02 1.9 1.10 2.9.0 2.10.0 201605 \
+                         99999999999999999999999";
+        let versions: Vec<_> = ascending.split(' ').map(Version::new).collect();
+        for pair in versions.windows(2) {
+            assert!(pair[0] < pair[1], "{pair:?}");
+        }
+    }
+}
