@@ -81,14 +81,15 @@ impl Emitter {
                 )
             }
         };
-        let any = sys::YAML_PLAIN_SCALAR_STYLE;
+        let (plain, quoted) = (sys::YAML_PLAIN_SCALAR_STYLE, sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE);
         // SAFETY: each arm initialises the event.
         unsafe {
             self.send(|raw| match event {
                 Event::Text { text, may_be_plain } => {
-                    scalar(raw, c"tag:yaml.org,2002:str", text, (may_be_plain, true), any).ok
+                    let style = if text.contains(is_astral) { quoted } else { plain };
+                    scalar(raw, c"tag:yaml.org,2002:str", text, (may_be_plain, true), style).ok
                 }
-                Event::Typed { text, tag } => scalar(raw, tag, text, (true, false), any).ok,
+                Event::Typed { text, tag } => scalar(raw, tag, text, (true, false), plain).ok,
                 Event::Binary { base64 } => {
                     let literal = sys::YAML_LITERAL_SCALAR_STYLE;
                     scalar(raw, c"tag:yaml.org,2002:binary", base64, (false, false), literal).ok
@@ -120,7 +121,15 @@ impl Emitter {
             self.send(|event| sys::yaml_stream_end_event_initialize(event).ok);
             std::mem::take(&mut *self.output)
         };
-        String::from_utf8(bytes).expect("libyaml writes UTF-8")
+        let text = String::from_utf8(bytes).expect("libyaml writes UTF-8");
+        let mut escaped = String::with_capacity(text.len());
+        for character in text.chars() {
+            match is_astral(character) {
+                true => escaped += &format!("\\U{:08X}", u32::from(character)),
+                false => escaped.push(character),
+            }
+        }
+        escaped
     }
 
     /// # Safety
@@ -143,6 +152,11 @@ impl Drop for Emitter {
             drop(Box::from_raw(self.output));
         }
     }
+}
+
+/// Salt's libyaml escapes characters such as emoji, and ours would not.
+fn is_astral(character: char) -> bool {
+    character > '\u{ffff}'
 }
 
 unsafe fn append(output: *mut c_void, bytes: *mut u8, length: u64) -> i32 {

@@ -1,4 +1,4 @@
-//! The minion's id, worked out from local files alone.
+//! Who and where we are, worked out from local files alone.
 
 use std::fs;
 use std::net::IpAddr;
@@ -42,9 +42,19 @@ fn from_host_name(opts: &Map, name: String) -> String {
 
 /// The host's name, with the domain that `/etc/hosts` gives it. DNS is never asked.
 pub fn fully_qualified_name() -> String {
-    let system = rustix::system::uname();
+    let host = nix::unistd::gethostname().unwrap_or_default();
     let hosts = fs::read_to_string("/etc/hosts").unwrap_or_default();
-    qualify(&system.nodename().to_string_lossy(), &hosts).into()
+    qualify(&host.to_string_lossy(), &hosts).into()
+}
+
+/// The name of the user that this process runs as, or its number if it has none.
+pub fn current_user() -> String {
+    match nix::unistd::geteuid() {
+        // The usual case, in which the user database is not worth loading.
+        uid if uid.is_root() => "root".into(),
+        uid => (nix::unistd::User::from_uid(uid).ok().flatten())
+            .map_or(uid.to_string(), |user| user.name),
+    }
 }
 
 fn qualify<'a>(host: &'a str, hosts: &'a str) -> &'a str {

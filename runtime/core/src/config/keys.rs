@@ -43,8 +43,8 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
     let default = TABLE["supported"].get(key).or_else(|| TABLE["spm"].get(key));
     let wanted = match (default, value) {
         (_, Value::Null | Value::Bool(false)) => return Ok(None),
-        // Either takes a second form: a domain, and the longest queue.
-        _ if matches!(key, "minion_id_remove_domain" | "state_queue") => return Ok(None),
+        // Each takes a second form: a number, a domain, and the longest queue.
+        _ if matches!(key, "id" | "minion_id_remove_domain" | "state_queue") => return Ok(None),
         (Some(Value::Bool(_)), Value::Bool(_) | Value::Int(0 | 1)) => return Ok(None),
         (Some(Value::Bool(_)), _) => "True or False",
         (Some(Value::List(_)), Value::Str(_)) => return Ok(None),

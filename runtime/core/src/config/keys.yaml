@@ -69,11 +69,13 @@ supported:
   state_output: full
   state_output_diff: false
   state_output_profile: true
-  state_output_pct: unset
-  state_compress_ids: unset
-  state_tabular: unset
-  strip_colors: unset
-  retcode_passthrough: unset
+  state_output_exclude: unset
+  state_output_terse: unset
+  state_output_pct: false
+  state_compress_ids: false
+  state_tabular: false
+  strip_colors: true
+  retcode_passthrough: false
   log_file: /var/log/salt/minion
   log_level: warning
   log_level_logfile: null

@@ -14,7 +14,7 @@ use std::path::{self, Path, PathBuf};
 use saltern_value::{Map, Value, glob};
 
 use self::files::Settings;
-pub use self::identity::fully_qualified_name;
+pub use self::identity::{current_user, fully_qualified_name};
 pub use self::modules::ModuleLimits;
 use crate::Diagnostic;
 use crate::permissions::Permissions;
@@ -185,6 +185,9 @@ impl Config {
             if let Some(path) = self.text(key).filter(|path| !path.contains("://")) {
                 self.opts.insert(key, text(&self.under_root(path)));
             }
+        }
+        if self.text("user").is_none() {
+            self.opts.insert("user", current_user());
         }
         if self.opts["saltenv"].is_null() {
             self.opts.insert("saltenv", self.opts["environment"].clone());
