@@ -69,6 +69,15 @@ impl Spm<'_> {
         Ok(())
     }
 
+    /// `info` of each installed package.
+    pub fn list_details(&self) -> Result<()> {
+        for record in select(&store::records(&Installed::open(&self.paths)?)?, &[])? {
+            self.info(&record.formula.name)?;
+            self.console.print("");
+        }
+        Ok(())
+    }
+
     /// The latest release of each package with `text` in its name, summary or modules' names.
     pub fn search(&self, text: &str) -> Result<()> {
         let wanted = crate::formula::key(text).to_lowercase();

@@ -1,0 +1,120 @@
+//! A machine with its own `root_dir`, and things to install on it.
+
+use std::cell::RefCell;
+use std::fs;
+use std::path::PathBuf;
+
+use saltern_core::ModuleKind;
+use saltern_core::config::{Config, Role};
+use saltern_core::manifest::{self, Builtin};
+use saltern_spm::{Allow, Builtins, Console, Install, Installed, Spm};
+use wasm_encoder::{Component, ComponentExportKind, ComponentExportSection, CustomSection};
+
+pub const YES: Allow =
+    Allow { without_asking: true, unsigned: true, saving_edits: false, new_permissions: false };
+
+pub const BUILTINS: Builtins = Builtins {
+    modules: &[Builtin {
+        name: "cmd",
+        kinds: &[ModuleKind::Execution],
+        manifest: "{format: 1, name: cmd, permissions: {run: ['...']}}",
+        precompiled: &[],
+    }],
+    is_native_module: |name| name == "pillar",
+    formulas: &[],
+};
+
+pub struct Machine {
+    folder: tempfile::TempDir,
+    pub config: Config,
+    pub said: RefCell<String>,
+}
+
+impl Console for Machine {
+    fn print(&self, text: &str) {
+        self.said.borrow_mut().extend([text, "\n"]);
+    }
+
+    fn note(&self, text: &str) {
+        self.print(text);
+    }
+
+    fn confirm(&self, _: &str) -> bool {
+        false
+    }
+}
+
+impl Machine {
+    /// `settings` go in the minion's config. spm has no file of its own.
+    pub fn new(settings: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let minion = format!("root_dir: {}/root\n{settings}", folder.path().display());
+        fs::write(folder.path().join("minion"), minion).unwrap();
+        let config = Config::load(Role::Spm, Some(folder.path()), Default::default()).unwrap();
+        Self { folder, config, said: RefCell::default() }
+    }
+
+    pub fn spm(&self) -> Spm<'_> {
+        Spm::new(&self.config, BUILTINS, self).unwrap()
+    }
+
+    pub fn minion(&self) -> Config {
+        Config::load(Role::Minion, Some(self.folder.path()), Default::default()).unwrap()
+    }
+
+    pub fn installed(&self) -> Installed {
+        saltern_spm::installed(&self.minion()).unwrap()
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    /// Builds a package in `repo/`, and gives the archive's path.
+    pub fn build(
+        &self,
+        name: &str,
+        version: &str,
+        files: &[(&str, &[u8])],
+    ) -> Result<String, String> {
+        let source = tempfile::tempdir().unwrap();
+        for (path, bytes) in [("FORMULA", formula(name, version).as_bytes())].iter().chain(files) {
+            let path = source.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        let built = self.spm().build(source.path(), Some(&self.path("repo")));
+        built.map(|path| path.display().to_string()).map_err(|error| format!("{error:#}"))
+    }
+
+    pub fn install(&self, package: &str, allow: Allow) -> Result<(), String> {
+        let request = Install { packages: &[package.into()], repo: None, force: false };
+        self.spm().install(&request, allow).map_err(|error| format!("{error:#}"))
+    }
+}
+
+pub fn formula(name: &str, version: &str) -> String {
+    format!("name: {name}\nversion: {version}\nrelease: 1\nsummary: A test\ndescription: A test\n")
+}
+
+/// Enough of a component to be inspected.
+pub fn component(name: &str, kinds: &[ModuleKind], permissions: &str) -> Vec<u8> {
+    let yaml = format!("{{format: 1, name: {name}, permissions: {{{permissions}}}}}");
+    let mut exports = ComponentExportSection::new();
+    for kind in kinds {
+        let name =
+            format!("{}/{}@{}", manifest::WIT_PACKAGE, kind.interface(), manifest::WIT_VERSION);
+        exports.export(&*name, ComponentExportKind::Instance, 0, None);
+    }
+    let mut component = Component::new();
+    component
+        .section(&CustomSection { name: manifest::SECTION.into(), data: yaml.as_bytes().into() });
+    component.section(&exports);
+    component.finish()
+}
+
+#[track_caller]
+pub fn assert_refused<T: std::fmt::Debug>(result: Result<T, String>, reason: &str) {
+    let error = result.unwrap_err();
+    assert!(error.contains(reason), "expected {reason:?} in {error:?}");
+}

@@ -1,0 +1,6 @@
+//! What a transcript cannot easily set up: crafted archives and modules, and readers that hold on.
+
+mod archives;
+mod generations;
+mod machine;
+mod modules;

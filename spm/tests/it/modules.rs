@@ -1,0 +1,110 @@
+use saltern_core::ModuleKind::{Execution, State};
+use saltern_spm::{Allow, Publish};
+
+use crate::machine::{Machine, YES, assert_refused, component};
+
+/// A project as salt-extend leaves it.
+fn project(machine: &Machine, package: &str, version: &str, wasm: &[u8]) -> String {
+    let files: [(_, &[u8]); _] = [
+        ("manifest.yaml", b""),
+        ("src/lib.rs", b""),
+        ("target/debug/x", b""),
+        ("dist/built.wasm", wasm),
+    ];
+    machine.build(package, version, &files).unwrap()
+}
+
+#[test]
+fn a_project_gives_only_its_module_in_the_folder_of_each_kind() {
+    let machine = Machine::new("");
+    // `t` is the start of `target`.
+    let archive = project(&machine, "t", "1", &component("check", &[Execution, State], ""));
+    machine.said.take();
+    machine.spm().files(&archive).unwrap();
+    assert_eq!(machine.said.take(), "FORMULA\n_modules/check.wasm\n_states/check.wasm\n");
+    assert_refused(machine.build("t", "1", &[("manifest.yaml", b"")]), "salt-extend build");
+}
+
+#[test]
+fn a_module_must_be_where_its_manifest_says() {
+    let machine = Machine::new("");
+    let wasm = component("cmd", &[Execution], "");
+    for path in ["_modules/harmless.wasm", "_states/cmd.wasm"] {
+        assert_refused(machine.build("a", "1", &[(path, &wasm)]), "belongs in _modules/cmd.wasm");
+    }
+}
+
+#[test]
+fn a_taken_name_needs_an_override() {
+    let cases = [
+        ("cmd", "a built-in module"),
+        ("pillar", "a built-in module"),
+        ("check", "the package first"),
+    ];
+    for (settings, is_allowed) in [("", false), ("module_overrides: [cmd, pillar, check]", true)] {
+        let machine = Machine::new(settings);
+        machine
+            .install(&project(&machine, "first", "1", &component("check", &[Execution], "")), YES)
+            .unwrap();
+        for (name, owner) in cases {
+            let result = machine
+                .install(&project(&machine, name, "1", &component(name, &[Execution], "")), YES);
+            if is_allowed {
+                result.unwrap();
+                assert!(
+                    machine.installed().file_roots[0]
+                        .join(format!("_modules/{name}.wasm"))
+                        .exists()
+                );
+            } else {
+                assert_refused(result, owner);
+                assert_eq!(machine.installed().file_roots.len(), 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_prompt_shows_what_a_call_lends() {
+    let machine = Machine::new("");
+    let archive = project(&machine, "a", "1", &component("a", &[Execution], "call: [cmd.run]"));
+    assert_refused(
+        machine.install(&archive, Allow { without_asking: false, ..YES }),
+        "nothing was changed",
+    );
+    let said = machine.said.take();
+    assert!(said.contains("execution module a has FULL CONTROL"), "{said}");
+    assert!(said.contains("run ... (through cmd)"), "{said}");
+}
+
+#[test]
+fn yes_does_not_agree_to_wider_permissions() {
+    let machine = Machine::new("");
+    let install = |version, permissions, allow| {
+        machine.install(
+            &project(&machine, "a", version, &component("a", &[Execution], permissions)),
+            allow,
+        )
+    };
+    install("1", "read: [/etc/a, /etc/b]", YES).unwrap();
+    install("2", "read: [/etc/a]", YES).unwrap();
+    assert_refused(install("3", "read: [/etc/a, /etc/c]", YES), "--allow-new-permissions");
+    assert!(machine.said.take().contains("    read /etc/a\n    read /etc/c  NEW\n"));
+    install("3", "read: [/etc/a, /etc/c]", Allow { new_permissions: true, ..YES }).unwrap();
+}
+
+#[test]
+fn the_minion_can_tell_which_package_has_a_module() {
+    let machine = Machine::new("");
+    project(&machine, "checks", "1", &component("disk", &[Execution], ""));
+    let folder = &machine.path("repo");
+    let root = machine
+        .spm()
+        .create_repo(&Publish { folder, keys: None, valid_for: "1d", force: false })
+        .unwrap();
+    machine.spm().add_repo("team", &format!("file://{}", folder.display()), &root).unwrap();
+    let provider = |kind, module| saltern_spm::provider(&machine.minion(), &[], kind, module);
+    assert_eq!(provider(Execution, "disk").as_deref(), Some("checks"));
+    assert_eq!(provider(State, "disk"), None);
+    assert_eq!(provider(Execution, "checks"), None);
+}
