@@ -1,0 +1,158 @@
+//! What the results so far mean for a state's requisites.
+
+use saltern_value::{Map, Value, map};
+
+use super::report::Finished;
+use crate::requisite::Kind;
+use crate::{IndexMap, Plan};
+
+pub(super) enum Verdict {
+    Run {
+        /// A watched state changed.
+        reacts: bool,
+    },
+    Skip {
+        result: bool,
+        comment: String,
+    },
+}
+
+/// What holds for at least one of some states.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    /// Stays set for a requisite that names no state at all.
+    is_required: bool,
+    failed: bool,
+    succeeded: bool,
+    /// A dry run held its changes back.
+    would_change: bool,
+    /// Ran and did not fail.
+    worked: bool,
+    /// Made changes and did not fail.
+    changed: bool,
+}
+
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.is_required |= other.is_required;
+        self.failed |= other.failed;
+        self.succeeded |= other.succeeded;
+        self.would_change |= other.would_change;
+        self.worked |= other.worked;
+        self.changed |= other.changed;
+    }
+}
+
+pub(super) struct Ledger<'a> {
+    plan: &'a Plan,
+    /// For each finished node, whether it reported changes.
+    has_changes: Vec<Option<bool>>,
+    /// For each group, its finished members summed up, and those that failed.
+    groups: Vec<(Tally, Vec<usize>)>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let empty = (Tally { is_required: true, ..Tally::default() }, Vec::new());
+        let groups = vec![empty; plan.graph.groups.len()];
+        Self { plan, has_changes: vec![None; plan.graph.nodes.len()], groups }
+    }
+
+    pub fn is_finished(&self, node: usize) -> bool {
+        self.has_changes[node].is_some()
+    }
+
+    pub fn has_changes(&self, node: usize) -> bool {
+        self.has_changes[node] == Some(true)
+    }
+
+    pub fn record(&mut self, node: usize, groups: &[usize], finished: &Finished) {
+        let (failed, has_changes) = (finished.has_failed(), !finished.outcome.changes.is_empty());
+        self.has_changes[node] = Some(has_changes);
+        let tally = Tally {
+            is_required: true,
+            failed,
+            succeeded: finished.outcome.result == Some(true),
+            would_change: finished.outcome.result.is_none(),
+            worked: finished.has_run && !failed,
+            changed: has_changes && !failed,
+        };
+        for &group in groups {
+            self.groups[group].0.add(tally);
+            self.groups[group].1.extend(failed.then_some(node));
+        }
+    }
+
+    pub fn verdict(&self, node: usize) -> Verdict {
+        let of = |kinds: &[Kind]| {
+            let mut tally = Tally::default();
+            let needs = self.plan.graph.nodes[node].needs.iter();
+            needs
+                .filter(|need| kinds.contains(&need.kind))
+                .for_each(|need| tally.add(self.groups[need.group].0));
+            tally
+        };
+        let all =
+            of(&[Kind::Require, Kind::Watch, Kind::Onchanges, Kind::Prereq, Kind::Prerequired]);
+        let none_worked = |tally: Tally| tally.failed && !tally.worked;
+        let onchanges_any = of(&[Kind::OnchangesAny]);
+        if all.failed
+            || none_worked(of(&[Kind::RequireAny]))
+            || none_worked(of(&[Kind::WatchAny]))
+            || (onchanges_any.failed && !onchanges_any.changed)
+        {
+            let comment = format!("One or more requisite failed: {}", self.name_failures(node));
+            return Verdict::Skip { result: false, comment };
+        }
+        let (prereq, onfail_all) = (of(&[Kind::Prereq]), of(&[Kind::OnfailAll]));
+        let onchanges = of(&[Kind::Onchanges, Kind::OnchangesAny]);
+        let none_failed = |tally: Tally| tally.is_required && !tally.failed && !tally.would_change;
+        let comment = if prereq.is_required && !prereq.would_change {
+            "No changes detected"
+        } else if none_failed(of(&[Kind::Onfail]))
+            || none_failed(of(&[Kind::OnfailAny]))
+            || none_failed(onfail_all)
+            || onfail_all.succeeded
+        {
+            "State was not run because onfail req did not change"
+        } else if onchanges.is_required && !onchanges.changed {
+            "State was not run because none of the onchanges reqs changed"
+        } else {
+            return Verdict::Run { reacts: of(&[Kind::Watch, Kind::WatchAny]).changed };
+        };
+        Verdict::Skip { result: true, comment: comment.to_owned() }
+    }
+
+    fn name_failures(&self, node: usize) -> String {
+        let Plan { graph, chunks, .. } = self.plan;
+        let failed = graph.nodes[node].needs.iter().flat_map(|need| &self.groups[need.group].1);
+        let failed = failed.map(|&node| &chunks[graph.nodes[node].chunk]);
+        let names: IndexMap<_, ()> =
+            failed.map(|chunk| (format!("{}.{}", chunk.origin.sls(), chunk.id), ())).collect();
+        names.into_keys().collect::<Vec<_>>().join(", ")
+    }
+
+    /// The `__reqs__` argument: for each kind of requisite, the states that it stands for.
+    pub fn describe_requisites(&self, node: usize) -> Value {
+        let Plan { graph, chunks, .. } = self.plan;
+        let mut by_kind = IndexMap::<_, IndexMap<_, Value>>::default();
+        for need in &graph.nodes[node].needs {
+            let states = by_kind.entry(need.kind.keyword()).or_default();
+            for &member in &graph.groups[need.group] {
+                let chunk = &chunks[graph.nodes[member].chunk];
+                let state = map! {
+                    "state" => &chunk.module,
+                    "fun" => &chunk.function,
+                    "name" => &chunk.name,
+                    "__id__" => &chunk.id,
+                    "changed" => self.has_changes(member),
+                };
+                states.insert(member, state.into());
+            }
+        }
+        let lists = by_kind
+            .into_iter()
+            .map(|(kind, states)| (kind, Value::from_iter(states.into_values())));
+        lists.collect::<Map>().into()
+    }
+}
