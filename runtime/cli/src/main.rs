@@ -1,7 +1,13 @@
 //! `salt-unity`: every command of Saltern in one program, and the one place that wires the parts
 //! together. It parses command lines and prints results; the work itself is done elsewhere.
 
+mod command_line;
 mod commands;
+mod logging;
+mod output;
+mod saltfile;
+mod user;
+mod version;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,6 +15,7 @@ use std::process::ExitCode;
 use std::{env, panic, thread};
 
 use saltern_core::Scope;
+use saltern_sandbox::compiler;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -26,15 +33,16 @@ impl Command {
 }
 
 const COMMANDS: &[Command] = &[
+    Command { name: "salt-call", main: commands::call::main },
     Command { name: "salt-extend", main: commands::extend::main },
     Command { name: "spm", main: commands::spm::main },
 ];
 
-/// `EX_USAGE`, with which Salt answers a bad command line.
-const EXIT_USAGE: u8 = 64;
-
 fn main() -> ExitCode {
     let mut arguments: Vec<_> = env::args_os().collect();
+    if arguments.first().is_some_and(|name| name == compiler::PROGRAM_NAME) {
+        return compiler::main();
+    }
     let Some(command) = take_command(&mut arguments) else { return usage(arguments.get(1)) };
     exit_quietly_on_closed_output();
     let work = thread::Builder::new().name(command.name.into()).stack_size(Scope::STACK_BYTES);
@@ -66,10 +74,10 @@ fn usage(word: Option<&OsString>) -> ExitCode {
     let usage = format!("usage: salt-unity {{{}}} [ARGUMENTS]", suffixes.join(" | "));
     match word.map(|word| word.to_string_lossy()).as_deref() {
         Some("-h" | "--help") => println!("{usage}"),
-        Some("--version") => println!("salt-unity {}", env!("CARGO_PKG_VERSION")),
+        Some("--version") => println!("salt-unity {}", version::short()),
         Some(word) => {
             eprintln!("salt-unity: there is no command '{word}'\n{usage}");
-            return EXIT_USAGE.into();
+            return command_line::EXIT_USAGE.into();
         }
         None => {
             eprintln!("{usage}");

@@ -102,11 +102,11 @@ fn included_files_merge_with_each_other_and_replace_the_main_one() {
 
 #[test]
 fn the_command_line_wins() {
-    let folder = folder(&[("minion", "id: a")]);
-    assert_eq!(
-        Config::load(Role::Minion, Some(folder.path()), map! { "id" => "b" }).unwrap().id(),
-        "b"
-    );
+    let folder = folder(&[("minion", "id: a\nmodule_dirs: [/a]")]);
+    let overrides = map! { "id" => "b", "module_dirs" => ["/b"] };
+    let config = Config::load(Role::Minion, Some(folder.path()), overrides).unwrap();
+    assert_eq!(config.id(), "b");
+    assert_eq!(config.list("module_dirs"), ["/b", "/a"]);
 }
 
 #[test]

@@ -91,7 +91,8 @@ pub struct Config {
 
 impl Config {
     /// Reads the config in `config_dir`, or else in `$SALT_CONFIG_DIR` or `/etc/salt`. A missing
-    /// file counts as an empty one. `overrides`, from the command line, replace the files' keys.
+    /// file counts as an empty one. `overrides`, from the command line, replace the files' keys,
+    /// except that a list goes in front of theirs.
     pub fn load(role: Role, config_dir: Option<&Path>, overrides: Map) -> Result<Self, Diagnostic> {
         let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let named_dir = config_dir.map(Path::to_owned).or_else(|| variable("SALT_CONFIG_DIR"));
@@ -105,7 +106,11 @@ impl Config {
                 .warnings
                 .push(format!("the config folder {} does not exist", folder.display()));
         }
-        for (key, value) in overrides {
+        for (key, mut value) in overrides {
+            if let (Value::List(items), Some(configured)) = (&mut value, settings.values.get(&key))
+            {
+                items.extend_from_slice(configured.one_or_many());
+            }
             settings.origins.remove(&key.to_string());
             settings.values.insert(key, value);
         }

@@ -1,0 +1,151 @@
+//! Sends `tracing` events to stderr and to `log_file`, in Salt's formats.
+
+mod format;
+
+use std::fmt::{Debug, Write as _};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
+use saltern_core::Config;
+use saltern_value::{Map, map};
+use tracing::field::{Field, Visit};
+use tracing::level_filters::LevelFilter;
+use tracing::{Event, Metadata, Subscriber, span};
+
+use self::format::{Format, Record};
+use crate::output::harmless;
+
+const LEVELS: [&str; 10] = [
+    "all", "garbage", "trace", "debug", "profile", "info", "warning", "error", "critical", "quiet",
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Logging")]
+pub struct LogOptions {
+    /// What to log on stderr [default: warning]
+    #[arg(short, long, value_name = "LEVEL", value_parser = LEVELS)]
+    log_level: Option<String>,
+    /// Log to this file [default: /var/log/salt/minion]
+    #[arg(long, value_name = "FILE")]
+    log_file: Option<String>,
+    /// What to log in the file [default: log_level in the config]
+    #[arg(long = "log-file-level", value_name = "LEVEL")]
+    #[arg(value_parser = LEVELS, hide_possible_values = true)]
+    log_level_logfile: Option<String>,
+}
+
+impl LogOptions {
+    /// The config keys that the flags set, with null for those not given.
+    pub fn settings(&self) -> Map {
+        map! { "log_level_logfile" => self.log_level_logfile.as_ref() }
+    }
+
+    /// Starts logging, with the config's own warnings. No file is touched until there is a record.
+    pub fn start(&self, config: &Config) -> Result<()> {
+        let configured = config.text("log_level").unwrap_or("warning");
+        let format = |key, date_key| Format::new(config.get(key), config.get(date_key));
+        let path = self.log_file.as_deref().or(config.text("log_file"));
+        let is_syslog = path.is_some_and(|path| path.contains("://"));
+        // `-l debug` shows secrets, so it does not reach the file.
+        let file_level = config.text("log_level_logfile").unwrap_or(configured);
+        tracing::subscriber::set_global_default(Logger {
+            console_level: level(self.log_level.as_deref().unwrap_or(configured))?,
+            console_format: format("log_fmt_console", "log_datefmt"),
+            file_level: level(file_level)?,
+            file_format: format("log_fmt_logfile", "log_datefmt_logfile"),
+            path: path.filter(|_| !is_syslog).map(PathBuf::from),
+            file: OnceLock::new(),
+        })?;
+        if is_syslog {
+            tracing::warn!(
+                "the config key 'log_file' names a syslog address, which is not supported"
+            );
+        }
+        config.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(())
+    }
+}
+
+fn level(name: &str) -> Result<LevelFilter> {
+    Ok(match name.to_lowercase().as_str() {
+        "all" | "garbage" | "trace" => LevelFilter::TRACE,
+        "debug" => LevelFilter::DEBUG,
+        "profile" | "info" => LevelFilter::INFO,
+        "warning" | "warn" => LevelFilter::WARN,
+        "error" => LevelFilter::ERROR,
+        "critical" | "quiet" => LevelFilter::OFF,
+        _ => bail!("'{name}' is not a log level\nhint: use one of {}", LEVELS.join(", ")),
+    })
+}
+
+struct Logger {
+    console_level: LevelFilter,
+    console_format: Format,
+    file_level: LevelFilter,
+    file_format: Format,
+    path: Option<PathBuf>,
+    file: OnceLock<Option<File>>,
+}
+
+impl Subscriber for Logger {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.is_event() && Some(LevelFilter::from(*metadata.level())) <= self.max_level_hint()
+    }
+
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        Some(self.console_level.max(self.file_level))
+    }
+
+    fn event(&self, event: &Event<'_>) {
+        let mut message = Message::default();
+        event.record(&mut message);
+        let record = Record { metadata: event.metadata(), message: &harmless(&message.0) };
+        let level = *event.metadata().level();
+        // There is nowhere to report a log that cannot be written, and the work must go on.
+        if level <= self.console_level {
+            let _ = io::stderr().write_all(self.console_format.line(&record).as_bytes());
+        }
+        if level <= self.file_level
+            && let Some(mut file) = self.file.get_or_init(|| open(self.path.as_ref()?)).as_ref()
+        {
+            let _ = file.write_all(self.file_format.line(&record).as_bytes());
+        }
+    }
+
+    // Salt's log has no spans, and `enabled` lets none through.
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
+}
+
+fn open(path: &Path) -> Option<File> {
+    let file = (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| OpenOptions::new().create(true).append(true).mode(0o640).open(path));
+    // An ordinary user is not expected to write the system's log.
+    if let Err(error) = &file
+        && error.kind() != ErrorKind::PermissionDenied
+    {
+        let _ = writeln!(io::stderr(), "cannot log to {}: {error}", path.display());
+    }
+    file.ok()
+}
+
+#[derive(Default)]
+struct Message(String);
+
+impl Visit for Message {
+    fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
+        let _ = match field.name() {
+            "message" => write!(self.0, "{value:?}"),
+            name => write!(self.0, " {name}={value:?}"),
+        };
+    }
+}

@@ -1,0 +1,125 @@
+//! Salt's outputters: a function's return as text.
+
+mod highstate;
+mod nested;
+mod options;
+mod page;
+mod pprint;
+
+use saltern_value::{Map, Value, json};
+use saltern_yaml::Flow;
+
+pub use self::options::{OutputOptions, Printer};
+pub use self::page::harmless;
+use self::page::{Page, split_lines};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum Outputter {
+    Nested,
+    Highstate,
+    Json,
+    Yaml,
+    #[value(alias = "text")]
+    Txt,
+    Raw,
+    Pprint,
+    Quiet,
+    NewlineValuesOnly,
+}
+
+/// How output looks, apart from the choice of outputter.
+pub struct Look<'a> {
+    /// The config, for `output_indent`, `strip_colors` and the `state_*` keys.
+    pub opts: &'a Map,
+    pub is_colored: bool,
+    /// The call failed, which turns nested output red.
+    pub has_failed: bool,
+}
+
+/// `returns` maps each minion to its return. The text has no last newline, and may be empty.
+pub fn format(outputter: Outputter, returns: &Value, look: &Look<'_>) -> String {
+    let mut page = Page::new(look.is_colored, look.opts["strip_colors"] != Value::Bool(false));
+    let by_minion = || returns.as_map().into_iter().flatten();
+    // Negative means none at all.
+    let indent = look.opts["output_indent"].as_int().map(|spaces| usize::try_from(spaces).ok());
+    match outputter {
+        Outputter::Highstate if by_minion().all(|(_, value)| highstate::fits(value)) => {
+            for (minion, value) in by_minion() {
+                highstate::write(&mut page, minion, value, look.opts, 1);
+            }
+        }
+        Outputter::Nested | Outputter::Highstate => {
+            nested::write(&mut page, returns, 0, look.has_failed);
+        }
+        Outputter::Json => {
+            let sort_keys = look.opts["output_indent"] == "pretty";
+            let style =
+                json::Style { indent: indent.unwrap_or(Some(4)), sort_keys, ascii_only: false };
+            let shown = has_bytes(returns).then(|| bytes_as_repr(returns));
+            return escape_controls(json::dump(shown.as_ref().unwrap_or(returns), style));
+        }
+        Outputter::Yaml => {
+            let style = match indent.unwrap_or(Some(2)) {
+                Some(indent) => saltern_yaml::Style { indent, ..Flow::Block.into() },
+                None => Flow::Flow.into(),
+            };
+            page.append(&saltern_yaml::dump(returns, style));
+        }
+        Outputter::Txt => {
+            for (minion, value) in by_minion() {
+                for line in split_lines(&value.to_string()) {
+                    page.plain_line(format_args!("{minion}: {line}"));
+                }
+            }
+        }
+        Outputter::Raw => return returns.to_string(),
+        Outputter::Pprint => return pprint::format(returns, indent.flatten().unwrap_or(1)),
+        Outputter::Quiet => {}
+        Outputter::NewlineValuesOnly => {
+            for (_, value) in by_minion() {
+                for item in value.as_list().unwrap_or(std::slice::from_ref(value)) {
+                    page.plain_line(item);
+                }
+            }
+        }
+    }
+    page.finish()
+}
+
+fn has_bytes(value: &Value) -> bool {
+    match value {
+        Value::Bytes(_) => true,
+        Value::List(items) => items.iter().any(has_bytes),
+        Value::Map(map) => map.values().any(has_bytes),
+        _ => false,
+    }
+}
+
+/// JSON has no bytes, and `b'\xff'` loses none of them.
+fn bytes_as_repr(value: &Value) -> Value {
+    match value {
+        Value::Bytes(_) => value.to_string().into(),
+        Value::List(items) => items.iter().map(bytes_as_repr).collect(),
+        Value::Map(map) => {
+            Value::Map(map.iter().map(|(key, value)| (key, bytes_as_repr(value))).collect())
+        }
+        other => other.clone(),
+    }
+}
+
+/// JSON leaves DEL and the C1 controls as they are, and terminals act on them.
+fn escape_controls(json: String) -> String {
+    let is_control = |character| matches!(character, '\u{7f}'..='\u{9f}');
+    if !json.contains(is_control) {
+        return json;
+    }
+    let escape = |character: char| match is_control(character) {
+        true => format!("\\u{:04x}", u32::from(character)),
+        false => character.into(),
+    };
+    json.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,129 @@
+//! The text that outputters write to: it adds the colours, and keeps data from adding its own.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Color {
+    Red,
+    LightRed,
+    Green,
+    LightYellow,
+    Cyan,
+}
+
+pub struct Page {
+    text: String,
+    is_colored: bool,
+    strips_controls: bool,
+}
+
+impl Page {
+    pub fn new(is_colored: bool, strips_controls: bool) -> Self {
+        Self { text: String::new(), is_colored, strips_controls }
+    }
+
+    /// An empty page with the same settings.
+    pub fn blank(&self) -> Self {
+        Self::new(self.is_colored, self.strips_controls)
+    }
+
+    /// Adds text that needs no cleaning: our own, or another page's.
+    pub fn append(&mut self, text: &str) -> &mut Self {
+        self.text.push_str(text);
+        self
+    }
+
+    pub fn indent(&mut self, spaces: usize) -> &mut Self {
+        self.text.extend(std::iter::repeat_n(' ', spaces));
+        self
+    }
+
+    /// Adds data.
+    pub fn write(&mut self, data: impl Display) -> &mut Self {
+        let start = self.text.len();
+        write!(self.text, "{data}").expect("a String takes any text");
+        if self.strips_controls
+            && let Cow::Owned(clean) = harmless(&self.text[start..])
+        {
+            self.text.replace_range(start.., &clean);
+        }
+        self
+    }
+
+    pub fn color(&mut self, color: Color) -> &mut Self {
+        self.escape(match color {
+            Color::Red => "\x1b[0;31m",
+            Color::LightRed => "\x1b[0;1;31m",
+            Color::Green => "\x1b[0;32m",
+            Color::LightYellow => "\x1b[0;1;33m",
+            Color::Cyan => "\x1b[0;36m",
+        })
+    }
+
+    pub fn end_color(&mut self) -> &mut Self {
+        self.escape("\x1b[0;0m")
+    }
+
+    pub fn paint(&mut self, color: Color, data: impl Display) -> &mut Self {
+        self.color(color).write(data).end_color()
+    }
+
+    pub fn line(&mut self, indent: usize, color: Color, data: impl Display) {
+        self.indent(indent).paint(color, data).append("\n");
+    }
+
+    pub fn plain_line(&mut self, data: impl Display) {
+        self.write(data).append("\n");
+    }
+
+    /// The text, without blanks at its end.
+    pub fn finish(mut self) -> String {
+        self.text.truncate(self.text.trim_end().len());
+        self.text
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    fn escape(&mut self, sequence: &str) -> &mut Self {
+        if self.is_colored { self.append(sequence) } else { self }
+    }
+}
+
+/// `text` with a `?` for each character that would make a terminal do more than show it.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |(at, character): (usize, char)| match character {
+        '\n' | '\t' => false,
+        '\r' => !text[at..].starts_with("\r\n"),
+        _ => character.is_control(),
+    };
+    if !text.char_indices().any(is_harmful) {
+        return text.into();
+    }
+    text.char_indices().map(|place| if is_harmful(place) { '?' } else { place.1 }).collect()
+}
+
+/// Python's `splitlines(keepends=True)`.
+pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = match text.match_indices(ends_line).next() {
+            Some((at, _)) if text[at..].starts_with("\r\n") => at + 2,
+            Some((at, end)) => at + end.len(),
+            None => text.len(),
+        };
+        let line;
+        (line, text) = text.split_at(end);
+        (end > 0).then_some(line)
+    })
+}
+
+/// Python's `splitlines()`.
+pub fn split_lines(text: &str) -> impl Iterator<Item = &str> {
+    lines_with_ends(text).map(|line| line.trim_end_matches(ends_line))
+}
+
+fn ends_line(character: char) -> bool {
+    matches!(character, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}

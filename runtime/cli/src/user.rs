@@ -1,0 +1,29 @@
+//! The config's `user`: whom a command runs as.
+
+use std::env;
+use std::ffi::CString;
+
+use anyhow::{Context, Result};
+use nix::unistd::{self, User};
+
+/// Becomes `name` for good. Call it before the command starts any thread.
+pub fn switch_to(name: &str) -> Result<()> {
+    if name == saltern_core::config::current_user() {
+        return Ok(());
+    }
+    let user = User::from_name(name)?.with_context(|| format!("there is no user '{name}'"))?;
+    if user.uid == unistd::geteuid() {
+        return Ok(());
+    }
+    unistd::initgroups(&CString::new(name)?, user.gid)
+        .and_then(|()| unistd::setgid(user.gid))
+        .and_then(|()| unistd::setuid(user.uid))
+        .with_context(|| format!("cannot run as the user '{name}'"))?;
+    // SAFETY: the only other thread is the first, which does nothing but wait for this one.
+    unsafe {
+        env::set_var("HOME", &user.dir);
+        env::set_var("USER", name);
+        env::set_var("LOGNAME", name);
+    }
+    Ok(())
+}
