@@ -13,9 +13,11 @@ pub mod permissions;
 pub mod pyregex;
 mod signature;
 pub mod suggest;
+mod url;
 
 pub use call::{Arguments, CallError, ErrorKind, Outcome, Reply, Scope};
 pub use config::Config;
 pub use diagnostic::{Diagnostic, Location};
 pub use job::{Job, RenderRequest, SourceEntry, SourceKind, Store, Template};
 pub use signature::{Function, ModuleKind, Parameter, ParameterKind};
+pub use url::SaltUrl;

@@ -1,1 +1,31 @@
-//! Runs modules as WebAssembly components
+//! Runs modules as WebAssembly components, and answers their host calls within their permissions
+//! and limits. No other crate names wasmtime.
+//!
+//! It knows nothing of how modules are found, of templates or of states: a module reaches those
+//! through [`saltern_core::Job`].
+//!
+//! A process has one [`Sandbox`], which loads each [`Module`] once. A job has one [`Instances`],
+//! through which it calls them. Calls need a thread with [`saltern_core::Scope::STACK_BYTES`] of stack.
+
+pub mod build;
+
+#[cfg(feature = "host")]
+mod bindings;
+#[cfg(feature = "host")]
+pub mod compiler;
+#[cfg(feature = "host")]
+mod host;
+#[cfg(feature = "host")]
+mod instance;
+#[cfg(feature = "host")]
+mod limits;
+#[cfg(feature = "host")]
+mod module;
+#[cfg(feature = "host")]
+mod paths;
+
+#[cfg(feature = "host")]
+pub use {
+    instance::Instances,
+    module::{Module, Sandbox},
+};

@@ -1,0 +1,140 @@
+//! Runs one program to its end, within bounds on its time and output.
+
+use std::io::{self, PipeReader, Read, Seek, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::bindings::wit::processes::Output;
+
+/// How long output is still awaited once the program has ended. A daemon that it started may keep
+/// the pipes open for ever.
+const GRACE: Duration = Duration::from_secs(2);
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+pub(super) struct Bounds {
+    pub time: Option<Duration>,
+    pub output_bytes: usize,
+}
+
+struct Capture {
+    pipe: Option<PipeReader>,
+    bytes: Vec<u8>,
+}
+
+pub(super) fn run(
+    mut command: Command,
+    input: &[u8],
+    merge_errors: bool,
+    bounds: &Bounds,
+) -> io::Result<Output> {
+    let (stdout, stdout_writer) = io::pipe()?;
+    let (stderr, stderr_writer) = match merge_errors {
+        true => (None, stdout_writer.try_clone()?),
+        false => io::pipe().map(|(reader, writer)| (Some(reader), writer))?,
+    };
+    command.stdin(input_file(input)?).stdout(stdout_writer).stderr(stderr_writer);
+    // A group of its own lets a timeout kill its children too; without one, Ctrl-C reaches it.
+    if bounds.time.is_some() {
+        command.process_group(0);
+    }
+    let mut child = command.spawn()?;
+    // The command holds the pipes' writing ends, which would keep them from ever closing.
+    drop(command);
+
+    let mut captures = [Some(stdout), stderr].map(|pipe| Capture { pipe, bytes: Vec::new() });
+    let ended = supervise(&mut child, &mut captures, bounds);
+    let timed_out = matches!(ended, Ok(None));
+    if !matches!(ended, Ok(Some(_))) {
+        // Either kill may find nothing left to kill.
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        let _ = child.kill();
+    }
+    let status = child.wait()?;
+    ended?;
+    let [stdout, stderr] = captures.map(Capture::finish);
+    let status = status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1);
+    Ok(Output { pid: child.id(), status, stdout, stderr, timed_out })
+}
+
+/// A file, unlike a pipe, cannot block us when the program does not read.
+fn input_file(input: &[u8]) -> io::Result<Stdio> {
+    if input.is_empty() {
+        return Ok(Stdio::null());
+    }
+    let mut file =
+        std::fs::File::from(rustix::fs::memfd_create("input", rustix::fs::MemfdFlags::CLOEXEC)?);
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok(file.into())
+}
+
+/// Collects output until the program ends, or gives `None` when its time is up.
+fn supervise(
+    child: &mut Child,
+    captures: &mut [Capture; 2],
+    bounds: &Bounds,
+) -> io::Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    let mut ended_at = None;
+    let mut pause = Duration::from_micros(50);
+    loop {
+        let is_open = captures.iter().any(|capture| capture.pipe.is_some());
+        if !is_open && bounds.time.is_none() {
+            return child.wait().map(Some);
+        }
+        if let Some(status) = child.try_wait()? {
+            if !is_open || ended_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                return Ok(Some(status));
+            }
+        } else if bounds.time.is_some_and(|time| started.elapsed() >= time) {
+            return Ok(None);
+        }
+        if is_open {
+            read_ready(captures)?;
+        } else {
+            std::thread::sleep(pause);
+            pause = (pause * 2).min(CHECK_INTERVAL);
+        }
+        if captures.iter().map(|capture| capture.bytes.len()).sum::<usize>() > bounds.output_bytes {
+            return Err(io::Error::other(format!(
+                "it wrote more than {} MB\nhint: send its output to a file, or raise `reply_mb` under `module_limits` in the config",
+                bounds.output_bytes >> 20
+            )));
+        }
+    }
+}
+
+fn read_ready(captures: &mut [Capture; 2]) -> io::Result<()> {
+    let pipes = captures.iter().filter_map(|capture| capture.pipe.as_ref());
+    let mut waits: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    rustix::io::retry_on_intr(|| {
+        poll(&mut waits, Timespec::try_from(CHECK_INTERVAL).ok().as_ref())
+    })?;
+    let ready: Vec<_> = waits.iter().map(|wait| !wait.revents().is_empty()).collect();
+    for (capture, is_ready) in
+        captures.iter_mut().filter(|capture| capture.pipe.is_some()).zip(ready)
+    {
+        if is_ready && let Some(pipe) = &mut capture.pipe {
+            let mut buffer = [0; 32 << 10];
+            match pipe.read(&mut buffer)? {
+                0 => capture.pipe = None,
+                count => capture.bytes.extend_from_slice(&buffer[..count]),
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Capture {
+    fn finish(self) -> Vec<u8> {
+        if let Some(mut pipe) = self.pipe {
+            // Closing the pipe would kill whatever still writes to it. If no thread can be had, so be it.
+            let _ = std::thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()));
+        }
+        self.bytes
+    }
+}

@@ -1,0 +1,102 @@
+//! The host calls, a file for each WIT interface. Each asks the module's grants before it acts.
+
+mod accounts;
+mod child;
+mod files;
+mod http;
+mod job;
+mod log;
+mod processes;
+mod regex;
+mod sockets;
+mod sources;
+mod streams;
+mod system;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use saltern_core::permissions::Grants;
+use saltern_core::{CallError, Job, Scope};
+use wasmtime::component::ResourceTable;
+
+pub(crate) use processes::Variables;
+pub use sockets::Connection;
+pub use streams::Reader;
+
+use crate::Module;
+use crate::bindings::{Error, wit};
+use crate::limits::{Budget, Memory};
+use crate::paths::GrantedPaths;
+
+const MAX_OPEN_RESOURCES: usize = 64;
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// All that the host keeps for one instance.
+pub(crate) struct Guest {
+    pub module: Arc<Module>,
+    pub memory: Memory,
+    pub budget: Budget,
+    pub crash_reason: Option<String>,
+    /// Absent between calls, and while the module starts or describes itself.
+    call: Option<Call>,
+    resources: ResourceTable,
+    variables: Arc<Variables>,
+    granted_paths: GrantedPaths,
+    patterns: regex::Patterns,
+}
+
+struct Call {
+    job: Arc<dyn Job>,
+    scope: Scope,
+    grants: Arc<Grants>,
+}
+
+impl Guest {
+    pub fn new(module: Arc<Module>, variables: Arc<Variables>) -> Self {
+        let mut resources = ResourceTable::new();
+        resources.set_max_capacity(MAX_OPEN_RESOURCES);
+        Self {
+            memory: Memory::new(module.limits),
+            budget: Budget::new(&module.limits, module.is_builtin),
+            granted_paths: GrantedPaths::new(module.own_cache.clone()),
+            patterns: regex::Patterns::default(),
+            crash_reason: None,
+            call: None,
+            resources,
+            variables,
+            module,
+        }
+    }
+
+    pub fn begin_call(&mut self, job: Arc<dyn Job>, scope: &Scope) {
+        let mut scope = scope.clone();
+        scope.has_foreign_caller |= !self.module.is_builtin;
+        self.budget = Budget::new(&self.module.limits, self.module.is_builtin);
+        self.crash_reason = None;
+        self.call = Some(Call { job, scope, grants: self.module.grants.clone() });
+    }
+
+    pub fn end_call(&mut self) {
+        self.call = None;
+    }
+
+    /// The only way to the module's grants, so nothing is allowed outside a call.
+    fn current(&self) -> Result<&Call> {
+        self.call.as_ref().ok_or_else(|| {
+            CallError::denied("a module may do nothing while it starts or describes itself").into()
+        })
+    }
+
+    /// The seconds that a module asked to wait, cut to what its call has left.
+    fn timeout(&self, seconds: f64) -> Result<Duration> {
+        const YEAR: f64 = 365.0 * 86400.0;
+        let wanted = Duration::try_from_secs_f64(seconds.clamp(f64::MIN, YEAR))
+            .map_err(|_| Error::invalid(format!("{seconds} is not a number of seconds")))?;
+        // Sockets take a timeout of zero for a mistake.
+        Ok(self.budget.allow(Some(wanted)).unwrap_or(wanted).max(Duration::from_micros(1)))
+    }
+}
+
+impl wit::types::Host for Guest {}

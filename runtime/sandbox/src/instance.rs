@@ -1,0 +1,183 @@
+//! Calls into modules.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use saltern_core::manifest::{WIT_PACKAGE, WIT_VERSION};
+use saltern_core::{
+    Arguments, CallError, ErrorKind, Function, Job, ModuleKind, Outcome, Reply, Scope,
+};
+use saltern_value::{Map, wire};
+use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
+use wasmtime::{Store, Trap, UpdateDeadline};
+
+use crate::Module;
+use crate::bindings::Error;
+use crate::bindings::wit::types;
+use crate::host::{Guest, Variables};
+use crate::limits::Exceeded;
+
+/// The instances of one job. Each is made on first use and kept until this is dropped.
+#[derive(Default)]
+pub struct Instances {
+    /// An instance is out of this list while it runs, so a nested or parallel call makes another.
+    idle: Mutex<Vec<Instance>>,
+    variables: Arc<Variables>,
+}
+
+impl Instances {
+    /// Calls an execution or a runner function, named without its module.
+    ///
+    /// The error is [`ErrorKind::NotFound`] if the module has no such function.
+    pub fn call(
+        &self,
+        module: &Arc<Module>,
+        kind: ModuleKind,
+        function: &str,
+        arguments: Arguments,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        let parameters = (function, types::Arguments::from(arguments));
+        self.run(module, function, job, scope, |instance| {
+            let (reply,): (Result<types::Reply, Error>,) =
+                instance.invoke(kind, "call", parameters)?;
+            Ok(reply.and_then(Reply::try_from))
+        })
+    }
+
+    /// Applies a state function, named without its module.
+    pub fn apply(
+        &self,
+        module: &Arc<Module>,
+        function: &str,
+        arguments: &Map,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+    ) -> Result<Outcome, CallError> {
+        let parameters = (function, wire::encode_map(arguments));
+        self.run(module, function, job, scope, |instance| {
+            let (outcome,): (Result<types::Outcome, Error>,) =
+                instance.invoke(ModuleKind::State, "apply", parameters)?;
+            Ok(outcome.and_then(Outcome::try_from))
+        })
+    }
+
+    fn run<T>(
+        &self,
+        module: &Arc<Module>,
+        function: &str,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+        invoke: impl FnOnce(&mut Instance) -> wasmtime::Result<Result<T, Error>>,
+    ) -> Result<T, CallError> {
+        let mut instance = match self.take_idle(module) {
+            Some(instance) => instance,
+            None => Instance::new(module, self.variables.clone())?,
+        };
+        instance.store.data_mut().begin_call(job, scope);
+        let answer = invoke(&mut instance);
+        instance.store.data_mut().end_call();
+        // A trap leaves the instance in an unknown state, so it is not kept.
+        let answer = answer.map_err(|trap| crashed(instance.store.data(), function, &trap))?;
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+        Ok(answer?)
+    }
+
+    fn take_idle(&self, module: &Arc<Module>) -> Option<Instance> {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let index =
+            idle.iter().rposition(|instance| Arc::ptr_eq(&instance.store.data().module, module))?;
+        Some(idle.remove(index))
+    }
+}
+
+pub(crate) struct Instance {
+    store: Store<Guest>,
+    instance: wasmtime::component::Instance,
+    found_exports: Vec<((ModuleKind, &'static str), Func)>,
+}
+
+impl Instance {
+    fn new(module: &Arc<Module>, variables: Arc<Variables>) -> Result<Self, CallError> {
+        let mut store = Store::new(module.prepared.engine(), Guest::new(module.clone(), variables));
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(module.limits.reply_bytes());
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().budget.check().map(|()| UpdateDeadline::Continue(1))
+        });
+        let instance = module
+            .prepared
+            .instantiate(&mut store)
+            .map_err(|trap| crashed(store.data(), "start-up", &trap))?;
+        Ok(Self { store, instance, found_exports: Vec::new() })
+    }
+
+    /// Asks a new instance, which belongs to no job and so may do nothing.
+    pub fn describe(
+        module: &Arc<Module>,
+        kind: ModuleKind,
+    ) -> Result<Vec<Arc<Function>>, CallError> {
+        let mut instance = Self::new(module, Arc::default())?;
+        let (signatures,): (Vec<types::Signature>,) = instance
+            .invoke(kind, "describe", ())
+            .map_err(|trap| crashed(instance.store.data(), "describe", &trap))?;
+        signatures.into_iter().map(|signature| Ok(Arc::new(signature.try_into()?))).collect()
+    }
+
+    fn invoke<P, R>(
+        &mut self,
+        kind: ModuleKind,
+        export: &'static str,
+        parameters: P,
+    ) -> wasmtime::Result<R>
+    where
+        P: ComponentNamedList + Lower,
+        R: ComponentNamedList + Lift,
+    {
+        let function = self
+            .export(kind, export)
+            .ok_or_else(|| wasmtime::Error::msg(format!("it is not a {} module", kind.name())))?;
+        function.typed::<P, R>(&self.store)?.call(&mut self.store, parameters)
+    }
+
+    fn export(&mut self, kind: ModuleKind, name: &'static str) -> Option<Func> {
+        if let Some((_, function)) = self.found_exports.iter().find(|(key, _)| *key == (kind, name))
+        {
+            return Some(*function);
+        }
+        // The lookup also finds the interface of an older, compatible version.
+        let interface = format!("{WIT_PACKAGE}/{}@{WIT_VERSION}", kind.interface());
+        let interface = self.instance.get_export_index(&mut self.store, None, &interface)?;
+        let index = self.instance.get_export_index(&mut self.store, Some(&interface), name)?;
+        let function = self.instance.get_func(&mut self.store, index)?;
+        self.found_exports.push(((kind, name), function));
+        Some(function)
+    }
+}
+
+fn crashed(guest: &Guest, function: &str, trap: &wasmtime::Error) -> CallError {
+    let reason = match (
+        trap.downcast_ref::<Exceeded>(),
+        &guest.crash_reason,
+        trap.downcast_ref::<Trap>(),
+    ) {
+        (Some(exceeded), ..) => format!("it {exceeded}"),
+        (_, Some(reason), _) => reason.clone(),
+        // Compilers put the guest's own stack at the bottom of its memory, so it overflows out of bounds.
+        (.., Some(Trap::MemoryOutOfBounds)) => {
+            "it overflowed its stack or reached outside its memory".into()
+        }
+        (.., Some(Trap::StackOverflow)) => "it overflowed its stack".into(),
+        (.., Some(other)) => other.to_string(),
+        _ if trap.root_cause().to_string().contains("fuel") => format!(
+            "it passed more than {} MB to the host at once\nhint: the limit is `reply_mb` under `module_limits` in the config",
+            guest.module.limits.reply_mb
+        ),
+        _ => trap.root_cause().to_string(),
+    };
+    CallError::new(
+        ErrorKind::Crashed,
+        format!("module '{}' was stopped in {function}: {reason}", guest.module.manifest().name),
+    )
+}

@@ -1,0 +1,171 @@
+//! How much memory and time one call may take.
+
+use std::time::{Duration, Instant};
+
+use rustix::time::{ClockId, clock_gettime};
+use saltern_core::config::ModuleLimits;
+
+/// How often a running guest is made to check its budget.
+const TICK: Duration = Duration::from_millis(50);
+/// Built-ins hash and copy files of any size, and the host's work for a guest counts as the guest's.
+const BUILTIN_CPU_FACTOR: u32 = 100;
+const MAX_TABLE_ELEMENTS: usize = 1 << 20;
+
+/// The config's `module_limits`, with the defaults filled in.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    memory_mb: u64,
+    cpu_seconds: u64,
+    /// The most that a module may pass to the host at once.
+    pub reply_mb: u64,
+    /// The whole of a call, with its waits. It does not bind built-ins.
+    wait_seconds: u64,
+}
+
+impl Limits {
+    pub fn new(set: ModuleLimits) -> Self {
+        Self {
+            memory_mb: set.memory_mb.unwrap_or(512),
+            cpu_seconds: set.cpu_seconds.unwrap_or(30),
+            reply_mb: set.reply_mb.unwrap_or(128),
+            wait_seconds: set.wait_seconds.unwrap_or(600),
+        }
+    }
+
+    fn memory_bytes(&self) -> usize {
+        (self.memory_mb as usize) << 20
+    }
+
+    pub fn reply_bytes(&self) -> usize {
+        (self.reply_mb as usize) << 20
+    }
+}
+
+/// Why the host stopped a guest. It completes "the module".
+#[derive(Debug)]
+pub(crate) struct Exceeded(String);
+
+impl Exceeded {
+    fn error(what: String, key: &str) -> wasmtime::Error {
+        wasmtime::Error::new(Self(format!(
+            "{what}\nhint: the limit is `{key}` under `module_limits` in the config"
+        )))
+    }
+}
+
+impl std::fmt::Display for Exceeded {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Exceeded {}
+
+/// Makes every guest of `engine` check its budget at each tick, for as long as the engine lives.
+pub(crate) fn start_ticking(engine: &wasmtime::Engine) -> std::io::Result<()> {
+    let engine = engine.weak();
+    let tick = move || {
+        while engine.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+            std::thread::sleep(TICK);
+        }
+    };
+    std::thread::Builder::new().name("ticker".into()).stack_size(256 << 10).spawn(tick).map(drop)
+}
+
+/// The time left to one call.
+pub(crate) struct Budget {
+    cpu: Duration,
+    /// Read at the first tick, which spares short calls a system call.
+    cpu_at_start: Option<Duration>,
+    wait_seconds: u64,
+    deadline: Option<Instant>,
+}
+
+impl Budget {
+    pub fn new(limits: &Limits, is_builtin: bool) -> Self {
+        let seconds = Duration::from_secs;
+        Self {
+            cpu: seconds(limits.cpu_seconds) * if is_builtin { BUILTIN_CPU_FACTOR } else { 1 },
+            cpu_at_start: None,
+            wait_seconds: limits.wait_seconds,
+            deadline: (!is_builtin).then(|| Instant::now() + seconds(limits.wait_seconds)),
+        }
+    }
+
+    pub fn check(&mut self) -> wasmtime::Result<()> {
+        let cpu_now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+        if cpu_now - *self.cpu_at_start.get_or_insert(cpu_now) > self.cpu {
+            return Err(Exceeded::error(
+                format!("used more than {} s of CPU time", self.cpu.as_secs()),
+                "cpu_seconds",
+            ));
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Exceeded::error(
+                format!("took more than {} s", self.wait_seconds),
+                "wait_seconds",
+            ));
+        }
+        Ok(())
+    }
+
+    /// How long a blocking call may take, given what the module asked for. `None` is for ever.
+    pub fn allow(&self, wanted: Option<Duration>) -> Option<Duration> {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        [wanted, left].into_iter().flatten().min()
+    }
+
+    /// Gives back the time spent waiting for a called function, which has limits of its own.
+    pub fn credit(&mut self, waited: Duration) {
+        self.deadline = self.deadline.map(|deadline| deadline + waited);
+    }
+}
+
+/// Counts all of an instance's memories and tables together.
+pub(crate) struct Memory {
+    limits: Limits,
+    used_bytes: usize,
+    table_elements: usize,
+}
+
+impl Memory {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, used_bytes: 0, table_elements: 0 }
+    }
+}
+
+impl wasmtime::ResourceLimiter for Memory {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.used_bytes = self.used_bytes.saturating_add(desired - current);
+        if self.used_bytes > self.limits.memory_bytes() {
+            return Err(Exceeded::error(
+                format!("used more than {} MB of memory", self.limits.memory_mb),
+                "memory_mb",
+            ));
+        }
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.table_elements = self.table_elements.saturating_add(desired - current);
+        Ok(self.table_elements <= MAX_TABLE_ELEMENTS)
+    }
+
+    fn instances(&self) -> usize {
+        256
+    }
+
+    fn memories(&self) -> usize {
+        16
+    }
+}

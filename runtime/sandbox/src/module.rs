@@ -1,0 +1,163 @@
+//! Loads modules and reads what they offer.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow, ensure};
+use saltern_core::config::ModuleLimits;
+use saltern_core::manifest::{self, Builtin, Inspection, Manifest};
+use saltern_core::permissions::{Grants, Permissions};
+use saltern_core::{CallError, Function, ModuleKind};
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
+
+use crate::bindings;
+use crate::build::Settings;
+use crate::compiler::{self, MAX_MODULE_BYTES};
+use crate::host::Guest;
+use crate::instance::Instance;
+use crate::limits::{self, Limits};
+
+/// Loads modules. Making one costs nothing until the first is loaded.
+pub struct Sandbox {
+    limits: Limits,
+    cache_dir: PathBuf,
+    runtime: OnceLock<Result<Runtime, String>>,
+}
+
+struct Runtime {
+    settings: Settings,
+    linker: Linker<Guest>,
+}
+
+/// A module that is ready to run. Keep it for as long as its file is unchanged.
+pub struct Module {
+    inspection: Inspection,
+    pub(crate) grants: Arc<Grants>,
+    pub(crate) is_builtin: bool,
+    pub(crate) limits: Limits,
+    pub(crate) own_cache: PathBuf,
+    pub(crate) prepared: InstancePre<Guest>,
+    functions: [OnceLock<Result<Vec<Arc<Function>>, CallError>>; ModuleKind::ALL.len()],
+}
+
+impl Sandbox {
+    /// Takes the config's `module_limits` and `cachedir`.
+    pub fn new(limits: ModuleLimits, cache_dir: &Path) -> Self {
+        let limits = Limits::new(limits);
+        let cache_dir = std::path::absolute(cache_dir).unwrap_or_else(|_| cache_dir.into());
+        Self { limits, cache_dir, runtime: OnceLock::new() }
+    }
+
+    /// `narrowed` is the module's entry in the config's `module_permissions`.
+    pub fn load_builtin(
+        &self,
+        builtin: &'static Builtin,
+        narrowed: Permissions,
+    ) -> Result<Arc<Module>, CallError> {
+        let load = || {
+            let inspection = Inspection {
+                manifest: Manifest::parse(builtin.manifest)?,
+                kinds: builtin.kinds.into(),
+            };
+            // SAFETY: the bytes are part of this program, made by its build with the same settings.
+            let component =
+                unsafe { Component::deserialize(&self.runtime()?.settings.0, builtin.precompiled) };
+            self.prepare(
+                inspection,
+                &component.map_err(|error| anyhow!("{error:#}"))?,
+                narrowed,
+                true,
+            )
+        };
+        load().map_err(|error| {
+            CallError::failed(format!(
+                "cannot load the built-in module '{}': {error:#}",
+                builtin.name
+            ))
+        })
+    }
+
+    /// Loads a `.wasm` file, whose manifest must name it as the file is named.
+    pub fn load_file(&self, path: &Path, narrowed: Permissions) -> Result<Arc<Module>, CallError> {
+        let load = || {
+            let mut wasm = Vec::new();
+            let file = std::fs::File::open(path)?;
+            ensure!(
+                file.metadata()?.len() <= MAX_MODULE_BYTES,
+                "it is larger than {} MiB",
+                MAX_MODULE_BYTES >> 20
+            );
+            file.take(MAX_MODULE_BYTES).read_to_end(&mut wasm)?;
+            let inspection = manifest::inspect(&wasm)?;
+            let name = &inspection.manifest.name;
+            ensure!(
+                path.file_stem().is_some_and(|stem| stem == name.as_str()),
+                "its manifest names it '{name}'\nhint: rename the file to {name}.wasm"
+            );
+            let component =
+                compiler::load(&self.runtime()?.settings, &wasm, &self.cache_dir.join("compiled"))?;
+            self.prepare(inspection, &component, narrowed, false)
+        };
+        load().map_err(|error| {
+            CallError::failed(format!("cannot load the module {}: {error:#}", path.display()))
+        })
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        let start = || {
+            let settings = Settings::new(env!("SALTERN_TARGET"))?;
+            let mut linker = Linker::new(&settings.0);
+            bindings::Host_::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
+                .map_err(|error| anyhow!("{error:#}"))?;
+            limits::start_ticking(&settings.0)?;
+            anyhow::Ok(Runtime { settings, linker })
+        };
+        let runtime = self.runtime.get_or_init(|| start().map_err(|error| format!("{error:#}")));
+        runtime.as_ref().map_err(|error| anyhow!("{error}"))
+    }
+
+    fn prepare(
+        &self,
+        inspection: Inspection,
+        component: &Component,
+        narrowed: Permissions,
+        is_builtin: bool,
+    ) -> Result<Arc<Module>> {
+        let Manifest { name, permissions, .. } = &inspection.manifest;
+        // A module that takes a built-in's name does not inherit what that one cached.
+        let origin = if is_builtin { "builtin" } else { "added" };
+        Ok(Arc::new(Module {
+            prepared: self
+                .runtime()?
+                .linker
+                .instantiate_pre(component)
+                .map_err(|error| anyhow!("{error:#}"))?,
+            grants: Arc::new(Grants::new(name, permissions.clone(), narrowed)),
+            own_cache: self.cache_dir.join("modules").join(origin).join(name),
+            limits: self.limits,
+            functions: Default::default(),
+            is_builtin,
+            inspection,
+        }))
+    }
+}
+
+impl Module {
+    pub fn manifest(&self) -> &Manifest {
+        &self.inspection.manifest
+    }
+
+    pub fn kinds(&self) -> &[ModuleKind] {
+        &self.inspection.kinds
+    }
+
+    /// Its execution, state or runner functions, as it describes them. They are asked for once.
+    pub fn functions(self: &Arc<Self>, kind: ModuleKind) -> Result<&[Arc<Function>], CallError> {
+        let describe = || match self.kinds().contains(&kind) {
+            true => Instance::describe(self, kind),
+            false => Ok(Vec::new()),
+        };
+        self.functions[kind as usize].get_or_init(describe).as_deref().map_err(Clone::clone)
+    }
+}
