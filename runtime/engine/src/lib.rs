@@ -1,1 +1,31 @@
-//! Loads modules and answers calls
+//! Loads modules and answers calls, with the grains, pillar and file roots that they work on.
+//!
+//! An [`Engine`] lives as long as its config and its set of packages. Each call from outside gets
+//! a [`Job`], which holds what no other job may see: module instances, compiled templates, and
+//! the pillar and grains that templates change in place. Nothing is read or loaded before it is
+//! asked for.
+//!
+//! It knows nothing of command lines, outputters, package repositories or the wire.
+
+mod component;
+mod engine;
+mod grains;
+mod job;
+mod loader;
+mod natives;
+mod pillar;
+pub mod roots;
+mod store;
+pub mod target;
+pub mod top;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use engine::{Engine, PackageFinder, Packages};
+pub use grains::SALT_VERSION;
+pub use job::{Answer, Job, Overrides};
+
+/// Every lock here guards a cache, which a panic cannot leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,66 @@
+//! The components that have been loaded, kept across jobs for as long as their files are unchanged.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
+use saltern_core::config::Config;
+use saltern_core::manifest::Builtin;
+use saltern_core::{CallError, ModuleKind};
+use saltern_sandbox::{Module, Sandbox};
+
+use crate::lock;
+use crate::roots::Found;
+
+pub(crate) struct Components {
+    sandbox: Sandbox,
+    builtins: Mutex<HashMap<&'static str, Arc<Module>>>,
+    files: Mutex<HashMap<PathBuf, (Found, Arc<Module>)>>,
+}
+
+impl Components {
+    pub fn new(config: &Config) -> Self {
+        let sandbox = Sandbox::new(config.module_limits(), config.cache_dir());
+        Self { sandbox, builtins: Mutex::default(), files: Mutex::default() }
+    }
+
+    pub fn load_builtin(
+        &self,
+        config: &Config,
+        builtin: &'static Builtin,
+    ) -> Result<Arc<Module>, CallError> {
+        if let Some(module) = lock(&self.builtins).get(builtin.name) {
+            return Ok(module.clone());
+        }
+        let narrowed = config.module_permissions(builtin.name).cloned().unwrap_or_default();
+        let module = self.sandbox.load_builtin(builtin, narrowed)?;
+        Ok(lock(&self.builtins).entry(builtin.name).or_insert(module).clone())
+    }
+
+    /// The sandbox checks that the manifest names the module as its file is named.
+    pub fn load_file(
+        &self,
+        config: &Config,
+        kind: ModuleKind,
+        name: &str,
+        found: &Found,
+    ) -> Result<Arc<Module>, CallError> {
+        let known =
+            lock(&self.files).get(&found.file).filter(|(loaded, _)| loaded == found).cloned();
+        if let Some((_, module)) = known {
+            return Ok(module);
+        }
+        let narrowed = config.module_permissions(name).cloned().unwrap_or_default();
+        let module = self.sandbox.load_file(&found.file, narrowed)?;
+        if !module.kinds().contains(&kind) {
+            return Err(CallError::failed(format!(
+                "{} has no {} functions\nhint: it belongs in {}",
+                found.file.display(),
+                kind.name(),
+                Vec::from_iter(module.kinds().iter().map(|kind| kind.folder())).join(" and "),
+            )));
+        }
+        lock(&self.files).insert(found.file.clone(), (found.clone(), module.clone()));
+        Ok(module)
+    }
+}

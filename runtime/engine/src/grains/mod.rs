@@ -1,0 +1,242 @@
+//! Facts about the machine, under the operator's own grains. Costly ones wait until they are read.
+
+mod hardware;
+mod network;
+mod os;
+mod process;
+mod virtualization;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use saltern_core::pyregex::{Flags, Regex};
+use saltern_core::{CallError, Diagnostic, Location};
+use saltern_render::Live;
+use saltern_value::{Map, Value, glob};
+use saltern_yaml::Flow;
+
+use crate::store;
+
+/// The release of Salt whose behaviour Saltern follows, as the `saltversion` grain reports it.
+pub const SALT_VERSION: &str = "3008.2";
+
+/// Grains that are found together.
+struct Group {
+    gather: fn(&Grains) -> Map,
+    /// The grains of a costly group, which must be known without gathering it. Empty if it is cheap.
+    deferred: &'static [&'static str],
+}
+
+const fn cheap(gather: fn(&Grains) -> Map) -> Group {
+    Group { gather, deferred: &[] }
+}
+
+const fn costly(gather: fn(&Grains) -> Map, deferred: &'static [&'static str]) -> Group {
+    Group { gather, deferred }
+}
+
+/// A group may build on cheap ones above it, and on any costly one if it is costly itself.
+const GROUPS: &[Group] = &[
+    cheap(process::identity),
+    cheap(process::versions),
+    cheap(process::environment),
+    cheap(os::kernel),
+    cheap(os::distribution),
+    cheap(os::settings),
+    cheap(hardware::firmware),
+    cheap(virtualization::detect),
+    costly(os::architecture, &["osarch"]),
+    costly(os::init, &["init"]),
+    costly(os::systemd, &["systemd"]),
+    costly(os::boot_parameters, &["kernelparams"]),
+    costly(process::account, &["username", "groupname"]),
+    costly(process::locale, &["locale_info"]),
+    costly(hardware::processors, &["num_cpus", "cpu_model", "cpu_flags"]),
+    costly(hardware::memory, &["mem_total", "swap_total"]),
+    costly(hardware::efi, &["efi", "efi-secure-boot"]),
+    costly(hardware::devices, &["disks", "ssds", "fibre_channel_host", "num_gpus", "gpus"]),
+    costly(
+        network::interfaces,
+        &["ipv4", "ipv6", "ip_interfaces", "ip4_interfaces", "ip6_interfaces", "hwaddr_interfaces"],
+    ),
+    costly(network::gateways, &["ip_gw", "ip4_gw", "ip6_gw"]),
+    costly(network::resolver, &["dns"]),
+    costly(network::names, &["fqdn", "host", "domain"]),
+    costly(network::own_addresses, &["fqdn_ip4", "fqdn_ip6"]),
+    costly(network::reverse_names, &["fqdns"]),
+];
+
+/// The config keys that grains depend on.
+const SETTINGS: &[&str] = &[
+    "append_domain",
+    "enable_fqdns_grains",
+    "enable_gpu_grains",
+    "grains",
+    "grains_blacklist",
+    "grains_deep_merge",
+    "id",
+    "master",
+    "skip_grains",
+];
+
+/// What has been gathered so far, and where the operator's grains are.
+pub(crate) struct Grains {
+    settings: Map,
+    file: PathBuf,
+    gathered: [OnceLock<Map>; GROUPS.len()],
+}
+
+impl Grains {
+    /// Reads nothing yet.
+    pub fn new(config: &Map, file: PathBuf) -> Arc<Self> {
+        let settings = SETTINGS.iter().filter_map(|key| config.get_key_value(*key)).collect();
+        Arc::new(Self { settings, file, gathered: std::array::from_fn(|_| OnceLock::new()) })
+    }
+
+    /// A new mapping of all grains: the machine's, then the grains file's, then the config's.
+    pub fn load(self: &Arc<Self>) -> Result<Live, CallError> {
+        let grains = Live::map();
+        if self.settings["skip_grains"].is_truthy() {
+            return Ok(grains);
+        }
+        for (index, group) in GROUPS.iter().enumerate() {
+            if group.deferred.is_empty() {
+                self.group(index).iter().for_each(|(name, value)| grains.insert(name, value));
+            }
+            for &name in
+                group.deferred.iter().filter(|name| **name != "systemd" || os::has_systemd())
+            {
+                let source = self.clone();
+                grains.insert_lazy(name, move || source.group(index)[name].clone());
+            }
+        }
+        self.overlay(&grains, &self.read_file()?)?;
+        for pattern in self.settings["grains_blacklist"].one_or_many() {
+            let pattern = pattern.to_string();
+            let regex = Regex::new(&pattern, Flags::NONE).ok();
+            for name in grains.keys() {
+                let text = name.to_string();
+                let is_whole_match =
+                    |regex: &Regex| matches!(regex.match_whole(&text), Ok(Some(_)));
+                if glob::matches(&pattern, &text) || regex.as_ref().is_some_and(is_whole_match) {
+                    // Removing an entry reads it, which must not gather it.
+                    grains.insert(&name, ());
+                    grains.remove(name);
+                }
+            }
+        }
+        if let Some(configured) = self.settings["grains"].as_map() {
+            self.overlay(&grains, configured)?;
+        }
+        Ok(grains)
+    }
+
+    fn overlay(&self, grains: &Live, layer: &Map) -> Result<(), CallError> {
+        if self.settings["grains_deep_merge"].is_truthy() {
+            return grains.update(&layer.into(), false);
+        }
+        layer.iter().for_each(|(name, value)| grains.insert(name, value));
+        Ok(())
+    }
+
+    /// Sets (`Some`) or deletes grains in the grains file.
+    pub fn save(&self, changes: &[(Value, Option<Value>)]) -> Result<(), CallError> {
+        let failed = |error: std::io::Error| {
+            CallError::failed(format!("cannot write {}: {error}", self.file.display()))
+        };
+        // A link to the file is kept, and what it leads to is replaced.
+        let file = self.file.canonicalize().unwrap_or_else(|_| self.file.clone());
+        let _lock = store::lock_folder_of(&file).map_err(failed)?;
+        let mut saved = self.read_file()?;
+        for (name, value) in changes {
+            match value {
+                Some(value) => saved.insert(name, value),
+                None => saved.remove(name),
+            };
+        }
+        let text = saltern_yaml::dump(&saved.into(), Flow::Block.into());
+        // A file that cannot be read back would fail every later job.
+        saltern_yaml::load(&text).map_err(|error| CallError::invalid(error.message))?;
+        store::replace(&file, text.as_bytes(), 0o644).map_err(failed)
+    }
+
+    /// Grains choose which states a machine gets, so a broken file is an error, not an empty one.
+    fn read_file(&self) -> Result<Map, CallError> {
+        let name = self.file.display();
+        let text = match std::fs::read_to_string(&self.file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Map::new()),
+            read => {
+                read.map_err(|error| CallError::failed(format!("cannot read {name}: {error}")))?
+            }
+        };
+        match saltern_yaml::load(&text) {
+            Ok(Value::Null) => Ok(Map::new()),
+            Ok(Value::Map(grains)) => Ok(grains),
+            Ok(other) => Err(CallError::failed(format!(
+                "{name} holds {}, not a mapping of grains",
+                other.kind()
+            ))),
+            Err(error) => Err(Diagnostic::new(format!(
+                "the grains file is not valid YAML: {}",
+                error.message
+            ))
+            .at(Location::line(name.to_string(), error.line, &text))
+            .into()),
+        }
+    }
+
+    fn group(&self, index: usize) -> &Map {
+        self.gathered[index].get_or_init(|| (GROUPS[index].gather)(self))
+    }
+
+    /// A gathered grain that another is worked out from, whatever the operator put over it.
+    fn fact(&self, name: &str) -> &Value {
+        match GROUPS.iter().position(|group| group.deferred.contains(&name)) {
+            Some(index) => &self.group(index)[name],
+            None => self
+                .gathered
+                .iter()
+                .find_map(|group| group.get()?.get(name))
+                .unwrap_or(&Value::Null),
+        }
+    }
+
+    fn is_enabled(&self, setting: &str) -> bool {
+        self.settings.get(setting).is_none_or(Value::is_truthy)
+    }
+}
+
+/// A file of the kernel's or the system's, without blanks around it; `None` if it cannot be read.
+fn read(path: impl AsRef<Path>) -> Option<String> {
+    let bytes = std::fs::read(path).ok()?;
+    Some(
+        String::from_utf8_lossy(&bytes)
+            .trim_matches(|c: char| c.is_whitespace() || c == '\0')
+            .into(),
+    )
+}
+
+fn exists(path: &str) -> bool {
+    Path::new(path).exists()
+}
+
+/// The paths in a folder, sorted.
+fn folder(path: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// A program in the system's own folders.
+fn program(name: &str) -> Option<PathBuf> {
+    let folders = ["/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/local/bin", "/usr/local/sbin"];
+    folders.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.is_file())
+}
+
+/// The lines of `text` that have `separator`, as a key and a value without blanks around them.
+fn fields(text: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
+    let pairs = text.lines().filter_map(move |line| line.split_once(separator));
+    pairs.map(|(key, value)| (key.trim(), value.trim()))
+}

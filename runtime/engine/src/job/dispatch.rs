@@ -1,0 +1,272 @@
+//! From a function's name to the native code or the module that answers it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use saltern_core::{
+    Arguments, CallError, ErrorKind, Function, ModuleKind, Outcome, Reply, Scope, suggest,
+};
+use saltern_render::{Live, LiveArguments};
+use saltern_sandbox::Module;
+use saltern_value::Map;
+
+use super::Job;
+use crate::loader::Loader;
+use crate::natives::{self, Body, Call, Native};
+
+enum Callee {
+    Native(&'static Native),
+    Module(Arc<Module>),
+}
+
+impl Job {
+    pub(crate) fn loader(&self) -> &Loader {
+        &self.shared.loader
+    }
+
+    /// Has each module looked for again when it is next called.
+    pub fn refresh_modules(&self) {
+        self.loader().forget();
+    }
+
+    /// The module behind a name, leaving out native functions.
+    pub(crate) fn component(
+        &self,
+        kind: ModuleKind,
+        module: &str,
+        scope: &Scope,
+    ) -> Result<Option<Arc<Module>>, CallError> {
+        self.loader().find(kind, module, self.module_environments(scope))
+    }
+
+    /// Where modules are looked for: the running state's environment, the job's, then `base`.
+    pub(crate) fn module_environments(&self, scope: &Scope) -> Vec<String> {
+        let mut environments = Vec::from_iter(scope.saltenv.as_deref().map(String::from));
+        environments.extend([self.saltenv(), "base".into()]);
+        environments.dedup();
+        environments
+    }
+
+    /// A module is not asked whether it has the function: describing itself costs more than a call.
+    fn find(
+        &self,
+        kind: ModuleKind,
+        function: &str,
+        scope: &Scope,
+    ) -> Result<Option<Callee>, CallError> {
+        let Some((module, _)) = function.split_once('.') else { return Ok(None) };
+        if self.loader().is_disabled(kind, module) {
+            return Ok(None);
+        }
+        let Some(native) = natives::find(kind, function) else {
+            return Ok(self.component(kind, module, scope)?.map(Callee::Module));
+        };
+        if self.engine().config().allows_override(module)
+            && let Some(component) = self.component(kind, module, scope)?
+            && signature(&component, kind, function)?.is_some()
+        {
+            return Ok(Some(Callee::Module(component)));
+        }
+        Ok(Some(Callee::Native(native)))
+    }
+
+    fn callee(&self, kind: ModuleKind, function: &str, scope: &Scope) -> Result<Callee, CallError> {
+        self.find(kind, function, scope)?.ok_or_else(|| self.missing(kind, function, scope))
+    }
+
+    fn missing(&self, kind: ModuleKind, function: &str, scope: &Scope) -> CallError {
+        let hint =
+            self.hint_for_missing(kind, function, scope).map(|hint| format!("\nhint: {hint}"));
+        CallError::new(
+            ErrorKind::NotFound,
+            format!("'{function}' is not available.{}", hint.unwrap_or_default()),
+        )
+    }
+
+    /// Words a module's "not found", unless that came from a call that the function made.
+    fn reword(
+        &self,
+        error: CallError,
+        kind: ModuleKind,
+        function: &str,
+        scope: &Scope,
+    ) -> CallError {
+        match error.kind == ErrorKind::NotFound && !self.has(kind, function, scope) {
+            true => self.missing(kind, function, scope),
+            false => error,
+        }
+    }
+
+    /// Whether there is such a function. A module that cannot be loaded has none.
+    pub fn has(&self, kind: ModuleKind, function: &str, scope: &Scope) -> bool {
+        match self.find(kind, function, scope) {
+            Ok(Some(Callee::Module(module))) => {
+                matches!(signature(&module, kind, function), Ok(Some(_)))
+            }
+            found => matches!(found, Ok(Some(_))),
+        }
+    }
+
+    /// A function's doc and parameters, or the error that calling it would give.
+    pub fn describe(
+        &self,
+        kind: ModuleKind,
+        function: &str,
+        scope: &Scope,
+    ) -> Result<Arc<Function>, CallError> {
+        match self.callee(kind, function, scope)? {
+            Callee::Native(native) => Ok(native.describe().into()),
+            Callee::Module(module) => signature(&module, kind, function)?
+                .ok_or_else(|| self.missing(kind, function, scope)),
+        }
+    }
+
+    /// The names of all modules of a kind. None is loaded.
+    pub fn module_names(&self, kind: ModuleKind, scope: &Scope) -> BTreeSet<String> {
+        let mut names = self.loader().names(kind, &self.module_environments(scope));
+        names.extend(natives::modules(kind).map(String::from));
+        names.retain(|name| !self.loader().is_disabled(kind, name));
+        names
+    }
+
+    /// The functions of one module, native ones included, sorted by name.
+    pub fn functions(
+        &self,
+        kind: ModuleKind,
+        module: &str,
+        scope: &Scope,
+    ) -> Result<Vec<Arc<Function>>, CallError> {
+        let mut names: BTreeSet<_> =
+            natives::of_module(kind, module).map(|native| native.name().to_owned()).collect();
+        if let Some(component) = self.component(kind, module, scope)? {
+            names.extend(
+                component
+                    .functions(kind)?
+                    .iter()
+                    .map(|function| format!("{module}.{}", function.name)),
+            );
+        }
+        names.retain(|name| self.has(kind, name, scope));
+        names.iter().map(|name| self.describe(kind, name, scope)).collect()
+    }
+
+    /// What to say after "not available": a near name, or a package to install.
+    pub fn hint_for_missing(
+        &self,
+        kind: ModuleKind,
+        function: &str,
+        scope: &Scope,
+    ) -> Option<String> {
+        let module = function.split('.').next().unwrap_or(function);
+        if self.loader().is_disabled(kind, module) {
+            return Some(format!("the config lists {module} under `disable_modules`"));
+        }
+        let modules = self.module_names(kind, scope);
+        let functions_of = |module: &String| {
+            let functions = self.functions(kind, module, scope).unwrap_or_default();
+            Vec::from_iter(functions.iter().map(|function| format!("{module}.{}", function.name)))
+        };
+        if let Some(module) = modules.get(module) {
+            let lister =
+                if kind == ModuleKind::State { "list_state_functions" } else { "list_functions" };
+            let near = suggest::did_you_mean(function, functions_of(module));
+            return near
+                .or(Some(format!("`salt-call sys.{lister} {module}` lists what {module} has")));
+        }
+        let package = self.engine().package_finder.as_ref().and_then(|find| find(module));
+        package.map(|package| format!("`spm install {package}` adds the module {module}")).or_else(
+            || {
+                suggest::did_you_mean(
+                    function,
+                    suggest::near_names(module, &modules).iter().flat_map(functions_of),
+                )
+            },
+        )
+    }
+
+    pub(super) fn call_with_data(
+        &self,
+        function: &str,
+        arguments: Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        let scope = scope.enter(function)?;
+        match self.callee(ModuleKind::Execution, function, &scope)? {
+            Callee::Module(module) => (self.shared.instances)
+                .call(
+                    &module,
+                    ModuleKind::Execution,
+                    short(function),
+                    arguments,
+                    self.handle(),
+                    &scope,
+                )
+                .map_err(|error| self.reword(error, ModuleKind::Execution, function, &scope)),
+            Callee::Native(native) => {
+                match (native.body, self.bind(native, arguments.into(), scope)?) {
+                    (Body::Live(body), call) => Ok(body(&call)?.to_value()?.into()),
+                    (Body::Data(body), call) => body(&call),
+                    (Body::State(_), _) => unreachable!("natives are found by kind"),
+                }
+            }
+        }
+    }
+
+    /// A call from a template, in which a native function works on the template's own values.
+    pub(super) fn call_with_live(
+        &self,
+        function: &str,
+        arguments: LiveArguments,
+        scope: &Scope,
+    ) -> Result<Live, CallError> {
+        match self.callee(ModuleKind::Execution, function, scope)? {
+            Callee::Native(native @ Native { body: Body::Live(body), .. }) => {
+                body(&self.bind(native, arguments, scope.enter(function)?)?)
+            }
+            _ => Ok(self.call_with_data(function, arguments.to_arguments()?, scope)?.value.into()),
+        }
+    }
+
+    pub(super) fn apply_state(
+        &self,
+        function: &str,
+        arguments: Map,
+        scope: &Scope,
+    ) -> Result<Outcome, CallError> {
+        let scope = scope.enter(function)?;
+        match self.callee(ModuleKind::State, function, &scope)? {
+            Callee::Module(module) => (self.shared.instances)
+                .apply(&module, short(function), &arguments, self.handle(), &scope)
+                .map_err(|error| self.reword(error, ModuleKind::State, function, &scope)),
+            Callee::Native(native @ Native { body: Body::State(body), .. }) => {
+                body(&self.bind(native, Arguments::new([], arguments).into(), scope)?)
+            }
+            Callee::Native(_) => unreachable!("natives are found by kind"),
+        }
+    }
+
+    fn bind(
+        &self,
+        native: &'static Native,
+        arguments: LiveArguments,
+        scope: Scope,
+    ) -> Result<Call, CallError> {
+        if native.is_change && scope.dry_run {
+            return Err(CallError::denied(format!("{} may not run in a dry run", native.name())));
+        }
+        native.bind(self.handle(), arguments, scope)
+    }
+}
+
+/// A function's name without its module's.
+fn short(function: &str) -> &str {
+    function.split_once('.').map_or(function, |(_, name)| name)
+}
+
+fn signature(
+    module: &Arc<Module>,
+    kind: ModuleKind,
+    function: &str,
+) -> Result<Option<Arc<Function>>, CallError> {
+    Ok(module.functions(kind)?.iter().find(|known| known.name == short(function)).cloned())
+}

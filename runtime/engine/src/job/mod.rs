@@ -1,0 +1,203 @@
+//! One call from outside, and everything that it calls in turn.
+
+mod dispatch;
+mod stores;
+mod templates;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use saltern_core::permissions::Grants;
+use saltern_core::{
+    Arguments, CallError, ErrorKind, ModuleKind, Outcome, RenderRequest, Reply, Scope, SourceEntry,
+    Store,
+};
+use saltern_sandbox::Instances;
+use saltern_value::{Map, Value};
+
+use self::stores::{PillarSource, Stores};
+use self::templates::Templates;
+use crate::loader::Loader;
+use crate::target::Minion;
+use crate::top::{Matches, Top};
+use crate::{Engine, natives};
+
+/// A job, as seen with one pillar and one set of options. [`Job::with`] gives another view of it.
+pub struct Job {
+    this: Weak<Job>,
+    shared: Arc<Shared>,
+    /// The config with this view's overrides, if it has any.
+    options: Option<Arc<Map>>,
+    stores: Stores,
+}
+
+/// What all views of a job have in common.
+struct Shared {
+    engine: Arc<Engine>,
+    loader: Loader,
+    instances: Instances,
+    templates: Templates,
+}
+
+/// A function's reply to the command line.
+#[derive(Debug)]
+pub struct Answer {
+    pub reply: Reply,
+    /// The outputter that the function prefers, such as `highstate`.
+    pub outputter: Option<&'static str>,
+}
+
+/// What a state run changes about its job.
+#[derive(Debug, Default)]
+pub struct Overrides {
+    /// Config keys such as `saltenv`, `pillarenv` and `test`.
+    pub options: Map,
+    /// Merged over the compiled pillar, as `pillar=` on a command line is.
+    pub pillar: Map,
+}
+
+impl Job {
+    pub(crate) fn new(engine: Arc<Engine>) -> Arc<Self> {
+        let shared = Shared {
+            loader: Loader::new(engine.clone()),
+            instances: Instances::default(),
+            templates: Templates::default(),
+            engine,
+        };
+        let stores = Stores::new(PillarSource::Compiled(Map::new()), Arc::default());
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            shared: shared.into(),
+            options: None,
+            stores,
+        })
+    }
+
+    /// Calls an execution function for the user, on a thread with the stack that a job needs.
+    pub fn run(&self, function: &str, arguments: Arguments) -> Result<Answer, CallError> {
+        let call = || saltern_core::Job::call(self, function, arguments, &Scope::default());
+        let reply = std::thread::scope(|threads| {
+            let thread = std::thread::Builder::new().stack_size(Scope::STACK_BYTES);
+            let thread = thread
+                .spawn_scoped(threads, call)
+                .map_err(|error| CallError::failed(format!("cannot start a job: {error}")))?;
+            thread
+                .join()
+                .map_err(|_| CallError::new(ErrorKind::Crashed, format!("{function} crashed")))?
+        })?;
+        let native = natives::find(ModuleKind::Execution, function);
+        Ok(Answer { reply, outputter: native.and_then(|native| native.outputter) })
+    }
+
+    /// This job with other options and its own pillar. Grains, modules and templates are shared.
+    pub fn with(&self, overrides: Overrides) -> Result<Arc<Self>, CallError> {
+        let stores = self.stores_with(overrides.pillar)?;
+        if overrides.options.is_empty() {
+            return Ok(self.view(self.options.clone(), stores));
+        }
+        let mut options = self.options().clone();
+        options.extend(overrides.options);
+        Ok(self.view(Some(options.into()), stores))
+    }
+
+    fn view(&self, options: Option<Arc<Map>>, stores: Stores) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            shared: self.shared.clone(),
+            options,
+            stores,
+        })
+    }
+
+    fn handle(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a job is only ever made inside an Arc")
+    }
+
+    pub fn engine(&self) -> &Arc<Engine> {
+        &self.shared.engine
+    }
+
+    /// The config, with this view's overrides.
+    pub fn options(&self) -> &Map {
+        self.options.as_deref().unwrap_or(self.engine().config().opts())
+    }
+
+    /// The environment that is meant where none is named.
+    pub fn saltenv(&self) -> String {
+        let saltenv = &self.options()["saltenv"];
+        if saltenv.is_truthy() { saltenv.to_string() } else { "base".into() }
+    }
+
+    /// Runs `test` on this minion, or on one that differs only in its id.
+    pub fn as_minion<T>(&self, id: Option<&str>, test: impl FnOnce(&Minion<'_>) -> T) -> T {
+        test(&Minion {
+            id: id.unwrap_or(self.engine().config().id()),
+            grains: &|| self.grains(),
+            pillar: &|| self.pillar(),
+            nodegroups: &self.options()["nodegroups"],
+        })
+    }
+
+    /// The state top files, rendered and merged. The option `saltenv` keeps that section alone.
+    pub fn state_top(&self, scope: &Scope) -> Result<Top, CallError> {
+        Top::for_states(self.engine().files(), self.options(), &|saltenv, file| {
+            Ok(self.render_sls(saltenv, "", file, Default::default(), scope)?)
+        })
+    }
+
+    /// What `top` gives this minion.
+    pub fn top_matches(&self, top: &Top) -> Result<Matches, CallError> {
+        self.as_minion(None, |minion| top.matches(minion, self.engine().files()))
+    }
+}
+
+impl saltern_core::Job for Job {
+    fn call(
+        &self,
+        function: &str,
+        arguments: Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        self.call_with_data(function, arguments, scope)
+    }
+
+    fn call_state(
+        &self,
+        function: &str,
+        arguments: Map,
+        scope: &Scope,
+    ) -> Result<Outcome, CallError> {
+        self.apply_state(function, arguments, scope)
+    }
+
+    fn has_function(&self, function: &str) -> bool {
+        self.has(ModuleKind::Execution, function, &Scope::default())
+    }
+
+    fn lookup(&self, store: Store, key: &str) -> Result<Option<Value>, CallError> {
+        self.look_up(store, key)
+    }
+
+    fn source_file(&self, saltenv: &str, path: &str) -> Result<Option<PathBuf>, CallError> {
+        Ok(self.engine().files().find(saltenv, path).map(|found| found.file))
+    }
+
+    fn list_sources(&self, saltenv: &str, path: &str) -> Result<Vec<SourceEntry>, CallError> {
+        self.engine().files().list_sources(saltenv, path)
+    }
+
+    fn render(
+        &self,
+        request: RenderRequest,
+        grants: &Arc<Grants>,
+        scope: &Scope,
+    ) -> Result<Value, CallError> {
+        self.render_for_module(request, grants, scope)
+    }
+
+    /// Without a daemon there is no event bus, so nothing could be listening.
+    fn send_event(&self, tag: &str, _data: Value) -> Result<(), CallError> {
+        tracing::info!("the event {tag} was not sent: no minion is running");
+        Ok(())
+    }
+}

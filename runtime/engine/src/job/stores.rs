@@ -1,0 +1,202 @@
+//! A job's grains, pillar and options, each made when first asked for.
+//!
+//! Templates change these in place, and later ones see it. As in Salt, the `grains` and `pillar`
+//! variables of an SLS file are one copy, and functions such as `pillar.get` work on another.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use saltern_core::{CallError, Scope, Store};
+use saltern_render::Live;
+use saltern_value::{Map, Value};
+
+use super::Job;
+use crate::{lock, pillar};
+
+pub(super) enum PillarSource {
+    /// From the pillar roots, with this merged over it.
+    Compiled(Map),
+    /// This job renders pillar files, which see `so_far`.
+    Compiling { so_far: Live, was_read: AtomicBool },
+    /// A copy of another view's.
+    Copied(Arc<Job>),
+}
+
+pub(super) struct Stores {
+    source: PillarSource,
+    grains: Arc<Slot<Live>>,
+    sls_grains: Slot<Live>,
+    /// For functions, and for SLS files.
+    pillar: Slot<[Live; 2]>,
+    opts: Slot<Live>,
+}
+
+pub(super) struct Slot<T>(Mutex<Option<T>>);
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<T: Clone> Slot<T> {
+    /// No lock is held during `make`, which may render templates and call modules.
+    fn get_or_make(&self, make: impl FnOnce() -> Result<T, CallError>) -> Result<T, CallError> {
+        if let Some(made) = lock(&self.0).clone() {
+            return Ok(made);
+        }
+        let made = make()?;
+        Ok(lock(&self.0).get_or_insert(made).clone())
+    }
+
+    fn clear(&self) {
+        lock(&self.0).take();
+    }
+}
+
+impl Stores {
+    pub fn new(source: PillarSource, grains: Arc<Slot<Live>>) -> Self {
+        Self {
+            source,
+            grains,
+            sls_grains: Slot::default(),
+            pillar: Slot::default(),
+            opts: Slot::default(),
+        }
+    }
+}
+
+impl Job {
+    /// The grains that functions see.
+    pub fn grains(&self) -> Result<Live, CallError> {
+        self.stores.grains.get_or_make(|| match &self.stores.source {
+            PillarSource::Copied(original) => original.grains()?.deep_copy(),
+            _ => self.engine().grains().load(),
+        })
+    }
+
+    /// The pillar that functions see. Whatever could not be compiled is listed under `_errors`.
+    pub fn pillar(&self) -> Result<Live, CallError> {
+        self.pillars().map(|[for_functions, _]| for_functions)
+    }
+
+    fn pillars(&self) -> Result<[Live; 2], CallError> {
+        self.stores.pillar.get_or_make(|| {
+            let pillar = match &self.stores.source {
+                PillarSource::Compiled(overrides) => self.compile_pillar(&overrides.into())?,
+                PillarSource::Compiling { so_far, was_read } => {
+                    was_read.store(true, Ordering::Relaxed);
+                    so_far.deep_copy()?
+                }
+                PillarSource::Copied(original) => original.pillar()?.deep_copy()?,
+            };
+            Ok([pillar.deep_copy()?, pillar])
+        })
+    }
+
+    /// Masterless Salt compiles the pillar twice, and files that read the pillar get the first
+    /// result. Here the second pass is made only if one of them did.
+    fn compile_pillar(&self, overrides: &Live) -> Result<Live, CallError> {
+        let scope = Scope::default().enter("the pillar")?;
+        let pass = |so_far: &Live| {
+            let source = PillarSource::Compiling { so_far: so_far.clone(), was_read: false.into() };
+            let view =
+                self.view(self.options.clone(), Stores::new(source, self.stores.grains.clone()));
+            let roots = &self.engine().pillar_files;
+            let compiled = view.as_minion(None, |minion| {
+                pillar::compile(
+                    roots,
+                    self.options(),
+                    minion,
+                    overrides,
+                    &|saltenv, sls, file, context| {
+                        Ok(view.render_pillar_file(saltenv, sls, file, context, &scope)?)
+                    },
+                )
+            })?;
+            let was_read = matches!(&view.stores.source, PillarSource::Compiling { was_read, .. } if was_read.load(Ordering::Relaxed));
+            Ok::<_, CallError>((compiled, was_read))
+        };
+        let (first, was_read) = pass(overrides)?;
+        let compiled = if was_read { pass(&first.data)?.0 } else { first };
+        Ok(compiled.report())
+    }
+
+    /// The `opts` of a template, which also hold the grains and the pillar.
+    pub(crate) fn opts(&self) -> Result<Live, CallError> {
+        self.stores.opts.get_or_make(|| {
+            let opts = Live::from(self.options());
+            opts.insert("grains", self.grains()?);
+            let job = self.this.clone();
+            opts.insert_lazy("pillar", move || {
+                job.upgrade().and_then(|job| job.pillar().ok()?.to_value().ok()).unwrap_or_default()
+            });
+            Ok(opts)
+        })
+    }
+
+    /// What a template's variable holds.
+    pub(super) fn variable(&self, store: Store, is_sls: bool) -> Result<Live, CallError> {
+        match (store, is_sls) {
+            (Store::Grains, true) => {
+                self.stores.sls_grains.get_or_make(|| self.engine().grains().load())
+            }
+            (Store::Grains, false) => self.grains(),
+            (Store::Pillar, true) => self.pillars().map(|[_, for_sls]| for_sls),
+            (Store::Pillar, false) => self.pillar(),
+            (Store::Config, _) => self.opts(),
+        }
+    }
+
+    pub(super) fn look_up(&self, store: Store, key: &str) -> Result<Option<Value>, CallError> {
+        let data = match store {
+            Store::Grains => self.grains()?,
+            Store::Pillar => self.pillar()?,
+            Store::Config if key.is_empty() => return Ok(Some(self.options().clone().into())),
+            Store::Config => self
+                .options()
+                .get_key_value(key.split(':').next().unwrap_or(key))
+                .into_iter()
+                .collect(),
+        };
+        let found = if key.is_empty() { Some(data) } else { data.traverse(key, ":") };
+        found.map(|found| found.to_value()).transpose()
+    }
+
+    /// Has the pillar compiled again when it is next asked for.
+    pub fn refresh_pillar(&self) {
+        self.stores.pillar.clear();
+        self.stores.opts.clear();
+    }
+
+    /// Has the grains gathered and read again when they are next asked for.
+    pub fn refresh_grains(&self) {
+        self.engine().refresh_grains();
+        self.stores.grains.clear();
+        self.stores.sls_grains.clear();
+        self.stores.opts.clear();
+    }
+
+    /// The stores of a view whose pillar has `overrides` on top of this one's.
+    pub(super) fn stores_with(&self, overrides: Map) -> Result<Stores, CallError> {
+        let source = match &self.stores.source {
+            PillarSource::Compiled(earlier) => {
+                let merged = Live::from(earlier);
+                merged.update(&overrides.into(), false)?;
+                PillarSource::Compiled(merged.to_value()?.as_map().cloned().unwrap_or_default())
+            }
+            // Compiling from inside a pillar file would never end.
+            PillarSource::Compiling { .. } => PillarSource::Copied(self.handle()),
+            PillarSource::Copied(original) => original.stores_with(overrides)?.source,
+        };
+        Ok(Stores::new(source, self.stores.grains.clone()))
+    }
+
+    /// A view whose templates cannot change what the rest of the job sees.
+    pub(super) fn isolated(&self) -> Arc<Self> {
+        self.view(
+            self.options.clone(),
+            Stores::new(PillarSource::Copied(self.handle()), Arc::default()),
+        )
+    }
+}

@@ -1,0 +1,139 @@
+//! The `saltutil` execution module. Modules load straight from the file roots, so a sync copies
+//! nothing: it reports what changed since the last one.
+
+use saltern_core::digest::Algorithm;
+use saltern_core::{CallError, ModuleKind, Reply};
+use saltern_value::{Map, Value, map};
+
+use super::{Call, Native};
+use crate::store::Record;
+
+/// The keys of `sync_all`. Only `modules` and `states` can list anything.
+const SYNC_KINDS: &str = "tops clouds beacons modules states sdb grains renderers returners output \
+                          utils log_handlers executors proxymodules engines thorium serializers \
+                          matchers resources pillar wrapper";
+
+pub(super) const FUNCTIONS: &[Native] = &[
+    Native::data(
+        "saltutil.sync_all(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None, clean_pillar_cache=False)",
+        "Lists the custom modules of each kind that are new or changed since the last sync. They work without one.",
+        |call| {
+            let kinds = SYNC_KINDS.split(' ').map(|kind| Ok((kind, sync(call, kind)?)));
+            let synced = kinds.collect::<Result<Map, CallError>>()?;
+            if call.flag("refresh") {
+                call.job.refresh_pillar();
+            }
+            Ok(synced.into())
+        },
+    )
+    .changing(),
+    Native::data(
+        "saltutil.sync_modules(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_modules`.",
+        sync_one,
+    )
+    .changing(),
+    Native::data(
+        "saltutil.sync_states(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_states`.",
+        sync_one,
+    )
+    .changing(),
+    Native::data(
+        "saltutil.sync_grains(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None, clean_pillar_cache=False)",
+        "Warns of each file in `_grains`: grain modules are not supported.",
+        sync_one,
+    )
+    .changing(),
+    Native::data("saltutil.list_extmods()", "The custom modules, by kind.", |call| {
+        let environments = call.job.module_environments(&call.scope);
+        let names = |kind| Value::from_iter(call.job.loader().custom_names(kind, &environments));
+        Ok(map! { "modules" => names(ModuleKind::Execution), "states" => names(ModuleKind::State) }.into())
+    }),
+    Native::data("saltutil.refresh_modules(**kwargs)", "Has the rest of this job look for its modules again.", |call| {
+        call.job.refresh_modules();
+        Ok(true.into())
+    }),
+    Native::data(
+        "saltutil.refresh_pillar(wait=False, timeout=30, clean_cache=True)",
+        "Has the pillar compiled again for the rest of this job.",
+        |call| {
+            call.job.refresh_pillar();
+            Ok(true.into())
+        },
+    ),
+    Native::data(
+        "saltutil.refresh_grains(refresh_pillar=True, clean_pillar_cache=False)",
+        "Has the grains gathered again, and the pillar compiled again unless `refresh_pillar` is False.",
+        |call| {
+            call.job.refresh_grains();
+            if call.flag("refresh_pillar") {
+                call.job.refresh_pillar();
+            }
+            Ok(true.into())
+        },
+    ),
+    Native::data("saltutil.clear_cache()", "Deletes compiled modules and all that modules have cached.", clear_cache).changing(),
+];
+
+fn sync_one(call: &Call) -> Result<Reply, CallError> {
+    Ok(sync(call, call.function().trim_start_matches("saltutil.sync_"))?.into())
+}
+
+/// The names, such as `modules.mycheck`, of the components in `_KIND` that changed.
+fn sync(call: &Call, kind: &str) -> Result<Vec<String>, CallError> {
+    call.refuse("extmod_whitelist")?;
+    call.refuse("extmod_blacklist")?;
+    call.job.refresh_modules();
+    let environments = match call.value("saltenv")? {
+        Value::Null => call.job.module_environments(&call.scope),
+        Value::Str(names) => names.split(',').map(String::from).collect(),
+        names => names.one_or_many().iter().map(Value::to_string).collect(),
+    };
+    let (files, mut digests) = (call.job.engine().files(), Map::new());
+    for saltenv in environments.iter().rev() {
+        for name in files.list(saltenv, &format!("_{kind}"))?.into_keys() {
+            let Some(found) = files.find(saltenv, &format!("_{kind}/{name}")) else { continue };
+            if name.ends_with(".py") {
+                tracing::warn!(
+                    "{} is a Python module, which is not supported",
+                    found.file.display()
+                );
+            } else if let Some(module) =
+                name.strip_suffix(".wasm").filter(|_| ["modules", "states"].contains(&kind))
+            {
+                let digest = std::fs::File::open(&found.file)
+                    .and_then(|mut file| Algorithm::Sha256.hex_of_stream(&mut file));
+                let digest = digest.map_err(|error| {
+                    CallError::failed(format!("cannot read {}: {error}", found.file.display()))
+                })?;
+                digests.insert(format!("{kind}.{module}"), digest);
+            }
+        }
+    }
+    let mut changed = Vec::new();
+    if !digests.is_empty() {
+        Record(call.job.engine().config().cache_dir().join("synced.json")).change(|known| {
+            changed.extend(
+                digests
+                    .iter()
+                    .filter(|(name, digest)| known.get(*name) != Some(digest))
+                    .map(|(name, _)| name.to_string()),
+            );
+            known.extend(digests);
+        })?;
+    }
+    Ok(changed)
+}
+
+fn clear_cache(call: &Call) -> Result<Reply, CallError> {
+    for name in ["compiled", "modules"] {
+        let folder = call.job.engine().config().cache_dir().join(name);
+        if folder.exists() {
+            std::fs::remove_dir_all(&folder).map_err(|error| {
+                CallError::failed(format!("cannot delete {}: {error}", folder.display()))
+            })?;
+        }
+    }
+    Ok(true.into())
+}

@@ -1,0 +1,193 @@
+//! The `sys` execution module: what functions there are, and what a module may do.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use saltern_core::permissions::Consent;
+use saltern_core::{CallError, Function, ModuleKind, Parameter, ParameterKind, Reply, suggest};
+use saltern_value::{Map, Value, glob, map};
+
+use super::{Call, Native};
+
+pub(super) const FUNCTIONS: &[Native] = &[
+    Native::data(
+        "sys.doc(*args)",
+        "The docs of the execution functions that the names, modules or globs select, or of all.",
+        doc,
+    ),
+    Native::data("sys.state_doc(*args)", "As sys.doc, for state functions.", doc),
+    Native::data(
+        "sys.list_functions(*args, **kwargs)",
+        "The names of execution functions, selected as for sys.doc.",
+        list_functions,
+    ),
+    Native::data(
+        "sys.list_state_functions(*args, **kwargs)",
+        "The names of state functions, selected as for sys.doc.",
+        list_functions,
+    ),
+    Native::data(
+        "sys.list_modules(*args)",
+        "The names of the execution modules that the globs match, or of all.",
+        list_modules,
+    ),
+    Native::data(
+        "sys.list_state_modules(*args)",
+        "The names of the state modules that the globs match, or of all.",
+        list_modules,
+    ),
+    Native::data(
+        "sys.argspec(module='')",
+        "The arguments of execution functions, selected as for sys.doc.",
+        argspec,
+    ),
+    Native::data(
+        "sys.state_argspec(module='')",
+        "The arguments of state functions, selected as for sys.doc.",
+        argspec,
+    ),
+    Native::data(
+        "sys.permissions(module)",
+        "All that a module's manifest lets it do, itself and through the functions it calls, and how the config narrows that.",
+        permissions,
+    ),
+    Native::data("sys.reload_modules()", "The same as saltutil.refresh_modules.", |call| {
+        call.job.refresh_modules();
+        Ok(true.into())
+    }),
+];
+
+fn kind(call: &Call) -> ModuleKind {
+    if call.function().contains("state_") { ModuleKind::State } else { ModuleKind::Execution }
+}
+
+/// Each pattern, as one for modules and one for their functions.
+fn patterns(call: &Call) -> Vec<(String, String)> {
+    let given = call.rest.iter().map(ToString::to_string).chain(call.optional_text("module"));
+    let mut patterns = Vec::from_iter(given.filter(|pattern| !pattern.is_empty()).map(|pattern| {
+        match pattern.split_once('.') {
+            Some((module, name)) if !name.is_empty() => (module.into(), name.into()),
+            _ => (pattern.trim_end_matches('.').into(), "*".into()),
+        }
+    }));
+    if patterns.is_empty() {
+        patterns.push(("*".into(), "*".into()));
+    }
+    patterns
+}
+
+/// Only the modules that a pattern names are loaded.
+fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
+    let (kind, mut selected) = (kind(call), BTreeMap::new());
+    for (modules, names) in patterns(call) {
+        let is_glob = glob::is_pattern(&modules);
+        let all = if is_glob {
+            call.job.module_names(kind, &call.scope)
+        } else {
+            [modules.clone()].into()
+        };
+        for module in all.iter().filter(|module| glob::matches(&modules, module)) {
+            match call.job.functions(kind, module, &call.scope) {
+                Ok(functions) => selected.extend(
+                    (functions
+                        .into_iter()
+                        .filter(|function| glob::matches(&names, &function.name)))
+                    .map(|function| (format!("{module}.{}", function.name), function)),
+                ),
+                // One broken module must not hide the rest.
+                Err(error) if is_glob => tracing::warn!("{error}"),
+                Err(error) => return Err(error),
+            }
+        }
+    }
+    Ok(selected)
+}
+
+fn list_functions(call: &Call) -> Result<Reply, CallError> {
+    Ok(Value::from_iter(selected(call)?.into_keys()).into())
+}
+
+fn list_modules(call: &Call) -> Result<Reply, CallError> {
+    let (patterns, names) = (patterns(call), call.job.module_names(kind(call), &call.scope));
+    Ok(Value::from_iter(
+        names
+            .iter()
+            .filter(|name| patterns.iter().any(|(pattern, _)| glob::matches(pattern, name))),
+    )
+    .into())
+}
+
+fn doc(call: &Call) -> Result<Reply, CallError> {
+    Ok(Map::from_iter(selected(call)?.iter().map(|(name, function)| (name, page(name, function))))
+        .into())
+}
+
+/// Indented and framed by blank lines, as a Python docstring reaches Salt's outputters.
+fn page(name: &str, function: &Function) -> String {
+    let signature = Vec::from_iter(function.parameters.iter().map(ToString::to_string)).join(", ");
+    let explained =
+        function.parameters.iter().filter(|parameter| !parameter.doc.is_empty()).map(|parameter| {
+            let Parameter { name, type_name, doc, .. } = parameter;
+            let heading =
+                if type_name.is_empty() { name.clone() } else { format!("{name} ({type_name})") };
+            format!("{heading}\n    {}", doc.trim().replace('\n', "\n    "))
+        });
+    let paragraphs = [function.doc.trim().to_owned(), format!("{name}({signature})")]
+        .into_iter()
+        .chain(explained);
+    let text = Vec::from_iter(paragraphs.filter(|paragraph| !paragraph.is_empty())).join("\n\n");
+    let lines = text
+        .lines()
+        .map(|line| if line.trim().is_empty() { "\n".into() } else { format!("    {line}\n") });
+    format!("\n{}", String::from_iter(lines))
+}
+
+fn argspec(call: &Call) -> Result<Reply, CallError> {
+    let report = |function: &Function| {
+        let of_kind =
+            |kind| function.parameters.iter().filter(move |parameter| parameter.kind == kind);
+        let or_null = |value: Value| Some(value).filter(Value::is_truthy);
+        let named = of_kind(ParameterKind::Required).chain(of_kind(ParameterKind::Optional));
+        map! {
+            "args" => or_null(named.map(|parameter| &parameter.name).collect()),
+            "defaults" => or_null(of_kind(ParameterKind::Optional).map(|parameter| &parameter.default).collect()),
+            "varargs" => of_kind(ParameterKind::Rest).next().map(|_| true),
+            "kwargs" => of_kind(ParameterKind::Extra).next().map(|_| true),
+        }
+    };
+    Ok(Map::from_iter(selected(call)?.iter().map(|(name, function)| (name, report(function))))
+        .into())
+}
+
+fn permissions(call: &Call) -> Result<Reply, CallError> {
+    let (job, name) = (&call.job, call.text("module"));
+    let mut components = Vec::new();
+    for kind in [ModuleKind::Execution, ModuleKind::State] {
+        components.extend(job.component(kind, &name, &call.scope)?);
+    }
+    components.dedup_by(|a, b| a.manifest() == b.manifest());
+    if components.is_empty() {
+        let near =
+            suggest::did_you_mean(&name, job.module_names(ModuleKind::Execution, &call.scope));
+        return Err(CallError::failed(match (super::has_module(&name), near) {
+            (true, _) => format!("'{name}' is part of the engine, not a sandboxed module"),
+            (false, Some(near)) => format!("there is no module '{name}'\nhint: {near}"),
+            (false, None) => format!("there is no module '{name}'"),
+        }));
+    }
+    let lookup = |kind, module: &str| {
+        Some(job.component(kind, module, &call.scope).ok()??.manifest().permissions.clone())
+    };
+    let consents = Vec::from_iter(
+        components.iter().map(|component| Consent::new(&component.manifest().permissions, &lookup)),
+    );
+    let mut report = map! {
+        "summary" => &components[0].manifest().summary,
+        "full_control" => consents.iter().any(Consent::is_full_control),
+        "may" => Value::from_iter(consents.iter().flat_map(|consent| &consent.lines).map(ToString::to_string)),
+    };
+    if let Some(narrowed) = job.options()["module_permissions"].get(&name) {
+        report.insert("narrowed_to", narrowed);
+    }
+    Ok(report.into())
+}

@@ -1,0 +1,282 @@
+//! Compiles one minion's pillar. It needs no job: only roots, options, the minion and a renderer.
+
+use foldhash::HashMap;
+use saltern_core::CallError;
+use saltern_render::{Live, MergeStrategy};
+use saltern_value::{Map, Value, glob};
+
+use crate::roots::{Found, Roots};
+use crate::target::Minion;
+use crate::top::Top;
+
+/// How deep includes may nest.
+const MAX_DEPTH: usize = 100;
+
+/// Renders a file, given its environment, its SLS name, and further variables or null.
+pub(crate) type Render<'a> = &'a dyn Fn(&str, &str, &Found, Live) -> Result<Value, CallError>;
+
+pub(crate) struct Compiled {
+    pub data: Live,
+    /// Each as the minion is told of it, and in full for the log.
+    errors: Vec<(String, String)>,
+}
+
+impl Compiled {
+    /// Logs the errors, and gives the pillar with them under `_errors`.
+    pub fn report(self) -> Live {
+        self.errors.iter().for_each(|(_, detail)| tracing::error!("Pillar render error: {detail}"));
+        if !self.errors.is_empty() {
+            self.data.insert(
+                "_errors",
+                Live::list(self.errors.into_iter().map(|(told, _)| told.into())),
+            );
+        }
+        self.data
+    }
+}
+
+pub(crate) fn compile(
+    roots: &Roots,
+    options: &Map,
+    minion: &Minion<'_>,
+    overrides: &Live,
+    render: Render<'_>,
+) -> Result<Compiled, CallError> {
+    let strategy: MergeStrategy =
+        options["pillar_source_merging_strategy"].as_str().unwrap_or("smart").parse()?;
+    let named =
+        |key: &str| Some(&options[key]).filter(|name| name.is_truthy()).map(Value::to_string);
+    let pillarenv = named("pillarenv")
+        .or(named("saltenv").filter(|_| options["pillarenv_from_saltenv"].is_truthy()));
+    let environments = match (&pillarenv, strategy) {
+        (Some(pillarenv), _) => vec![pillarenv.clone()],
+        (None, MergeStrategy::None) => vec![named("saltenv").unwrap_or("base".into())],
+        (None, _) => roots.environments(),
+    };
+    let mut compiler = Compiler {
+        roots,
+        options,
+        render,
+        strategy,
+        top: Top::default(),
+        rendered: HashMap::default(),
+        errors: Vec::new(),
+    };
+    let top = Top::for_pillar(roots, &environments, &|saltenv, file| {
+        render(saltenv, "", file, Live::null())
+    });
+    let matches = top.and_then(|top| {
+        compiler.top = match &pillarenv {
+            Some(pillarenv) => top.only(pillarenv),
+            None => top,
+        };
+        compiler.top.matches(minion, roots)
+    });
+    let mut matches = matches.unwrap_or_else(|error| {
+        compiler.fail(format!("Rendering Primary Top file failed, render error:\n{error}"));
+        Default::default()
+    });
+    let order = options["env_order"].one_or_many();
+    matches.sort_by_cached_key(|saltenv, _| {
+        order.iter().position(|name| name == saltenv.as_str()).unwrap_or(usize::MAX)
+    });
+
+    let data = Live::map();
+    for (saltenv, names) in &matches {
+        compiler.rendered.clear();
+        for name in names {
+            for sls in compiler.expand(saltenv, name, false)? {
+                if let Some(layer) = compiler.file(saltenv, &sls, Live::null(), 0)? {
+                    compiler.merge(&data, &layer)?;
+                }
+            }
+        }
+    }
+    compiler.merge(&data, overrides)?;
+    Ok(Compiled { data, errors: compiler.errors })
+}
+
+struct Compiler<'a> {
+    roots: &'a Roots,
+    options: &'a Map,
+    render: Render<'a>,
+    strategy: MergeStrategy,
+    top: Top,
+    /// The files of this environment so far, by name and `defaults`. While a file's includes are
+    /// being read it stands here without them, which is what ends a cycle.
+    rendered: HashMap<(String, Value), Option<Live>>,
+    errors: Vec<(String, String)>,
+}
+
+impl Compiler<'_> {
+    fn fail(&mut self, message: String) {
+        self.errors.push((message.clone(), message));
+    }
+
+    /// Merges a copy of `layer` into `data`, in time that depends on `layer` alone.
+    fn merge(&self, data: &Live, layer: &Live) -> Result<(), CallError> {
+        let layer = layer.deep_copy()?;
+        match self.strategy {
+            MergeStrategy::Recurse => {
+                return data.update(&layer, self.options["pillar_merge_lists"].is_truthy());
+            }
+            MergeStrategy::None => return data.update(&layer, false),
+            MergeStrategy::Overwrite => {
+                layer.entries().into_iter().for_each(|(key, value)| data.insert(key, value))
+            }
+            MergeStrategy::List => {
+                return Err(CallError::failed("`pillar_source_merging_strategy` cannot be `list`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A package's pillar is inert until it is named, so only its own globs can match its files.
+    fn expand(
+        &self,
+        saltenv: &str,
+        name: &str,
+        is_packaged: bool,
+    ) -> Result<Vec<String>, CallError> {
+        let matched = match (glob::is_pattern(name), is_packaged) {
+            (false, _) => Vec::new(),
+            (true, true) => self.roots.glob_sls(saltenv, name)?,
+            (true, false) => self.roots.without_packages().glob_sls(saltenv, name)?,
+        };
+        Ok(if matched.is_empty() { vec![name.into()] } else { matched })
+    }
+
+    /// The data of one file with all that it includes; `None` if there is none, or for an error.
+    fn file(
+        &mut self,
+        saltenv: &str,
+        sls: &str,
+        defaults: Live,
+        depth: usize,
+    ) -> Result<Option<Live>, CallError> {
+        let key = (sls.to_owned(), defaults.to_value()?);
+        if let Some(known) = self.rendered.get(&key) {
+            return Ok(known.clone());
+        }
+        let Some((found, mut own)) = self.render(saltenv, sls, defaults, depth) else {
+            self.rendered.insert(key, None);
+            return Ok(None);
+        };
+        let includes = own.remove("include");
+        let mut data = Live::from(own);
+        self.rendered.insert(key.clone(), Some(data.clone()));
+        match includes {
+            None => {}
+            Some(Value::List(includes)) => {
+                let mut layers = Vec::new();
+                for include in &includes {
+                    layers.extend(self.include(saltenv, sls, &found, include, depth)?);
+                }
+                let includes_win = self.options["pillar_includes_override_sls"].is_truthy();
+                layers.insert(if includes_win { 0 } else { layers.len() }, data);
+                data = Live::map();
+                layers.iter().try_for_each(|layer| self.merge(&data, layer))?;
+                self.rendered.insert(key, Some(data.clone()));
+            }
+            Some(_) => {
+                self.fail(format!("Include Declaration in SLS '{sls}' is not formed as a list"))
+            }
+        }
+        Ok(Some(data))
+    }
+
+    fn render(
+        &mut self,
+        saltenv: &str,
+        sls: &str,
+        defaults: Live,
+        depth: usize,
+    ) -> Option<(Found, Map)> {
+        if depth > MAX_DEPTH {
+            self.fail(format!("Includes are nested more than {MAX_DEPTH} deep at SLS '{sls}'"));
+            return None;
+        } else if !self.roots.has_environment(saltenv) {
+            self.fail(format!("No matching pillar environment for environment '{saltenv}' found"));
+            return None;
+        }
+        let Some(found) = self.roots.find_sls(saltenv, sls) else {
+            if !self.top.may_lack(saltenv, sls) {
+                self.fail(format!("Specified SLS '{sls}' in environment '{saltenv}' is not available on the salt master"));
+            }
+            return None;
+        };
+        match (self.render)(saltenv, sls, &found, defaults) {
+            Ok(Value::Map(data)) => return Some((found, data)),
+            Ok(empty) if !empty.is_truthy() => {}
+            Ok(_) => self.fail(format!("SLS '{sls}' does not render to a dictionary")),
+            Err(error) => {
+                // The error quotes the file, which may hold other minions' secrets.
+                let detail = format!("Rendering SLS '{sls}' failed, render error:\n{error}");
+                let told =
+                    match self.options.get("pillar_safe_render_error").is_none_or(Value::is_truthy)
+                    {
+                        true => format!(
+                            "Rendering SLS '{sls}' failed. Please see master log for details."
+                        ),
+                        false => detail.clone(),
+                    };
+                self.errors.push((told, detail));
+            }
+        }
+        None
+    }
+
+    /// The data of one item of `include`: a name, or a name with `key` and `defaults`.
+    fn include(
+        &mut self,
+        saltenv: &str,
+        sls: &str,
+        from: &Found,
+        include: &Value,
+        depth: usize,
+    ) -> Result<Vec<Live>, CallError> {
+        let (name, settings) =
+            include.as_map().and_then(|map| map.first()).unwrap_or((include, &Value::Null));
+        let defaults = &settings["defaults"];
+        if !name.is_truthy()
+            || [settings, defaults].iter().any(|value| !value.is_null() && value.as_map().is_none())
+        {
+            self.fail(format!(
+                "An include in SLS '{sls}' is not a name, or a name with `key` and `defaults`"
+            ));
+            return Ok(Vec::new());
+        }
+        let mut layers = Vec::new();
+        for included in
+            self.expand(saltenv, &absolute_name(&name.to_string(), &from.path), from.is_packaged)?
+        {
+            let Some(data) =
+                self.file(saltenv, &included, defaults.into(), depth + 1)?.filter(Live::is_truthy)
+            else {
+                continue;
+            };
+            layers.push(match &settings["key"] {
+                key if key.is_truthy() => key
+                    .to_string()
+                    .rsplit(':')
+                    .fold(data, |data, part| Live::from_iter([(part, data)])),
+                _ => data,
+            });
+        }
+        Ok(layers)
+    }
+}
+
+/// `.x` is beside the including file, and each further dot is one folder up.
+fn absolute_name(name: &str, from_path: &str) -> String {
+    let rest = name.trim_start_matches('.');
+    let mut parts: Vec<_> = from_path.split('/').collect();
+    let kept = if rest.len() == name.len() {
+        0
+    } else {
+        parts.len().saturating_sub(name.len() - rest.len())
+    };
+    parts.truncate(kept);
+    parts.push(rest);
+    parts.join(".").replace('/', ".")
+}
