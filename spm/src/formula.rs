@@ -78,10 +78,10 @@ impl Formula {
         check_word("top_level_dir", self.top_level_dir(), "-_.")?;
         let lists =
             [&self.dependencies, &self.optional, &self.recommended, &self.os, &self.os_family];
-        let texts = [&self.summary, &self.description].into_iter().chain(&self.minimum_version);
-        for text in texts.chain(lists.into_iter().flatten()) {
-            let is_hidden = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-            ensure!(!text.contains(is_hidden), "{text:?} has a control character");
+        let prose = [&self.summary, &self.description].map(|text| text.split(['\n', '\t']));
+        let words = lists.into_iter().flatten().chain(&self.minimum_version).map(String::as_str);
+        for text in prose.into_iter().flatten().chain(words) {
+            ensure!(!text.contains(char::is_control), "{text:?} has a control character");
         }
         Ok(())
     }
