@@ -15,6 +15,7 @@ mod loader;
 mod natives;
 mod pillar;
 pub mod roots;
+mod states;
 mod store;
 pub mod target;
 pub mod top;
@@ -24,6 +25,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use engine::{Engine, PackageFinder, Packages};
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, Overrides};
+pub use natives::has_module as is_native_module;
 
 /// Every lock here guards a cache, which a panic cannot leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

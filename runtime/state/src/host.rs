@@ -29,10 +29,14 @@ pub struct Rendered {
 
 /// The modules that states run on. Parallel states call it from several threads.
 pub trait Host: Sync {
-    /// The signature of a state function, such as `file.managed`.
-    fn describe(&self, function: &str) -> Result<Arc<Function>, CallError>;
+    /// The signature of a state function, such as `file.managed`, for a state from `saltenv`.
+    fn describe(
+        &self,
+        function: &str,
+        saltenv: Option<&Arc<str>>,
+    ) -> Result<Arc<Function>, CallError>;
 
-    fn has_state(&self, function: &str) -> bool;
+    fn has_state(&self, function: &str, saltenv: Option<&Arc<str>>) -> bool;
 
     fn call_state(
         &self,
@@ -47,7 +51,8 @@ pub trait Host: Sync {
 
     fn path_exists(&self, path: &str, scope: &Scope) -> Result<bool, CallError>;
 
-    fn reload(&self, what: Reload) -> Result<(), CallError>;
+    /// Has something read again when it is next needed.
+    fn reload(&self, what: Reload);
 
     /// Tells the master about a state that has finished.
     fn announce(&self, event: Event<'_>, result: &Map);

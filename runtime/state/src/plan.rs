@@ -108,8 +108,9 @@ fn demote_idle_watches(chunks: &mut [Chunk], host: &dyn Host) {
             if !chunk.arguments.contains_key(watch) {
                 continue;
             }
-            let entry = reacts.entry(chunk.module.clone());
-            if !*entry.or_insert_with_key(|module| host.has_state(&format!("{module}.mod_watch"))) {
+            let saltenv = chunk.origin.saltenv.as_ref();
+            let look_up = || host.has_state(&format!("{}.mod_watch", chunk.module), saltenv);
+            if !*reacts.entry((chunk.module.clone(), saltenv.cloned())).or_insert_with(look_up) {
                 let watched = chunk.arguments.remove(watch).unwrap_or(Value::Null);
                 chunk.add_requisites(require, watched.one_or_many().iter().cloned());
             }

@@ -32,6 +32,7 @@ const MODULES: &[(ModuleKind, &str, &[Native])] = &[
     (ModuleKind::Execution, "pillar", pillar::FUNCTIONS),
     (ModuleKind::Execution, "saltutil", saltutil::FUNCTIONS),
     (ModuleKind::Execution, "slsutil", slsutil::FUNCTIONS),
+    (ModuleKind::Execution, "state", crate::states::FUNCTIONS),
     (ModuleKind::Execution, "sys", sys::FUNCTIONS),
     (ModuleKind::State, "grains", grain_states::FUNCTIONS),
 ];
@@ -51,6 +52,6 @@ pub(crate) fn modules(kind: ModuleKind) -> impl Iterator<Item = &'static str> {
     MODULES.iter().filter(move |entry| entry.0 == kind).map(|entry| entry.1)
 }
 
-pub(crate) fn has_module(module: &str) -> bool {
+pub fn has_module(module: &str) -> bool {
     MODULES.iter().any(|entry| entry.1 == module)
 }

@@ -53,9 +53,13 @@ impl Chunk {
             let (sls, kind) = (self.origin.sls(), name.kind());
             return Err(format!("The name {name} in SLS '{sls}' is {kind}, not a string\n"));
         }
-        let function = host.describe(&full).map_err(|reason| match &self.origin.sls {
-            Some(sls) => format!("State '{full}' was not found in SLS '{sls}'\nReason: {reason}\n"),
-            None => format!("Specified state '{full}' was not found\nReason: {reason}\n"),
+        let function = host.describe(&full, self.origin.saltenv.as_ref()).map_err(|reason| {
+            match &self.origin.sls {
+                Some(sls) => {
+                    format!("State '{full}' was not found in SLS '{sls}'\nReason: {reason}\n")
+                }
+                None => format!("Specified state '{full}' was not found\nReason: {reason}\n"),
+            }
         })?;
         let mut problems = String::new();
         for parameter in function.parameters.iter().filter(|p| p.kind == ParameterKind::Required) {

@@ -107,18 +107,20 @@ impl<'a> Ledger<'a> {
         let (prereq, onfail_all) = (of(&[Kind::Prereq]), of(&[Kind::OnfailAll]));
         let onchanges = of(&[Kind::Onchanges, Kind::OnchangesAny]);
         let none_failed = |tally: Tally| tally.is_required && !tally.failed && !tally.would_change;
-        let comment = if prereq.is_required && !prereq.would_change {
-            "No changes detected"
-        } else if none_failed(of(&[Kind::Onfail]))
+        let lacks_failure = none_failed(of(&[Kind::Onfail]))
             || none_failed(of(&[Kind::OnfailAny]))
             || none_failed(onfail_all)
-            || onfail_all.succeeded
-        {
+            || onfail_all.succeeded;
+        let reacts = of(&[Kind::Watch, Kind::WatchAny]).changed;
+        // As in Salt, changes that meet both `onchanges` and `watch` overrule `onfail`.
+        let comment = if prereq.is_required && !prereq.would_change {
+            "No changes detected"
+        } else if lacks_failure && !(onchanges.changed && reacts) {
             "State was not run because onfail req did not change"
         } else if onchanges.is_required && !onchanges.changed {
             "State was not run because none of the onchanges reqs changed"
         } else {
-            return Verdict::Run { reacts: of(&[Kind::Watch, Kind::WatchAny]).changed };
+            return Verdict::Run { reacts };
         };
         Verdict::Skip { result: true, comment: comment.to_owned() }
     }

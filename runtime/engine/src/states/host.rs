@@ -1,0 +1,104 @@
+//! The engine as the state language sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use saltern_core::{
+    Arguments, CallError, Diagnostic, Function, Job as _, ModuleKind, Outcome, Reply, Scope,
+};
+use saltern_render::Live;
+use saltern_state::{Event, Host, Reload, Rendered, Sources};
+use saltern_value::{Map, Value, map};
+
+use super::session::Session;
+
+impl Sources for Session<'_> {
+    fn render(&self, saltenv: &str, sls: &str) -> Result<Option<Rendered>, Diagnostic> {
+        let Some(found) = self.job.engine().files().find_sls(saltenv, sls) else { return Ok(None) };
+        let data = self.job.render_sls(saltenv, sls, &found, Live::default(), &self.scope)?;
+        let text = found.read_text().map_err(Diagnostic::new)?;
+        Ok(Some(Rendered { data, file: found.url(), text }))
+    }
+
+    fn matching(&self, saltenv: &str, pattern: &str) -> Result<Vec<String>, Diagnostic> {
+        self.job.engine().files().glob_sls(saltenv, pattern).map_err(Diagnostic::new)
+    }
+
+    fn has_environment(&self, saltenv: &str) -> bool {
+        self.job.engine().files().has_environment(saltenv)
+    }
+}
+
+impl Session<'_> {
+    /// Where the modules of a state from `saltenv` are looked for.
+    fn scope_in(&self, saltenv: Option<&Arc<str>>) -> Scope {
+        Scope { saltenv: saltenv.or(self.scope.saltenv.as_ref()).cloned(), ..Scope::default() }
+    }
+}
+
+impl Host for Session<'_> {
+    fn describe(
+        &self,
+        function: &str,
+        saltenv: Option<&Arc<str>>,
+    ) -> Result<Arc<Function>, CallError> {
+        self.job.describe(ModuleKind::State, function, &self.scope_in(saltenv))
+    }
+
+    fn has_state(&self, function: &str, saltenv: Option<&Arc<str>>) -> bool {
+        self.job.has(ModuleKind::State, function, &self.scope_in(saltenv))
+    }
+
+    fn call_state(
+        &self,
+        function: &str,
+        arguments: Map,
+        scope: &Scope,
+    ) -> Result<Outcome, CallError> {
+        self.job.call_state(function, arguments, scope)
+    }
+
+    fn call(
+        &self,
+        function: &str,
+        arguments: Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        self.job.call(function, arguments, scope)
+    }
+
+    /// `file.file_exists` would miss folders, sockets and devices.
+    fn path_exists(&self, path: &str, scope: &Scope) -> Result<bool, CallError> {
+        let arguments = Arguments::new([path.into(), "f".into()], Map::new());
+        Ok(self.job.call("file.access", arguments, scope)?.value.is_truthy())
+    }
+
+    fn reload(&self, what: Reload) {
+        match what {
+            Reload::Grains => self.job.refresh_grains(),
+            Reload::Pillar => self.job.refresh_pillar(),
+            Reload::Modules => self.job.loader().forget(),
+        }
+    }
+
+    fn announce(&self, event: Event<'_>, result: &Map) {
+        let options = self.job.options();
+        let jid = options.get("jid").map(|jid| format!("{jid}/")).unwrap_or_default();
+        let id = self.job.engine().config().id();
+        let mut data = map! { "ret" => result.clone() };
+        let tag = match event {
+            Event::Named(name) => format!("salt/state_result/{jid}{id}/{name}"),
+            Event::Progress { run_number, total } => {
+                data.insert("len", total);
+                format!("salt/job/{jid}prog/{id}/{run_number}")
+            }
+        };
+        if let Err(error) = self.job.send_event(&tag, Value::Map(data)) {
+            tracing::warn!("Cannot send the event {tag}: {error}");
+        }
+    }
+
+    fn sleep(&self, duration: Duration) {
+        std::thread::sleep(duration);
+    }
+}

@@ -1,0 +1,146 @@
+//! One state run at a time, across processes. The kernel frees the lock of a process that dies.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use saltern_core::{CallError, Reply};
+use saltern_value::{Map, Value, json, map};
+
+use super::session::{Step, Stop};
+use crate::natives::Call;
+
+const LOCK_FILE: &str = "state.lock";
+/// Of the note in the lock file that says who holds it.
+const FORMAT_VERSION: i64 = 1;
+/// An option of every job view inside a run, so that a nested call does not wait for itself.
+const INSIDE_RUN: &str = "__state_run__";
+
+pub(super) fn marker() -> Map {
+    map! { INSIDE_RUN => true }
+}
+
+fn is_exempt(call: &Call) -> bool {
+    call.flag("concurrent") || call.job.options()[INSIDE_RUN].is_truthy()
+}
+
+/// The turn lasts until the file is dropped.
+pub(super) fn take_turn(call: &Call) -> Step<Option<File>> {
+    if is_exempt(call) {
+        return Ok(None);
+    }
+    let folder = call.job.engine().config().cache_dir();
+    let queue = Some(call.value("queue")?).filter(|queue| !queue.is_null());
+    let queue = queue.as_ref().unwrap_or(&call.job.options()["state_queue"]);
+    let take = || {
+        let file = open(folder, LOCK_FILE)?;
+        if !acquire(&file, folder, queue)? {
+            return Ok(Err(Stop::with_messages([describe_holder(&file)])));
+        }
+        let note = map! {
+            "version" => FORMAT_VERSION,
+            "function" => call.function(),
+            "pid" => std::process::id(),
+            "started" => Timestamp::now().as_second(),
+        };
+        // Padded and written over the last one, as truncating a file makes some file systems flush.
+        let note = format!("{:<159}\n", json::dump(&note.into(), json::Style::default()));
+        // The note is a courtesy, and a state may be what frees a full disk.
+        file.write_all_at(note.as_bytes(), 0).ok();
+        Ok(Ok(Some(file)))
+    };
+    take().map_err(|error| cannot_lock(folder, &error))?
+}
+
+/// `queue` is `True`, or how many runs may be in line with the current one.
+fn acquire(file: &File, folder: &Path, queue: &Value) -> io::Result<bool> {
+    while !is_granted(file.try_lock())? {
+        if !is_held(file)? {
+            continue;
+        }
+        let _place = match queue {
+            Value::Int(limit) if *limit > 0 => match find_place(folder, *limit)? {
+                None => return Ok(false),
+                place => place,
+            },
+            _ if queue.is_truthy() => None,
+            _ => return Ok(false),
+        };
+        return file.lock().map(|()| true);
+    }
+    Ok(true)
+}
+
+fn find_place(folder: &Path, limit: i64) -> io::Result<Option<File>> {
+    for number in 1..limit {
+        let place = open(folder, &format!("state.queue.{number}"))?;
+        if is_granted(place.try_lock())? {
+            return Ok(Some(place));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn running(call: &Call) -> Result<Reply, CallError> {
+    let folder = call.job.engine().config().cache_dir();
+    let look = || {
+        let file = open(folder, LOCK_FILE)?;
+        Ok(is_held(&file)?.then(|| describe_holder(&file)))
+    };
+    let holder =
+        if is_exempt(call) { None } else { look().map_err(|error| cannot_lock(folder, &error))? };
+    Ok(Value::from_iter(holder).into())
+}
+
+/// Whether a run has the lock. One who only looks takes it shared.
+fn is_held(file: &File) -> io::Result<bool> {
+    if !is_granted(file.try_lock_shared())? {
+        return Ok(true);
+    }
+    file.unlock().map(|()| false)
+}
+
+fn is_granted(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+/// Private, since whoever can open the file can hold up every run.
+fn open(folder: &Path, name: &str) -> io::Result<File> {
+    std::fs::create_dir_all(folder)?;
+    File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .mode(0o600)
+        .open(folder.join(name))
+}
+
+fn describe_holder(file: &File) -> String {
+    let describe = || {
+        let note = json::parse(&io::read_to_string(file).ok()?).ok()?;
+        let started = Timestamp::from_second(note["started"].as_int()?).ok()?;
+        let started = started.to_zoned(TimeZone::system()).strftime("%Y, %b %d %H:%M:%S");
+        (note["version"].as_int()? == FORMAT_VERSION).then(|| {
+            format!(
+                "The function \"{}\" is running as PID {} and was started at {started}",
+                note["function"], note["pid"]
+            )
+        })
+    };
+    describe().unwrap_or_else(|| "Another state run is in progress".into())
+}
+
+fn cannot_lock(folder: &Path, error: &io::Error) -> CallError {
+    CallError::failed(format!(
+        "cannot lock {}: {error}\nhint: run as the user who owns that folder, or set `root_dir`",
+        folder.join(LOCK_FILE).display()
+    ))
+}
