@@ -53,6 +53,7 @@ step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wa
 step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
 step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
 step build cargo build --workspace --locked --bins
+step "build, test guests" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build tests/modules/probe
 step cases tests/run
 
 if ((${#failed[@]})); then

@@ -54,17 +54,12 @@ fn build_guests(folders: &Folders) -> Result<()> {
         cargo.env_remove(name);
     }
     cargo.current_dir(folders.root.join("runtime/modules")).env("RUSTC", rustc);
-    // A panic's message then names a file as the repository does, not as this machine does.
-    cargo.env(
-        "CARGO_ENCODED_RUSTFLAGS",
-        format!("--remap-path-prefix={}/=", folders.root.display()),
-    );
     cargo.args([
         "build",
         "--quiet",
         "--workspace",
-        "--exclude",
-        "salt-sdk-macros",
+        "--exclude=salt-sdk-macros",
+        "--exclude=salt-probe",
         "--release",
         "--keep-going",
         "--target",

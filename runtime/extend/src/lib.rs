@@ -1,1 +1,12 @@
-//! Scaffolds, builds and tests modules
+//! What `salt-extend` does: writes a new module's folder, builds it into a component, and runs its
+//! tests on the real engine and sandbox. It knows nothing of command lines.
+
+mod carried;
+mod project;
+mod rust;
+mod scaffold;
+mod testing;
+
+pub use project::{Built, build};
+pub use scaffold::scaffold;
+pub use testing::{Verdict, test};

@@ -1,0 +1,43 @@
+//! Writes a new module's folder.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use saltern_core::ModuleKind;
+use saltern_core::manifest::{Builtin, check_module_name};
+
+use crate::{carried, rust};
+
+/// Makes the folder `name` in `parent`, with a Rust module of `kind` that builds and passes its tests.
+pub fn scaffold(
+    parent: &Path,
+    kind: ModuleKind,
+    name: &str,
+    builtins: &[Builtin],
+) -> Result<PathBuf> {
+    check_module_name(name).map_err(|reason| anyhow!(reason))?;
+    ensure!(
+        saltern_yaml::load(name).is_ok_and(|value| value == name),
+        "YAML would not read '{name}' as a name; choose another"
+    );
+    ensure!(
+        !builtins.iter().any(|builtin| builtin.name == name)
+            && !saltern_engine::is_native_module(name),
+        "'{name}' is the name of a built-in module; choose another"
+    );
+    let folder = parent.join(name);
+    std::fs::create_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let kind_name = if kind == ModuleKind::Execution { "module" } else { kind.name() };
+    for layer in ["common", kind_name, "rust/common", &format!("rust/{kind_name}")] {
+        for (path, text) in carried::below(&format!("extend-templates/{layer}/")) {
+            // The ending keeps cargo and git from acting on a template.
+            let path = folder.join(path.trim_end_matches(".in"));
+            carried::write(
+                &path,
+                text.replace("{{name}}", name).replace("{{folder}}", kind.folder()),
+            )?;
+        }
+    }
+    rust::prepare(&folder)?;
+    Ok(folder)
+}
