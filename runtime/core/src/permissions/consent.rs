@@ -1,12 +1,12 @@
 //! Permissions as an operator should read them before agreeing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use saltern_value::glob;
 
-use super::{Capability, OWN_CACHE, Permissions, command};
+use super::{Capability, OWN_CACHE, Permissions, command, has_parent_segment};
 use crate::ModuleKind;
 
 /// Writing here, or to a folder above, leads to running code as root.
@@ -120,43 +120,39 @@ pub type Lookup<'a> = &'a dyn Fn(ModuleKind, &str) -> Option<Permissions>;
 
 impl Consent {
     pub fn new(permissions: &Permissions, lookup: Lookup<'_>) -> Self {
-        let mut consent = Self::default();
-        consent.add(permissions, None, lookup, &mut BTreeSet::new());
-        consent
+        let mut lines = Vec::new();
+        let (mut seen_acts, mut seen_lenders) = (BTreeSet::new(), BTreeSet::new());
+        let mut pending = VecDeque::from([(permissions.clone(), None)]);
+        while let Some((permissions, through)) = pending.pop_front() {
+            for (&capability, entries) in &permissions.0 {
+                for entry in
+                    entries.iter().filter(|entry| seen_acts.insert((capability, entry.to_string())))
+                {
+                    let mut is_full_control = equals_root(capability, entry);
+                    if let Some(lender) = lender(capability, entry) {
+                        match lookup(lender.0, &lender.1) {
+                            Some(lent) if seen_lenders.insert(lender.clone()) => {
+                                pending.push_back((lent, Some(lender.1)))
+                            }
+                            Some(_) => {}
+                            // What a native or absent module would lend is unknown, so it may be anything.
+                            None => is_full_control = true,
+                        }
+                    }
+                    let act = format!("{} {entry}", capability.wording().1);
+                    lines.push(ConsentLine { act, through: through.clone(), is_full_control });
+                }
+            }
+        }
+        Self { lines }
     }
 
     pub fn is_full_control(&self) -> bool {
         self.lines.iter().any(|line| line.is_full_control)
     }
-
-    fn add(
-        &mut self,
-        permissions: &Permissions,
-        through: Option<&str>,
-        lookup: Lookup<'_>,
-        seen: &mut BTreeSet<(ModuleKind, String)>,
-    ) {
-        for (&capability, entries) in &permissions.0 {
-            for entry in entries {
-                let lender = lender(capability, entry);
-                let lent = lender.as_ref().map(|(kind, module)| lookup(*kind, module));
-                self.lines.push(ConsentLine {
-                    act: format!("{} {entry}", capability.wording().1),
-                    through: through.map(Into::into),
-                    // What a native or absent module would lend is unknown, so it may be anything.
-                    is_full_control: lent == Some(None) || equals_root(capability, entry),
-                });
-                if let (Some(lender), Some(Some(lent))) = (lender, lent)
-                    && seen.insert(lender.clone())
-                {
-                    self.add(&lent, Some(&lender.1), lookup, seen);
-                }
-            }
-        }
-    }
 }
 
-/// The module whose powers a call grant lends. Arguments fixed to the letter lend only that one act.
+/// The module whose powers a call grant lends, unless the grant is for one plain act.
 fn lender(capability: Capability, entry: &str) -> Option<(ModuleKind, String)> {
     let kind = match capability {
         Capability::Call => ModuleKind::Execution,
@@ -164,12 +160,27 @@ fn lender(capability: Capability, entry: &str) -> Option<(ModuleKind, String)> {
         _ => return None,
     };
     let words = command::words(entry);
-    let function = words.first()?;
-    let is_fixed = words.len() > 1 && !words.iter().any(|word| is_open(word));
-    let is_harmless = kind == ModuleKind::Execution
-        && HARMLESS_FUNCTIONS.iter().any(|known| glob::matches(known, function));
+    let (function, arguments) = words.split_first()?;
     let module = function.split('.').next()?;
-    (!is_fixed && !is_harmless).then(|| (kind, module.into()))
+    let is_fixed =
+        !arguments.is_empty() && !words.iter().any(|word| is_open(word) || word.starts_with('-'));
+    let is_plain = match module {
+        "service" => is_fixed,
+        "file" => {
+            let is_risky = |word: &String| {
+                [Capability::Read, Capability::Write].iter().any(|kind| equals_root(*kind, word))
+            };
+            is_fixed
+                && !arguments
+                    .iter()
+                    .any(|word| has_parent_segment(word) || word.starts_with('~') || is_risky(word))
+        }
+        _ => {
+            kind == ModuleKind::Execution
+                && HARMLESS_FUNCTIONS.iter().any(|known| glob::matches(known, function))
+        }
+    };
+    (!is_plain).then(|| (kind, module.into()))
 }
 
 fn is_open(word: &str) -> bool {
@@ -212,5 +223,58 @@ impl Display for ConsentLine {
             write!(out, " (through {module})")?;
         }
         out.write_str(if self.is_full_control { "  [full control]" } else { "" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn consent(yaml: &str) -> Consent {
+        let lookup = |_, module: &str| match module {
+            "file" => serde_yaml::from_str("write: [/]").ok(),
+            "service" => serde_yaml::from_str("run: [systemctl * *]").ok(),
+            "status" => serde_yaml::from_str("{read: [/proc/uptime], call: [status.*]}").ok(),
+            _ => None,
+        };
+        Consent::new(&serde_yaml::from_str(yaml).unwrap(), &lookup)
+    }
+
+    #[test]
+    fn whatever_equals_root_is_full_control() {
+        let narrow = [
+            "read: [/etc/nginx]",
+            "write: [$cache, /srv/www]",
+            "query: [nginx -t]",
+            "environment: [LANG]",
+            "call: [service.reload nginx, file.touch /srv/www/up, status.uptime, grains.get]",
+        ];
+        let full = [
+            "read: [/etc]",
+            "read: [/etc/salt/pki]",
+            "write: [/etc/cron.d/job]",
+            "write: [/etc/./systemd/]",
+            "run: [/bin/sh]",
+            "query: [git ...]",
+            "environment: ['*']",
+            "call: [cmd.run id]",
+            "call: [file.write]",
+            "call: [file.write /etc/cron.d/job text]",
+            "call: [file.write /srv/../etc/passwd text]",
+            "call: [service.start]",
+            "call: [user.add eve 0]",
+            "call: ['*']",
+            "states: [file.managed]",
+        ];
+        for yaml in narrow.into_iter().chain(full) {
+            assert_eq!(consent(yaml).is_full_control(), full.contains(&yaml), "{yaml}");
+        }
+    }
+
+    #[test]
+    fn lent_powers_are_shown_once() {
+        let lines: Vec<_> =
+            consent("call: [status.*]").lines.iter().map(ToString::to_string).collect();
+        assert_eq!(lines, ["call status.*", "read /proc/uptime (through status)"]);
     }
 }
