@@ -44,7 +44,7 @@ linters=$(scripts/provide.sh linters)
 step shellcheck check_shell
 step "ruff check" "$linters/ruff" check --quiet
 step "ruff format" "$linters/ruff" format --quiet --diff
-step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin
+step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin scripts
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
@@ -54,6 +54,7 @@ step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
 step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
 step build cargo build --workspace --locked --bins
 step "build, test guests" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build tests/modules/probe
+step "module reference" scripts/reference.py --check
 step cases tests/run
 
 if ((${#failed[@]})); then
