@@ -28,13 +28,20 @@ impl Transport {
         if repo.url.starts_with("file:") {
             return Ok(Self::Folder);
         }
-        let client = reqwest::Client::builder()
-            .user_agent(concat!("saltern-spm/", env!("CARGO_PKG_VERSION")))
-            .https_only(repo.url.starts_with("https:"))
-            .connect_timeout(PATIENCE)
-            .read_timeout(PATIENCE)
-            .timeout(DEADLINE)
-            .build()?;
+        let is_https = repo.url.starts_with("https:");
+        let builder = || {
+            reqwest::Client::builder()
+                .user_agent(concat!("saltern-spm/", env!("CARGO_PKG_VERSION")))
+                .https_only(is_https)
+                .connect_timeout(PATIENCE)
+                .read_timeout(PATIENCE)
+                .timeout(DEADLINE)
+        };
+        let client = match builder().build() {
+            // A small image may have no certificate authorities, and plain HTTP needs none.
+            Err(_) if !is_https => builder().tls_certs_only([]).build(),
+            built => built,
+        }?;
         let login = repo.username.clone().map(|username| (username, repo.password.clone()));
         Ok(Self::Http { client, login })
     }
@@ -67,8 +74,9 @@ impl tough::Transport for Transport {
             request = request.basic_auth(username, password.as_ref());
         }
         let response = request.send().await.and_then(reqwest::Response::error_for_status);
-        let response = response
-            .map_err(|error| failure(&url, error.status() == Some(StatusCode::NOT_FOUND), error))?;
+        let response = response.map_err(|error| {
+            failure(&url, error.status() == Some(StatusCode::NOT_FOUND), error.without_url())
+        })?;
         Ok(Box::pin(response.bytes_stream().map_err(move |error| failure(&url, false, error))))
     }
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use tar::EntryType::{self, Char, Fifo, Link, Regular, Symlink};
+use tar::EntryType::{self, Char, Directory, Fifo, Link, Regular, Symlink};
 
 use crate::machine::{Machine, YES, assert_refused, formula};
 
@@ -72,6 +72,9 @@ fn a_bad_archive_installs_nothing() {
 fn links_become_copies_and_modes_become_plain() {
     let machine = Machine::new("");
     let members = [
+        // Salt's archives have a stray file with the name of their folder.
+        ("web", Regular, "name: web"),
+        ("web/", Directory, ""),
         ("web/web/alias", Symlink, "real/"),
         ("web/web/real/a.sls", Regular, "a"),
         ("web/web/real/b.sls", Symlink, "a.sls"),

@@ -201,7 +201,7 @@ fn run(options: Options) -> Result<()> {
     options.log.start(&config)?;
     let builtins = Builtins {
         modules: saltern_builtins::MODULES,
-        is_native_module: |_| false,
+        is_native_module: saltern_engine::is_native_module,
         formulas: saltern_builtins::FORMULA_FILES,
     };
     let spm = Spm::new(&config, builtins, &Terminal)?;
