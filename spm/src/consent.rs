@@ -13,10 +13,13 @@ use crate::paths::STATES;
 use crate::record::Record;
 use crate::{Builtins, modules};
 
+/// The permissions of a package's components, by kind and name.
+type Components = HashMap<(ModuleKind, String), Permissions>;
+
 pub struct Powers {
     builtins: Builtins,
-    /// Each packaged component's permissions, by its package's key and then its kind and name.
-    packaged: Vec<(String, HashMap<(ModuleKind, String), Permissions>)>,
+    /// With each package's key, in the order in which they are searched.
+    packaged: Vec<(String, Components)>,
 }
 
 impl Powers {

@@ -15,7 +15,7 @@ use crate::{Spm, archive, disk, modules};
 /// Never packaged, at any depth.
 const LITTER: &[&str] = &["CVS", ".hg", ".git", ".svn", "__pycache__", "*.swp", "*~"];
 /// A module's project, whose folders a short `top_level_dir` such as `test` would otherwise match.
-const PROJECT_FOLDERS: &[&str] = &["dist", "src", "target", "tests"];
+const PROJECT_FOLDERS: &[&str] = &["dist", "modules", "src", "target", "tests"];
 
 impl Spm<'_> {
     /// Packs the formula or module project in `source`, and returns the archive's path.
@@ -35,7 +35,7 @@ impl Spm<'_> {
         };
         let formula = Formula::parse(&yaml)?;
         formula.required()?;
-        let is_project = source.join(manifest::FILE_NAME).is_file();
+        let projects = projects(source)?;
         let mut gatherer =
             Gatherer { source, formula: &formula, files: Files::new(), budget: Budget::default() };
         let mut left_out = Vec::new();
@@ -43,7 +43,7 @@ impl Spm<'_> {
             let name = top.file_name().unwrap_or_default().to_string_lossy();
             let is_excluded =
                 self.settings.build_exclude.iter().any(|start| name.starts_with(start))
-                    || is_project && PROJECT_FOLDERS.contains(&&*name);
+                    || !projects.is_empty() && PROJECT_FOLDERS.contains(&&*name);
             let is_wanted = package::destination(&formula, &name).is_some()
                 || listed_paths(&formula).any(|listed| package::is_within(listed, &name));
             if is_wanted && !is_excluded {
@@ -52,7 +52,9 @@ impl Spm<'_> {
                 left_out.push(name.into_owned());
             }
         }
-        gatherer.add_built_modules(is_project)?;
+        for project in &projects {
+            gatherer.add_built_modules(project)?;
+        }
         let package = Package::new(gatherer.files)?;
         for listed in listed_paths(&formula) {
             ensure!(
@@ -71,6 +73,22 @@ impl Spm<'_> {
         }
         Ok(package)
     }
+}
+
+/// The modules' projects: the formula's folder itself, or those in its `modules` folder.
+fn projects(source: &Path) -> Result<Vec<PathBuf>> {
+    let modules = source.join("modules");
+    let mut folders = if modules.is_dir() { disk::list(&modules)? } else { Vec::new() };
+    folders.push(source.into());
+    let has_dist = |folder: &Path| wasm_files(folder).is_ok_and(|built| !built.is_empty());
+    folders.retain(|folder| folder.join(manifest::FILE_NAME).is_file() || has_dist(folder));
+    Ok(folders)
+}
+
+fn wasm_files(project: &Path) -> Result<Vec<PathBuf>> {
+    let mut built = disk::list(&project.join("dist"))?;
+    built.retain(|path| path.extension().is_some_and(|extension| extension == "wasm"));
+    Ok(built)
 }
 
 fn listed_paths(formula: &Formula) -> impl Iterator<Item = &str> {
@@ -113,14 +131,12 @@ impl Gatherer<'_> {
     }
 
     /// Each component in `dist/` goes in the folder of each of its kinds.
-    fn add_built_modules(&mut self, is_project: bool) -> Result<()> {
-        let dist = self.source.join("dist");
-        let mut built = if dist.is_dir() { disk::list(&dist)? } else { Vec::new() };
-        built.retain(|path| path.extension().is_some_and(|extension| extension == "wasm"));
+    fn add_built_modules(&mut self, project: &Path) -> Result<()> {
+        let built = wasm_files(project)?;
         ensure!(
-            !is_project || !built.is_empty(),
+            !built.is_empty(),
             "its module is not built\nhint: run `salt-extend build {}` first",
-            self.source.display()
+            project.display()
         );
         for path in built {
             let file = File { is_executable: false, ..self.read(&path)? };

@@ -26,6 +26,22 @@ fn a_project_gives_only_its_module_in_the_folder_of_each_kind() {
 }
 
 #[test]
+fn a_formula_takes_the_modules_of_the_projects_inside_it() {
+    let machine = Machine::new("");
+    let wasm = component("check", &[Execution], "");
+    let files: [(_, &[u8]); _] = [
+        ("m/init.sls", b""),
+        ("modules/check/manifest.yaml", b""),
+        ("modules/check/dist/check.wasm", &wasm),
+    ];
+    assert_refused(machine.build("m", "1", &files[..2]), "modules/check` first");
+    let archive = machine.build("m", "1", &files).unwrap();
+    machine.said.take();
+    machine.spm().files(&archive).unwrap();
+    assert_eq!(machine.said.take(), "FORMULA\n_modules/check.wasm\nm/init.sls\n");
+}
+
+#[test]
 fn a_module_must_be_where_its_manifest_says() {
     let machine = Machine::new("");
     let wasm = component("cmd", &[Execution], "");
