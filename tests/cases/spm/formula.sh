@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Shared by the cases here.
 
 # formula NAME VERSION [FORMULA LINES...]: writes src/NAME, whose one state tells its version.
