@@ -5,7 +5,7 @@ mod stores;
 mod templates;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 
 use saltern_core::permissions::Grants;
 use saltern_core::{
@@ -37,6 +37,7 @@ struct Shared {
     loader: Loader,
     instances: Instances,
     templates: Templates,
+    grain_modules_checked: Once,
 }
 
 /// A function's reply to the command line.
@@ -61,7 +62,7 @@ impl Job {
         let shared = Shared {
             loader: Loader::new(engine.clone()),
             instances: Instances::default(),
-            templates: Templates::default(),
+            templates: Templates::default(), grain_modules_checked: Once::new(),
             engine,
         };
         let stores = Stores::new(PillarSource::Compiled(Map::new()), Arc::default());
@@ -74,8 +75,11 @@ impl Job {
     }
 
     /// Calls an execution function for the user, on a thread with the stack that a job needs.
-    pub fn run(&self, function: &str, arguments: Arguments) -> Result<Answer, CallError> {
-        let call = || saltern_core::Job::call(self, function, arguments, &Scope::default());
+    pub fn run(&self, function: &str, mut arguments: Arguments) -> Result<Answer, CallError> {
+        let call = || {
+            self.mark_as_own_function(function, &mut arguments);
+            saltern_core::Job::call(self, function, arguments, &Scope::default())
+        };
         let reply = std::thread::scope(|threads| {
             let thread = std::thread::Builder::new().stack_size(Scope::STACK_BYTES);
             let thread = thread
@@ -87,6 +91,18 @@ impl Job {
         })?;
         let native = natives::find(ModuleKind::Execution, function);
         Ok(Answer { reply, outputter: native.and_then(|native| native.outputter) })
+    }
+
+    /// Tells a function that declares `__pub_jid` that the user called it, and no template or module.
+    fn mark_as_own_function(&self, function: &str, arguments: &mut Arguments) {
+        // Describing a module takes as long as a call, which a bare `test.ping` is spared.
+        if arguments.positional.is_empty() && arguments.keywords.is_empty() {
+            return;
+        }
+        let described = self.describe(ModuleKind::Execution, function, &Scope::default());
+        if described.is_ok_and(|function| function.declares("__pub_jid")) {
+            arguments.keywords.insert("__pub_jid", "req");
+        }
     }
 
     /// This job with other options and its own pillar. Grains, modules and templates are shared.

@@ -59,7 +59,8 @@ impl Run {
         let marker = crate::script::random_word();
         let dump = format!("echo {marker}; /usr/bin/env -0; echo {marker}");
         let login = self.process(["su", "-s", &self.shell, "-c", &dump, "-l", "--", user]);
-        let said = match login.timeout(self.timeout()).output() {
+        let own_uid = salt::accounts::own_ids().0.to_string();
+        let said = match login.user(own_uid.as_str()).timeout(self.timeout()).output() {
             Ok(output) => output.stdout_text(),
             Err(error) if error.kind == salt::ErrorKind::NotFound => String::new(),
             Err(error) => return Err(error),
