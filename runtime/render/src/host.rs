@@ -23,4 +23,14 @@ pub trait Host: Send + Sync {
     fn display_name(&self, _saltenv: &str, path: &str) -> String {
         format!("salt://{path}")
     }
+
+    /// Where the file at `path` lies on this machine, for `tplpath`.
+    fn local_path(&self, _saltenv: &str, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether the `gpg` renderer may use this machine's secret keys for the template.
+    fn may_decrypt(&self) -> bool {
+        false
+    }
 }

@@ -6,8 +6,14 @@
 //!
 //! It knows nothing of file roots, modules or states, and no other crate names minijinja.
 
+mod error;
+mod gpg;
 mod host;
+mod jinja;
+mod library;
 mod live;
+mod options;
+mod python;
 mod renderer;
 
 pub use host::Host;

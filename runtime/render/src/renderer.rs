@@ -1,9 +1,13 @@
-use std::sync::Arc;
+//! The entry points, and the pipelines of `#!` lines.
+
+use std::sync::{Arc, OnceLock};
 
 use saltern_core::{Diagnostic, Template};
-use saltern_value::{Map, Value};
+use saltern_value::{Map, Value, json};
 
-use crate::{Host, Live};
+use crate::jinja::{Document, Jinja, Rendered, below_root};
+use crate::options::Options;
+use crate::{Host, Live, gpg};
 
 /// One thing to render.
 pub struct Request {
@@ -17,18 +21,41 @@ pub struct Request {
 }
 
 /// The renderers of one job, with the templates it has compiled. Renders may nest and overlap.
-pub struct Renderer {}
+pub struct Renderer {
+    options: Options,
+    for_files: OnceLock<Jinja>,
+    for_sls: OnceLock<Jinja>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Jinja,
+    Yaml,
+    Json,
+    Gpg,
+}
+
+/// What one step of a pipeline hands to the next.
+enum Product<'r> {
+    Text(Rendered<'r>),
+    Data(Value),
+}
 
 impl Renderer {
     /// Reads `renderer`, `jinja_env`, `jinja_sls_env`, `gpg_keydir` and their kin from the
     /// minion's or master's config. This is cheap: nothing is set up before the first render.
-    pub fn new(_config: &Map) -> Result<Self, Diagnostic> {
-        Ok(Self {})
+    pub fn new(config: &Map) -> Result<Self, Diagnostic> {
+        Ok(Self {
+            options: Options::read(config)?,
+            for_files: OnceLock::new(),
+            for_sls: OnceLock::new(),
+        })
     }
 
     /// Renders with Jinja alone, as `template: jinja` does. A `#!` line is ordinary text.
-    pub fn text(&self, _request: &Request, _host: Arc<dyn Host>) -> Result<String, Diagnostic> {
-        Err(Diagnostic::new("Jinja is not available"))
+    pub fn text(&self, request: &Request, host: Arc<dyn Host>) -> Result<String, Diagnostic> {
+        let document = open(request, &*host)?;
+        Ok(self.jinja(request).render(document, request, host, false)?.text)
     }
 
     /// Renders through the pipeline of the template's `#!` line; without one through `pipeline`
@@ -36,10 +63,154 @@ impl Renderer {
     /// and a pipeline that ends in text gives text.
     pub fn data(
         &self,
-        _request: &Request,
-        _pipeline: Option<&str>,
-        _host: Arc<dyn Host>,
+        request: &Request,
+        pipeline: Option<&str>,
+        host: Arc<dyn Host>,
     ) -> Result<Value, Diagnostic> {
-        Err(Diagnostic::new("Jinja is not available"))
+        let document = open(request, &*host)?.without_byte_order_mark();
+        if document.text.trim().is_empty() {
+            return Ok(Map::new().into());
+        }
+        let first_line = document.text.lines().next().unwrap_or_default();
+        let shebang = first_line.strip_prefix("#!").filter(|rest| !rest.starts_with('/'));
+        let steps = self.steps(shebang.or(pipeline).unwrap_or(&self.options.pipeline));
+        let steps = steps.map_err(|fault| fault.at(document.location(shebang.map(|_| 1))))?;
+        let mut product = Product::Text(Rendered::verbatim(document.clone()));
+        for step in steps {
+            product = self.apply(step, product, &document, request, &host)?;
+        }
+        Ok(product.into_value())
     }
+
+    fn jinja(&self, request: &Request) -> &Jinja {
+        match request.sls.as_deref() {
+            None | Some("") => {
+                self.for_files.get_or_init(|| Jinja::new(self.options.for_files.clone()))
+            }
+            Some(_) => self.for_sls.get_or_init(|| Jinja::new(self.options.for_sls.clone())),
+        }
+    }
+
+    fn steps(&self, pipeline: &str) -> Result<Vec<Step>, Diagnostic> {
+        let pipeline = match pipeline.trim() {
+            "yaml_jinja" => "jinja|yaml",
+            "json_jinja" => "jinja|json",
+            other => other,
+        };
+        let step = |name| match name {
+            _ if !self.options.permits(name) => {
+                Err(Diagnostic::new(format!("the renderer '{name}' is not allowed"))
+                    .hint("see renderer_whitelist and renderer_blacklist in the config"))
+            }
+            "jinja" => Ok(Step::Jinja),
+            "yaml" => Ok(Step::Yaml),
+            "json" => Ok(Step::Json),
+            "gpg" => Ok(Step::Gpg),
+            _ => Err(Diagnostic::new(format!("the renderer '{name}' is not supported"))
+                .hint("the renderers are jinja, yaml, json and gpg")),
+        };
+        pipeline.split('|').map(str::trim).map(step).collect()
+    }
+
+    fn apply<'r>(
+        &'r self,
+        step: Step,
+        input: Product<'r>,
+        document: &Document,
+        request: &Request,
+        host: &Arc<dyn Host>,
+    ) -> Result<Product<'r>, Diagnostic> {
+        let in_file = |fault: Diagnostic| fault.at(document.location(None));
+        match (step, input) {
+            (Step::Gpg, _) if !host.may_decrypt() => {
+                Err(in_file(Diagnostic::new("a module's template may not use the gpg renderer")))
+            }
+            (Step::Gpg, input) => {
+                let mut value = input.into_value();
+                gpg::decrypt(&mut value, "", &self.options.gpg_keydir).map_err(in_file)?;
+                Ok(match value {
+                    Value::Str(text) => {
+                        Product::Text(Rendered::secret(text, document.location(None)))
+                    }
+                    data => Product::Data(data),
+                })
+            }
+            (_, Product::Data(_)) => {
+                Err(in_file(Diagnostic::new("only gpg can follow yaml or json in a pipeline")))
+            }
+            (Step::Jinja, Product::Text(input)) => {
+                let is_secret = input.is_secret();
+                let source = Document { text: input.text.into(), ..document.clone() };
+                match self.jinja(request).render(source, request, host.clone(), true) {
+                    Ok(output) if is_secret => {
+                        Ok(Product::Text(Rendered::secret(output.text, document.location(None))))
+                    }
+                    Err(mut fault) if is_secret => {
+                        fault.location.iter_mut().for_each(|location| location.source = None);
+                        Err(Diagnostic { hint: None, ..fault })
+                    }
+                    result => result.map(Product::Text),
+                }
+            }
+            (Step::Yaml, Product::Text(input)) => match saltern_yaml::load(&input.text) {
+                Ok(data) => {
+                    Ok(Product::Data(if data.is_truthy() { data } else { Map::new().into() }))
+                }
+                Err(fault) => Err(input.fault(
+                    format!("invalid YAML: {}", fault.message),
+                    fault.line,
+                    fault.column,
+                )),
+            },
+            (Step::Json, Product::Text(input)) => read_json(&input).map(Product::Data),
+        }
+    }
+}
+
+impl Product<'_> {
+    fn into_value(self) -> Value {
+        match self {
+            Self::Text(rendered) => Value::Str(rendered.text),
+            Self::Data(data) => data,
+        }
+    }
+}
+
+fn open(request: &Request, host: &dyn Host) -> Result<Document, Diagnostic> {
+    let path = match &request.template {
+        Template::Source(path) => path,
+        Template::Text { name, text } => {
+            return Ok(Document {
+                name: name.as_str().into(),
+                path: None,
+                text: text.as_str().into(),
+            });
+        }
+    };
+    let (saltenv, name) = (&request.saltenv, host.display_name(&request.saltenv, path));
+    let missing =
+        || Diagnostic::new(format!("{name} was not found in the environment '{saltenv}'"));
+    let path = below_root(path).ok_or_else(missing)?;
+    let text = host.load(saltenv, &path).map_err(Diagnostic::new)?.ok_or_else(missing)?;
+    Ok(Document { name: name.into(), path: Some(path.into()), text })
+}
+
+fn read_json(input: &Rendered) -> Result<Value, Diagnostic> {
+    // The `#!` line goes, but not its newline, so the lines keep their numbers.
+    let start = if input.text.starts_with("#!") {
+        input.text.find('\n').unwrap_or(input.text.len())
+    } else {
+        0
+    };
+    match &input.text[start..] {
+        blank if blank.trim().is_empty() => Ok(Map::new().into()),
+        text => json::parse(text)
+            .map_err(|fault| input.fault(json_message(&fault), fault.line(), fault.column())),
+    }
+}
+
+/// The message without its position, which is one in the rendered text.
+pub(crate) fn json_message(fault: &serde_json::Error) -> String {
+    let message = fault.to_string();
+    format!("invalid JSON: {}", message.split(" at line ").next().unwrap_or_default())
 }

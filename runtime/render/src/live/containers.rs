@@ -8,8 +8,11 @@ use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 
+use super::is_hashable;
+
 type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
 
+/// A key that Python could not hash is never found, and never stored.
 pub struct Dict(Mutex<Entries>);
 
 impl Dict {
@@ -27,17 +30,23 @@ impl Dict {
     }
 
     pub fn get(&self, key: &Value) -> Option<Value> {
-        let stored = self.lock().get(key).cloned();
+        let stored = is_hashable(key).then(|| self.lock().get(key).cloned())?;
         stored.map(computed)
     }
 
     pub fn insert(&self, key: Value, value: Value) {
-        self.lock().insert(key, value);
+        if is_hashable(&key) {
+            self.lock().insert(key, value);
+        }
     }
 
     pub fn remove(&self, key: &Value) -> Option<Value> {
-        let stored = self.lock().shift_remove(key);
+        let stored = is_hashable(key).then(|| self.lock().shift_remove(key))?;
         stored.map(computed)
+    }
+
+    pub fn contains(&self, key: &Value) -> bool {
+        is_hashable(key) && self.lock().contains_key(key)
     }
 
     pub fn keys(&self) -> Vec<Value> {
@@ -68,11 +77,27 @@ impl Object for Dict {
     }
 }
 
-pub struct List(Mutex<Vec<Value>>);
+/// A list or a tuple.
+pub struct List {
+    items: Mutex<Vec<Value>>,
+    is_tuple: bool,
+}
 
 impl List {
     pub fn of(items: impl IntoIterator<Item = Value>) -> Value {
-        Value::from_object(Self(Mutex::new(items.into_iter().collect())))
+        Self::of_kind(items, false)
+    }
+
+    pub fn tuple(items: impl IntoIterator<Item = Value>) -> Value {
+        Self::of_kind(items, true)
+    }
+
+    pub fn of_kind(items: impl IntoIterator<Item = Value>, is_tuple: bool) -> Value {
+        Value::from_object(Self { items: Mutex::new(items.into_iter().collect()), is_tuple })
+    }
+
+    pub fn is_tuple(&self) -> bool {
+        self.is_tuple
     }
 
     pub fn view(value: &Value) -> Option<&Self> {
@@ -80,7 +105,7 @@ impl List {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Vec<Value>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.items.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn items(&self) -> Vec<Value> {

@@ -5,7 +5,8 @@ use minijinja::value::ValueKind;
 use saltern_value::{Map, Value as Data};
 
 use super::walk::Walk;
-use super::{Dict, List, Live, describe};
+use super::{Dict, List, Live, describe, present};
+use crate::error::{Result, bail};
 
 pub fn from_data(data: &Data) -> Value {
     match data {
@@ -24,20 +25,20 @@ pub fn from_data(data: &Data) -> Value {
     }
 }
 
-pub fn to_data(value: &Value) -> Result<Data, String> {
+pub fn to_data(value: &Value) -> Result<Data> {
     convert(value, &mut Walk::default())
 }
 
-fn convert(value: &Value, walk: &mut Walk) -> Result<Data, String> {
+fn convert(value: &Value, walk: &mut Walk) -> Result<Data> {
     walk.enter(value, |walk| {
         if let Some(dict) = Dict::view(value) {
             let entries = dict.entries().into_iter();
             let entries =
                 entries.map(|(key, value)| Ok((convert(&key, walk)?, convert(&value, walk)?)));
-            return entries.collect::<Result<Map, _>>().map(Data::Map);
+            return entries.collect::<Result<Map>>().map(Data::Map);
         } else if let Some(list) = List::view(value) {
             let items = list.items().into_iter().map(|item| convert(&item, walk));
-            return items.collect::<Result<_, _>>().map(Data::List);
+            return items.collect::<Result<_>>().map(Data::List);
         }
         Ok(match value.kind() {
             ValueKind::None => Data::Null,
@@ -49,7 +50,7 @@ fn convert(value: &Value, walk: &mut Walk) -> Result<Data, String> {
             ValueKind::Number => Data::Float(f64::try_from(value.clone()).unwrap_or(f64::NAN)),
             ValueKind::String => Data::Str(value.as_str().unwrap_or_default().to_owned()),
             ValueKind::Bytes => Data::Bytes(value.as_bytes().unwrap_or_default().to_vec()),
-            _ => return Err(format!("{} cannot be used as data", describe(value))),
+            _ => bail!("{} cannot be used as data", describe(present(value)?)),
         })
     })
 }

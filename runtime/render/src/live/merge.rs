@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use minijinja::Value;
 use saltern_core::CallError;
 
 use super::containers::computed;
 use super::walk::Walk;
-use super::{Dict, List, Live, deep_copy, equal};
+use super::{Dict, List, Live, ValueSet, deep_copy};
+use crate::error;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MergeStrategy {
@@ -45,7 +45,7 @@ impl Live {
     /// Values taken from `other` are shared with it, not copied.
     pub fn update(&self, other: &Live, merge_lists: bool) -> Result<(), CallError> {
         let (into, from) = both_mappings(self, other)?;
-        update(into, from, merge_lists, &mut Walk::default()).map_err(CallError::failed)
+        update(into, from, merge_lists, &mut Walk::default()).map_err(error::call_error)
     }
 
     /// A new mapping with `other` merged over this one: Salt's `dictupdate.merge`.
@@ -86,7 +86,7 @@ fn both_mappings<'v>(a: &'v Live, b: &'v Live) -> Result<(&'v Dict, &'v Dict), C
     })
 }
 
-fn update(into: &Dict, from: &Dict, merge_lists: bool, walk: &mut Walk) -> Result<(), String> {
+fn update(into: &Dict, from: &Dict, merge_lists: bool, walk: &mut Walk) -> error::Result<()> {
     for (key, new) in from.stored() {
         let may_merge = new.as_object().is_some();
         let Some(old) = may_merge.then(|| into.get(&key)).flatten() else {
@@ -108,22 +108,9 @@ fn update(into: &Dict, from: &Dict, merge_lists: bool, walk: &mut Walk) -> Resul
 }
 
 /// A copy of `old`, then those of `new` that `old` lacks.
-fn joined(old: &List, new: &List) -> Result<Value, String> {
+fn joined(old: &List, new: &List) -> error::Result {
     let old = old.items();
-    let mut items = old.iter().map(deep_copy).collect::<Result<Vec<_>, _>>()?;
-    let (objects, scalars): (Vec<_>, Vec<_>) =
-        old.iter().partition(|item| item.as_object().is_some());
-    let scalars: foldhash::HashSet<_> = scalars.into_iter().collect();
-    for item in new.items() {
-        let is_known = match item.as_object() {
-            Some(_) => objects
-                .iter()
-                .try_fold(false, |found, old| Ok::<_, String>(found || equal(old, &item)?))?,
-            None => scalars.contains(&item),
-        };
-        if !is_known {
-            items.push(item);
-        }
-    }
+    let mut items = old.iter().map(deep_copy).collect::<error::Result<Vec<_>>>()?;
+    items.extend(ValueSet::of(&old)?.select(new.items(), false)?);
     Ok(List::of(items))
 }

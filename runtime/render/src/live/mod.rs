@@ -3,6 +3,7 @@
 mod containers;
 mod convert;
 mod merge;
+mod undefined;
 mod walk;
 
 use std::fmt;
@@ -11,10 +12,13 @@ use minijinja::Value;
 use minijinja::value::ValueKind;
 use saltern_core::{Arguments, CallError};
 
+use crate::error::call_error;
+
 pub(crate) use containers::{Dict, List};
 pub(crate) use convert::{from_data, to_data};
 pub use merge::MergeStrategy;
-pub(crate) use walk::{deep_copy, equal};
+pub(crate) use undefined::{Missing, Undefined, defined, present};
+pub(crate) use walk::{ValueSet, Walk, deep_copy, equal, is_hashable};
 
 /// A value as a Python variable holds it: a clone is another name for the same list or mapping.
 ///
@@ -39,17 +43,17 @@ impl Live {
 
     /// A copy as plain data. Lazy entries are computed.
     pub fn to_value(&self) -> Result<saltern_value::Value, CallError> {
-        to_data(&self.0).map_err(CallError::failed)
+        to_data(&self.0).map_err(call_error)
     }
 
     /// A copy that shares no list or mapping with this one. Lazy entries stay lazy.
     pub fn deep_copy(&self) -> Result<Self, CallError> {
-        deep_copy(&self.0).map(Self).map_err(CallError::failed)
+        deep_copy(&self.0).map(Self).map_err(call_error)
     }
 
     /// Python's `==`.
     pub fn equals(&self, other: &Self) -> Result<bool, CallError> {
-        equal(&self.0, &other.0).map_err(CallError::failed)
+        equal(&self.0, &other.0).map_err(call_error)
     }
 
     pub fn is_null(&self) -> bool {
@@ -224,9 +228,25 @@ pub(crate) fn as_text(value: &Value) -> Option<&str> {
     value.as_str().filter(|_| value.kind() == ValueKind::String)
 }
 
+/// The name of the value's type in Python.
+pub(crate) fn type_name(value: &Value) -> &'static str {
+    match value.kind() {
+        ValueKind::None => "NoneType",
+        ValueKind::Bool => "bool",
+        ValueKind::Number if value.is_integer() => "int",
+        ValueKind::Number => "float",
+        ValueKind::String => "str",
+        ValueKind::Bytes => "bytes",
+        ValueKind::Seq if List::view(value).is_some_and(List::is_tuple) => "tuple",
+        ValueKind::Seq => "list",
+        ValueKind::Map if Dict::view(value).is_some() => "dict",
+        _ => "template",
+    }
+}
+
 pub(crate) fn describe(value: &Value) -> &'static str {
     match value.kind() {
-        ValueKind::Undefined => "an undefined value",
+        _ if Undefined::view(value).is_some() => "an undefined value",
         ValueKind::None => "null",
         ValueKind::Bool => "a boolean",
         ValueKind::Number if value.is_integer() => "an integer",

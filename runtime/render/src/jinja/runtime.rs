@@ -1,0 +1,237 @@
+//! The filters that a rewritten template calls in place of minijinja's own operations.
+
+use std::sync::Arc;
+
+use minijinja::value::{Enumerator, Object, ObjectRepr};
+use minijinja::{Environment, Error, ErrorKind, Output, State, Value};
+
+use super::blame::Moved;
+use super::render::{Render, running};
+use super::{Salt, imports, macros};
+use crate::error::{Place, Result, bail};
+use crate::library::{self, Kind};
+use crate::live::{Dict, List, Missing, Undefined, as_text, defined, to_data};
+use crate::python::call::{self, Arguments};
+use crate::python::{access, operators, print};
+
+pub fn install(environment: &mut Environment) {
+    macro_rules! filters {
+        ($($name:literal => $filter:expr,)*) => {
+            $(environment.add_filter($name, $filter);)*
+        };
+    }
+    environment.set_formatter(write);
+    filters! {
+        "__var" => variable,
+        "__attr" => attribute,
+        "__item" => item,
+        "__slice" => access::slice,
+        "__set" => library::set_attribute,
+        "__defined" => |value: &Value| defined(value).cloned(),
+        "__is_missing" => |value: &Value| value.is_undefined(),
+        "__nothing" => nothing,
+        "__not" => |value: &Value| defined(value).map(|value| !value.is_true()),
+        "__negate" => operators::negate,
+        "__op" => |a: &Value, operator: &str, b: &Value| operators::binary(operator, a, b),
+        "__chain" => chain,
+        "__list" => |items: &Value| items.try_iter().map(List::of),
+        "__tuple" => |items: &Value| items.try_iter().map(List::tuple),
+        "__dict" => dict,
+        "__iterate" => iterate,
+        "__escape" => library::escape,
+        "__builtin" => builtin,
+        "__unknown" => unknown,
+        "__call" => call_value,
+        "__method" => call_method,
+        "__macro" => macros::define,
+        "__find" => imports::find,
+        "__import" => imports::import,
+        "__keep" => imports::keep,
+        "__as_module" => imports::as_module,
+        "__export" => imports::export,
+        "__leave" => leave,
+        "__staying" => staying,
+        "__arrive" => arrive,
+    }
+}
+
+fn write(out: &mut Output, state: &mut State, value: &Value) -> Result<()> {
+    let printed;
+    let text = match as_text(value) {
+        Some(text) => text,
+        None => {
+            printed = print::output(value)?;
+            &printed
+        }
+    };
+    Render::of(state)?.count_output(text.len())?;
+    Ok(out.write_str(text)?)
+}
+
+fn variable(state: &mut State, name: &Value, value: &Value, line: usize) -> Result {
+    match value.is_undefined() {
+        true => Render::undefined(state, Missing::Variable(name.clone()), Some(line)),
+        false => Ok(value.clone()),
+    }
+}
+
+fn attribute(state: &mut State, owner: &Value, name: &Value, line: usize) -> Result {
+    access::attribute(owner, name)?.map_or_else(|| no_member(state, owner, name, Some(line)), Ok)
+}
+
+fn item(state: &mut State, owner: &Value, key: &Value, line: usize) -> Result {
+    access::item(owner, key)?.map_or_else(|| no_member(state, owner, key, Some(line)), Ok)
+}
+
+fn no_member(state: &mut State, owner: &Value, key: &Value, line: Option<usize>) -> Result {
+    Render::undefined(state, Missing::Member { owner: owner.clone(), key: key.clone() }, line)
+}
+
+fn nothing(_: &Value) -> Value {
+    let missing = Missing::Because("an inline if was false and has no else".into());
+    Value::from_object(Undefined { missing, place: None, is_strict: false })
+}
+
+/// `a < b <= c`, given as `a` and then operators and operands in turn.
+fn chain(first: &Value, links: &[Value]) -> Result<bool> {
+    let mut left = first;
+    for [operator, right] in links.as_chunks().0 {
+        if !operators::holds(operator.as_str().unwrap_or_default(), left, right)? {
+            return Ok(false);
+        }
+        left = right;
+    }
+    Ok(true)
+}
+
+fn dict(keys_and_values: &Value) -> Result {
+    let mut parts = keys_and_values.try_iter()?;
+    let entries = std::iter::from_fn(|| parts.next().zip(parts.next()));
+    let entries = entries.map(|(key, value)| Ok((access::key(key)?, value)));
+    entries.collect::<Result<Vec<_>>>().map(Dict::of)
+}
+
+fn iterate(value: &Value) -> Result {
+    match value.downcast_object() {
+        Some(list) => Ok(Value::from_object(Cursor { list, index: 0 })),
+        None => access::items(value).map(Value::from),
+    }
+}
+
+/// Walks a list as Python does, which also reaches what is appended on the way.
+#[derive(Debug)]
+struct Cursor {
+    list: Arc<List>,
+    index: usize,
+}
+
+impl Iterator for Cursor {
+    type Item = Value;
+
+    fn next(&mut self) -> Option<Value> {
+        let item = self.list.lock().get(self.index).cloned()?;
+        self.index += 1;
+        Some(item)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.list.lock().len().saturating_sub(self.index);
+        (left, Some(left))
+    }
+}
+
+impl Object for Cursor {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Iterable
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Iter(Box::new(Self { list: self.list.clone(), index: 0 }))
+    }
+}
+
+/// Sorts the values of a call by its shape, which comes first.
+fn arguments(shape_and_values: &[Value]) -> Result<Arguments> {
+    let mut arguments = Arguments::default();
+    let Some((shape, values)) = shape_and_values.split_first() else { return Ok(arguments) };
+    for (role, value) in shape.as_str().unwrap_or_default().split(',').zip(values) {
+        match role {
+            "" => arguments.positional.push_back(value.clone()),
+            "*" => arguments.positional.extend(access::items(value)?),
+            "**" => {
+                for (name, value) in access::mapping(value)?.entries() {
+                    let Some(name) = as_text(&name) else { bail!("the keys of ** must be text") };
+                    arguments.keywords.push((name.to_owned(), value));
+                }
+            }
+            name => arguments.keywords.push((name.to_owned(), value.clone())),
+        }
+    }
+    Ok(arguments)
+}
+
+/// `block_line` is where a block's filter is written, or 0: such a filter runs at the block's end.
+fn builtin(
+    state: &mut State,
+    input: Value,
+    number: usize,
+    block_line: usize,
+    rest: &[Value],
+) -> Result {
+    let (name, builtin) = library::by_number(number);
+    call::run(state, name, arguments(rest)?.after(input), builtin).map_err(|error| {
+        if block_line == 0 {
+            return error;
+        }
+        let place = Place { template: running(state), line: Some(block_line) };
+        Error::from(ErrorKind::EvalBlock).with_source(Moved { place, error })
+    })
+}
+
+fn unknown(_: &Value, is_test: bool, name: &str, _: &[Value]) -> Result {
+    Err(library::unknown(if is_test { Kind::Test } else { Kind::Filter }, name))
+}
+
+fn call_value(state: &mut State, callee: &Value, rest: &[Value]) -> Result {
+    invoke(state, callee, arguments(rest)?)
+}
+
+fn invoke(state: &mut State, callee: &Value, arguments: Arguments) -> Result {
+    if let Some(Undefined { missing: Missing::Member { owner, key }, .. }) = Undefined::view(callee)
+        && let (Some(salt), Some(name)) = (Salt::view(owner), as_text(key))
+    {
+        return call::call(state, &salt.function(name), arguments);
+    }
+    call::call(state, callee, arguments)
+}
+
+fn call_method(state: &mut State, owner: &Value, name: &Value, rest: &[Value]) -> Result {
+    let (text, mut arguments) = (name.as_str().unwrap_or_default(), arguments(rest)?);
+    if let Some(method) = access::method(owner, text) {
+        return call::run(state, text, arguments.after(owner.clone()), method);
+    }
+    let callee = match access::attribute(owner, name)? {
+        Some(callee) => callee,
+        // Only `loop` has these. minijinja's would panic on no values, and compares without a limit.
+        None if matches!(text, "cycle" | "changed") && !arguments.positional.is_empty() => {
+            let values = arguments.positional.make_contiguous();
+            values.iter().try_for_each(|value| to_data(value).map(drop))?;
+            return owner.call_method(state, text, values);
+        }
+        None => no_member(state, owner, name, None)?,
+    };
+    invoke(state, &callee, arguments)
+}
+
+fn leave(state: &mut State, how: Value) -> Result<()> {
+    Render::of(state)?.progress().leaving = Some(how);
+    Ok(())
+}
+
+fn staying(state: &mut State, _: &Value) -> Result<bool> {
+    Ok(Render::of(state)?.progress().leaving.is_none())
+}
+
+fn arrive(state: &mut State, how: Value) -> Result<bool> {
+    Ok(Render::of(state)?.progress().leaving.take_if(|leaving| *leaving == how).is_some())
+}

@@ -1,0 +1,5 @@
+port: {{ x | default(22) }}
+mode: 0644
+lines: |
+  a
+  b
