@@ -18,6 +18,8 @@ pub mod roots;
 mod states;
 mod store;
 pub mod target;
+#[cfg(test)]
+mod tests;
 pub mod top;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

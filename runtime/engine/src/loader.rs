@@ -52,13 +52,16 @@ impl Loader {
             return Ok(None);
         }
         let (config, components) = (self.engine.config(), &self.engine.components);
-        let provider =
-            config.get("providers")[name].as_str().filter(|_| kind == ModuleKind::Execution);
-        if let Some(provider) =
-            provider.filter(|provider| *provider != name && check_module_name(provider).is_ok())
-            && let Some(file) = self.file(kind, provider, environments)?
+        if let (ModuleKind::Execution, Some(provider)) =
+            (kind, config.get("providers")[name].as_str())
+            && provider != name
         {
-            return components.load_file(config, kind, provider, &file).map(Some);
+            match self.file(kind, provider, environments)? {
+                Some(file) => return components.load_file(config, kind, provider, &file).map(Some),
+                None => tracing::warn!(
+                    "`providers` has no effect on {name}: there is no _modules/{provider}.wasm"
+                ),
+            }
         }
 
         let builtin = self.engine.builtins.iter().find(|builtin| builtin.name == name);

@@ -11,6 +11,8 @@ use crate::top::Top;
 
 /// How deep includes may nest.
 const MAX_DEPTH: usize = 100;
+/// How many files an environment may render: includes with ever new `defaults` multiply.
+const MAX_FILES: usize = 100_000;
 
 /// Renders a file, given its environment, its SLS name, and further variables or null.
 pub(crate) type Render<'a> = &'a dyn Fn(&str, &str, &Found, Live) -> Result<Value, CallError>;
@@ -51,7 +53,12 @@ pub(crate) fn compile(
     let environments = match (&pillarenv, strategy) {
         (Some(pillarenv), _) => vec![pillarenv.clone()],
         (None, MergeStrategy::None) => vec![named("saltenv").unwrap_or("base".into())],
-        (None, _) => roots.environments(),
+        (None, _) => {
+            let mut all = roots.environments();
+            // Under `__env__`, the job's environment exists without being named.
+            all.extend(named("saltenv").filter(|saltenv| !all.contains(saltenv)));
+            all
+        }
     };
     let mut compiler = Compiler {
         roots,
@@ -158,6 +165,11 @@ impl Compiler<'_> {
         if let Some(known) = self.rendered.get(&key) {
             return Ok(known.clone());
         }
+        if self.rendered.len() >= MAX_FILES {
+            return Err(CallError::failed(format!(
+                "the pillar renders over {MAX_FILES} files, at SLS '{sls}'"
+            )));
+        }
         let Some((found, mut own)) = self.render(saltenv, sls, defaults, depth) else {
             self.rendered.insert(key, None);
             return Ok(None);
@@ -170,7 +182,7 @@ impl Compiler<'_> {
             Some(Value::List(includes)) => {
                 let mut layers = Vec::new();
                 for include in &includes {
-                    layers.extend(self.include(saltenv, sls, &found, include, depth)?);
+                    layers.extend(self.include(saltenv, &key, &found, include, depth)?);
                 }
                 let includes_win = self.options["pillar_includes_override_sls"].is_truthy();
                 layers.insert(if includes_win { 0 } else { layers.len() }, data);
@@ -226,18 +238,19 @@ impl Compiler<'_> {
         None
     }
 
-    /// The data of one item of `include`: a name, or a name with `key` and `defaults`.
+    /// The data of one item of `include`: a name, which inherits the file's `defaults`, or a name
+    /// with `key` and `defaults`.
     fn include(
         &mut self,
         saltenv: &str,
-        sls: &str,
+        (sls, inherited): &(String, Value),
         from: &Found,
         include: &Value,
         depth: usize,
     ) -> Result<Vec<Live>, CallError> {
         let (name, settings) =
             include.as_map().and_then(|map| map.first()).unwrap_or((include, &Value::Null));
-        let defaults = &settings["defaults"];
+        let defaults = if settings.is_null() { inherited } else { &settings["defaults"] };
         if !name.is_truthy()
             || [settings, defaults].iter().any(|value| !value.is_null() && value.as_map().is_none())
         {

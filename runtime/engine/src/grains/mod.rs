@@ -102,7 +102,7 @@ impl Grains {
         }
         for (index, group) in GROUPS.iter().enumerate() {
             if group.deferred.is_empty() {
-                self.group(index).iter().for_each(|(name, value)| grains.insert(name, value));
+                overlay(&grains, self.group(index));
             }
             for &name in
                 group.deferred.iter().filter(|name| **name != "systemd" || os::has_systemd())
@@ -111,7 +111,10 @@ impl Grains {
                 grains.insert_lazy(name, move || source.group(index)[name].clone());
             }
         }
-        self.overlay(&grains, &self.read_file()?)?;
+        match self.settings["grains_deep_merge"].is_truthy() {
+            true => grains.update(&self.read_file()?.into(), false)?,
+            false => overlay(&grains, &self.read_file()?),
+        }
         for pattern in self.settings["grains_blacklist"].one_or_many() {
             let pattern = pattern.to_string();
             let regex = Regex::new(&pattern, Flags::NONE).ok();
@@ -126,18 +129,8 @@ impl Grains {
                 }
             }
         }
-        if let Some(configured) = self.settings["grains"].as_map() {
-            self.overlay(&grains, configured)?;
-        }
+        overlay(&grains, self.settings["grains"].as_map().unwrap_or(&Map::new()));
         Ok(grains)
-    }
-
-    fn overlay(&self, grains: &Live, layer: &Map) -> Result<(), CallError> {
-        if self.settings["grains_deep_merge"].is_truthy() {
-            return grains.update(&layer.into(), false);
-        }
-        layer.iter().for_each(|(name, value)| grains.insert(name, value));
-        Ok(())
     }
 
     /// Sets (`Some`) or deletes grains in the grains file.
@@ -207,6 +200,10 @@ impl Grains {
     }
 }
 
+fn overlay(grains: &Live, layer: &Map) {
+    layer.iter().for_each(|(name, value)| grains.insert(name, value));
+}
+
 /// A file of the kernel's or the system's, without blanks around it; `None` if it cannot be read.
 fn read(path: impl AsRef<Path>) -> Option<String> {
     let bytes = std::fs::read(path).ok()?;
@@ -239,4 +236,27 @@ fn program(name: &str) -> Option<PathBuf> {
 fn fields(text: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
     let pairs = text.lines().filter_map(move |line| line.split_once(separator));
     pairs.map(|(key, value)| (key.trim(), value.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    use saltern_value::map;
+
+    use super::{GROUPS, Grains};
+
+    fn gathered_on_demand(grains: &Grains) -> Vec<&'static str> {
+        let groups = GROUPS.iter().zip(&grains.gathered).filter(|(_, slot)| slot.get().is_some());
+        groups.flat_map(|(group, _)| group.deferred).copied().collect()
+    }
+
+    #[test]
+    fn a_costly_grain_is_gathered_only_when_it_is_read() {
+        let config = map! { "id" => "web1", "grains_blacklist" => ["fqdn*"] };
+        let source = Grains::new(&config, "/nonexistent/grains".into());
+        let grains = source.load().unwrap().deep_copy().unwrap();
+        assert_eq!(grains.get("kernel").unwrap().as_str(), Some("Linux"));
+        assert_eq!(gathered_on_demand(&source), [""; 0]);
+        assert!(grains.get("mem_total").unwrap().is_truthy());
+        assert_eq!(gathered_on_demand(&source), ["mem_total", "swap_total"]);
+    }
 }

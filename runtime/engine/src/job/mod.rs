@@ -62,7 +62,8 @@ impl Job {
         let shared = Shared {
             loader: Loader::new(engine.clone()),
             instances: Instances::default(),
-            templates: Templates::default(), grain_modules_checked: Once::new(),
+            templates: Templates::default(),
+            grain_modules_checked: Once::new(),
             engine,
         };
         let stores = Stores::new(PillarSource::Compiled(Map::new()), Arc::default());

@@ -71,8 +71,20 @@ impl Job {
     pub fn grains(&self) -> Result<Live, CallError> {
         self.stores.grains.get_or_make(|| match &self.stores.source {
             PillarSource::Copied(original) => original.grains()?.deep_copy(),
-            _ => self.engine().grains().load(),
+            _ => self.load_grains(),
         })
+    }
+
+    fn load_grains(&self) -> Result<Live, CallError> {
+        self.shared.grain_modules_checked.call_once(|| {
+            if self.engine().files().has_folder(&self.saltenv(), "_grains") {
+                tracing::warn!(
+                    "salt://_grains is not used: grain modules are not supported\n\
+                     hint: set those grains in the config, or with grains.setval"
+                );
+            }
+        });
+        self.engine().grains().load()
     }
 
     /// The pillar that functions see. Whatever could not be compiled is listed under `_errors`.
@@ -138,9 +150,7 @@ impl Job {
     /// What a template's variable holds.
     pub(super) fn variable(&self, store: Store, is_sls: bool) -> Result<Live, CallError> {
         match (store, is_sls) {
-            (Store::Grains, true) => {
-                self.stores.sls_grains.get_or_make(|| self.engine().grains().load())
-            }
+            (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| self.load_grains()),
             (Store::Grains, false) => self.grains(),
             (Store::Pillar, true) => self.pillars().map(|[_, for_sls]| for_sls),
             (Store::Pillar, false) => self.pillar(),
