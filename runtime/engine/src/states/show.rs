@@ -61,7 +61,8 @@ pub(super) fn usage(call: &Call) -> Result<Reply, CallError> {
 
 pub(super) fn sls_exists(call: &Call) -> Result<Reply, CallError> {
     Session::look(call, |session| {
-        Ok(session.load_mods().is_ok_and(|high| high.into_value().is_ok()).into())
+        let exists = session.load_mods().is_ok_and(|high| high.into_value().is_ok());
+        Ok(Reply { value: exists.into(), retcode: (!exists).into() })
     })
 }
 

@@ -1,0 +1,7 @@
+include:
+  - lib
+
+nginx:
+  test.nop:
+    - require:
+      - test: confg

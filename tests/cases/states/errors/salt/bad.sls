@@ -1,0 +1,2 @@
+a: test.nop
+b: {{ undefined_name }}

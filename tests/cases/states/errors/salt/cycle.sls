@@ -1,0 +1,6 @@
+a:
+  test.nop:
+    - require: [b]
+b:
+  test.nop:
+    - watch: [a]

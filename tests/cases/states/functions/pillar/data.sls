@@ -1,0 +1,2 @@
+who: Ada
+where: here

@@ -1,0 +1,1 @@
+app: test.succeed_with_changes

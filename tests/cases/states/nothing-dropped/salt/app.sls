@@ -1,0 +1,5 @@
+include: [lib]
+extend:
+  greeting:
+    test:
+      - name: extended

@@ -1,0 +1,3 @@
+later:
+  cmd.run:
+    - name: test -e /tmp/ended

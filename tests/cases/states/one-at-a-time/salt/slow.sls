@@ -1,0 +1,3 @@
+slow:
+  cmd.run:
+    - name: touch /tmp/begun; until test -e /tmp/go; do sleep 0.05; done; touch /tmp/ended

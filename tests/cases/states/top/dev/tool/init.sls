@@ -1,0 +1,8 @@
+include:
+  - .part
+  - base: common
+
+tool:
+  test.nop:
+    - name: {{ saltenv }} {{ sls }}
+    - require_in: [common]

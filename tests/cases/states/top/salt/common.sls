@@ -1,0 +1,3 @@
+common:
+  test.nop:
+    - name: {{ saltenv }} {{ sls }}

@@ -1,0 +1,8 @@
+base:
+  '*':
+    - common
+  'other*':
+    - unused
+dev:
+  'G@kernel:Linux':
+    - tool
