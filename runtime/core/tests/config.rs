@@ -160,6 +160,7 @@ fn faults_are_errors_with_a_place() {
         ("module_limits: {memory: 1}", "invalid module_limits: there is no limit 'memory'"),
         ("module_limits: {reply_mb: 0}", "invalid module_limits: reply_mb must be from 1"),
         ("module_permissions: {a: {raed: []}}", "invalid module_permissions: a: "),
+        ("db: {password: 'sdb://vault/db'}", "the config key 'db' holds an sdb:// URL"),
         ("id:web", "the config must be a mapping of keys, not text"),
         (
             "a: 1\na: 2",

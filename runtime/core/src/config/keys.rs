@@ -37,6 +37,10 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
         return Err(Diagnostic::new(format!("the config key '{key}' is not supported"))
             .hint("remove it, or use a config folder of Saltern's own with -c"));
     }
+    if has_sdb_url(value) {
+        let message = format!("the config key '{key}' holds an sdb:// URL, which is not supported");
+        return Err(Diagnostic::new(message).hint("write the value itself, or keep it in pillar"));
+    }
     if differs("tuning") {
         return Ok(Some(format!("the config key '{key}' has no effect in Saltern")));
     }
@@ -55,4 +59,14 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
         return Ok(None);
     }
     Err(Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind())))
+}
+
+/// Salt replaces each of these with a value from a store.
+fn has_sdb_url(value: &Value) -> bool {
+    match value {
+        Value::Str(text) => text.starts_with("sdb://"),
+        Value::List(items) => items.iter().any(has_sdb_url),
+        Value::Map(map) => map.values().any(has_sdb_url),
+        _ => false,
+    }
 }

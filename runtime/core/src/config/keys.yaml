@@ -83,6 +83,12 @@ supported:
   log_datefmt_logfile: '%Y-%m-%d %H:%M:%S'
   log_fmt_console: '[%(levelname)-8s] %(message)s'
   log_fmt_logfile: '%(asctime)s,%(msecs)03d [%(name)-17s:%(lineno)-4d][%(levelname)-8s][%(process)d] %(message)s'
+  enable_fqdns_grains: false
+  enable_gpu_grains: true
+  cmd_safe: true
+  cmd_blacklist_glob: unset
+  cmd_whitelist_glob: unset
+  pillar_raise_on_missing: unset
   module_limits: {}
   module_overrides: []
   module_permissions: {}
@@ -114,6 +120,13 @@ unsupported:
   global_state_conditions: null
   sudo_user: ''
   proxy_host: ''
+  ca_bundle: unset
+  ca_bundle_url: unset
+  cert: unset
+  verify_ssl: true
+  disable_states: unset
+  disable_grains: unset
+  disable_renders: unset
   fips_mode: false
   module_executors: unset
 
@@ -141,7 +154,6 @@ tuning:
   http_connect_timeout: 20.0
   http_request_timeout: 3600.0
   http_max_body: 107374182400
-  enable_fqdns_grains: false
   features: {}
   use_superseded: unset
 
@@ -202,7 +214,6 @@ inert:
   max_event_size: 1048576
   enable_legacy_startup_events: true
   ext_job_cache: ''
-  enable_gpu_grains: true
   state_events: false
   acceptance_wait_time: 10
   acceptance_wait_time_max: 0
@@ -248,7 +259,6 @@ inert:
   zmq_filtering: false
   zmq_monitor: false
   cache_sreqs: true
-  cmd_safe: true
   event_match_type: startswith
   minion_restart_command: []
   pub_ret: true
