@@ -1,0 +1,2 @@
+from-other:
+  test.nop

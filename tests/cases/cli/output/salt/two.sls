@@ -1,0 +1,5 @@
+same:
+  test.succeed_without_changes
+changed:
+  test.succeed_with_changes:
+    - name: other
