@@ -1,0 +1,75 @@
+//! Manages files, directories and links, and edits text in files.
+//!
+//! `states` and `functions` hold what users call. The other files are what those share.
+
+mod access;
+mod backup;
+mod content;
+mod diff;
+mod encoding;
+mod functions;
+mod origin;
+mod path;
+mod states;
+mod template;
+mod tree;
+
+use functions::{change, inspect, names};
+
+salt::execution_module!(
+    names::basename,
+    names::dirname,
+    names::join,
+    names::normpath,
+    inspect::access,
+    inspect::check_hash,
+    inspect::directory_exists,
+    inspect::diskusage,
+    inspect::file_exists,
+    inspect::get_gid,
+    inspect::get_group,
+    inspect::get_hash,
+    inspect::get_mode,
+    inspect::get_sum,
+    inspect::get_uid,
+    inspect::get_user,
+    inspect::gid_to_group,
+    inspect::group_to_gid,
+    inspect::is_blkdev,
+    inspect::is_chrdev,
+    inspect::is_fifo,
+    inspect::is_hardlink,
+    inspect::is_link,
+    inspect::read,
+    inspect::readdir,
+    inspect::readlink,
+    inspect::stats,
+    inspect::uid_to_user,
+    inspect::user_to_uid,
+    change::chgrp,
+    change::chown,
+    change::copy,
+    change::lchown,
+    change::link,
+    change::makedirs,
+    change::mkdir,
+    change::r#move,
+    change::remove,
+    change::rename,
+    change::rmdir,
+    change::set_mode,
+    change::symlink,
+    change::touch,
+);
+
+salt::state_module!(
+    states::managed::managed,
+    states::directory::directory,
+    states::recurse::recurse,
+    states::links::symlink,
+    states::links::hardlink,
+    states::presence::absent,
+    states::presence::exists,
+    states::presence::missing,
+    states::accumulated::accumulated,
+);
