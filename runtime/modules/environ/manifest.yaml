@@ -1,0 +1,5 @@
+format: 1
+name: environ
+summary: Reads and sets the job's environment variables.
+permissions:
+  environment: ["*"]
