@@ -32,7 +32,7 @@ impl Loader {
         }
         let choice = self.choose(kind, name, &key.2);
         // A state may yet put a missing module in place.
-        if !matches!(choice, Ok(None)) {
+        if !matches!(choice, Ok(None)) || natives::has_module(name) {
             lock(&self.chosen).insert(key, choice.clone());
         }
         choice

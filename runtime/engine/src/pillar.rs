@@ -252,6 +252,7 @@ impl Compiler<'_> {
             include.as_map().and_then(|map| map.first()).unwrap_or((include, &Value::Null));
         let defaults = if settings.is_null() { inherited } else { &settings["defaults"] };
         if !name.is_truthy()
+            || name.as_list().is_some()
             || [settings, defaults].iter().any(|value| !value.is_null() && value.as_map().is_none())
         {
             self.fail(format!(

@@ -53,7 +53,7 @@ fn failed(comment: String) -> Outcome {
 }
 
 fn not_a_list(grain: &Grain<'_>) -> Outcome {
-    failed(format!("Grain {} is not a valid list", grain.key))
+    failed(format!("Grain {} is not a valid list", grain.name()))
 }
 
 /// Stores `value`, or in a dry run checks that it could. The two reports are for those two cases,
@@ -75,7 +75,7 @@ fn change(
 
 fn present(call: &Call) -> Result<Outcome, CallError> {
     let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
-    let name = &grain.key;
+    let name = &grain.name();
     let predicted = match grain.value()? {
         Some(old) if old == value => return Ok(unchanged("Grain is already set".into())),
         Some(_) => (
@@ -94,7 +94,7 @@ fn present(call: &Call) -> Result<Outcome, CallError> {
 
 fn absent(call: &Call) -> Result<Outcome, CallError> {
     let (grain, destructive) = (Grain::named(call, "name")?, call.flag("destructive"));
-    let name = &grain.key;
+    let name = &grain.name();
     match grain.value()? {
         None => return Ok(unchanged(format!("Grain {name} does not exist"))),
         Some(Value::Null) if !destructive => return Ok(unchanged("Grain is already set".into())),
@@ -121,7 +121,7 @@ fn items_of(value: &Value) -> &[Value] {
 
 fn list_present(call: &Call) -> Result<Outcome, CallError> {
     let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
-    let (name, old) = (&grain.key, grain.value()?.unwrap_or("".into()));
+    let (name, old) = (&grain.name(), grain.value()?.unwrap_or("".into()));
     let mut items = match &old {
         Value::List(items) => items.clone(),
         empty if empty.is_null() || *empty == "" => Vec::new(),
@@ -157,7 +157,7 @@ fn list_present(call: &Call) -> Result<Outcome, CallError> {
 
 fn list_absent(call: &Call) -> Result<Outcome, CallError> {
     let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
-    let (name, unwanted) = (&grain.key, items_of(&value));
+    let (name, unwanted) = (&grain.name(), items_of(&value));
     let items = match grain.value()?.filter(Value::is_truthy) {
         Some(Value::List(items)) => items,
         Some(_) => return Ok(not_a_list(&grain)),
@@ -181,7 +181,7 @@ fn list_absent(call: &Call) -> Result<Outcome, CallError> {
 
 fn append(call: &Call) -> Result<Outcome, CallError> {
     let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
-    let name = &grain.key;
+    let name = &grain.name();
     let Some(old) = grain.value()? else {
         return Ok(failed(format!("Grain {name} does not exist")));
     };

@@ -127,7 +127,7 @@ fn save(job: &Job, grains: Map, destructive: bool) -> Result<Map, CallError> {
 /// A grain under a key such as `app:roles`. An `Err` inside an `Ok` says why it was left alone.
 pub(super) struct Grain<'a> {
     job: &'a Job,
-    pub key: String,
+    key: String,
     delimiter: String,
 }
 
@@ -138,6 +138,11 @@ impl<'a> Grain<'a> {
             empty if empty.is_empty() => Err(CallError::invalid("`delimiter` cannot be empty")),
             delimiter => Ok(Self { job: &call.job, key: call.text(argument), delimiter }),
         }
+    }
+
+    /// The key as the states report it, whatever the delimiter.
+    pub fn name(&self) -> String {
+        self.key.replace(&self.delimiter, ":")
     }
 
     pub fn value(&self) -> Result<Option<Value>, CallError> {

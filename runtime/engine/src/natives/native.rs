@@ -147,9 +147,8 @@ impl Native {
         let ignores_extra = takes_extra || matches!(self.body, Body::State(_));
         if positional.len() > 0 {
             return Err(invalid(format!(
-                "got {} more than the {} arguments it has",
-                positional.len(),
-                named.len()
+                "got too many arguments: {}",
+                named.len() + positional.len()
             )));
         } else if let Some((name, _)) = extra.first().filter(|_| !ignores_extra) {
             return Err(invalid(format!("has no argument `{name}`")));

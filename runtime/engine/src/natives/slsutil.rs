@@ -162,7 +162,7 @@ fn serialize(call: &Call) -> Result<Reply, CallError> {
             ("json", "ensure_ascii") => json.ascii_only = is_on,
             ("yaml" | "json", _) => {
                 return Err(CallError::invalid(format!(
-                    "the {format} option `{name}` is not supported"
+                    "slsutil.serialize: the {format} option `{name}` is not supported"
                 )));
             }
             _ => {}

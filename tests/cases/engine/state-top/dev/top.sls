@@ -1,0 +1,4 @@
+dev:
+  '*': [dev_own]
+base:
+  '*': [base_from_dev]

@@ -1,0 +1,2 @@
+base:
+  '*': [all, {subfilter: {'G@role:web': [web], 'G@role:db': [db]}}]

@@ -1,0 +1,1 @@
+site: {name: ams, racks: [r1, r2]}

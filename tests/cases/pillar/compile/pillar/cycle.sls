@@ -1,0 +1,2 @@
+include: [app]
+cycle: {{ grains.role }} {{ salt['grains.get']('id') }}

@@ -1,0 +1,2 @@
+glob: {a: 1, both: a}
+lists: [2]

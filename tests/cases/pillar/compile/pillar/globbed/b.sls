@@ -1,0 +1,2 @@
+#!json
+{"glob": {"both": "b"}}

@@ -1,0 +1,2 @@
+winner: last
+lists: [3]

@@ -1,0 +1,2 @@
+include: [login]
+shell: {{ shell }}

@@ -1,0 +1,2 @@
+from: {{ saltenv }}
+dev: 1

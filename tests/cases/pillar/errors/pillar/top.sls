@@ -1,0 +1,1 @@
+base: {'*': [good, absent, broken, scalar, includes]}

@@ -1,0 +1,2 @@
+{% do salt['cmd.shell']('echo compiled >> /case/passes') %}
+key: 1

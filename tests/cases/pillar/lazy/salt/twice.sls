@@ -1,0 +1,1 @@
+{{ pillar.key }}-{{ salt['pillar.get']('key') }}: test.nop

@@ -1,0 +1,2 @@
+{% from 'map.jinja' import port %}
+port: {{ port }}

@@ -1,0 +1,1 @@
+production_password: hunter2
