@@ -41,7 +41,7 @@ fn from_host_name(opts: &Map, name: String) -> String {
 }
 
 /// The host's name, with the domain that `/etc/hosts` gives it. DNS is never asked.
-pub fn fully_qualified_name() -> String {
+fn fully_qualified_name() -> String {
     let host = nix::unistd::gethostname().unwrap_or_default();
     let hosts = fs::read_to_string("/etc/hosts").unwrap_or_default();
     qualify(&host.to_string_lossy(), &hosts).into()

@@ -34,12 +34,13 @@ supported:
   pillar_merge_lists: false
   pillar_includes_override_sls: false
   pillar_safe_render_error: unset
-  gpg_decrypt_must_succeed: true
   gpg_keydir: unset
   grains: {}
   grains_deep_merge: false
   grains_blacklist: []
   renderer: jinja|yaml
+  renderer_whitelist: []
+  renderer_blacklist: []
   jinja_env: unset
   jinja_sls_env: unset
   jinja_lstrip_blocks: unset
@@ -105,8 +106,6 @@ unsupported:
   pillar_opts: false
   decrypt_pillar: []
   use_master_when_local: false
-  renderer_whitelist: []
-  renderer_blacklist: []
   whitelist_modules: []
   extmod_whitelist: {}
   extmod_blacklist: {}
@@ -127,6 +126,7 @@ unsupported:
   disable_states: unset
   disable_grains: unset
   disable_renders: unset
+  gpg_decrypt_must_succeed: true
   fips_mode: false
   module_executors: unset
 

@@ -14,7 +14,7 @@ use std::path::{self, Path, PathBuf};
 use saltern_value::{Map, Value, glob};
 
 use self::files::Settings;
-pub use self::identity::{current_user, fully_qualified_name};
+pub use self::identity::current_user;
 pub use self::modules::ModuleLimits;
 use crate::Diagnostic;
 use crate::permissions::Permissions;

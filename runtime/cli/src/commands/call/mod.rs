@@ -61,7 +61,7 @@ fn start_engine(config: Config, installed: &Installed) -> Result<Arc<Engine>> {
     let finder = move |module: &str| {
         let config = Config::load(Role::Spm, Some(&spm_config_dir), Map::new()).ok()?;
         [ModuleKind::Execution, ModuleKind::State].into_iter().find_map(|kind| {
-            saltern_spm::provider(&config, saltern_builtins::FORMULAS, kind, module)
+            saltern_spm::provider(&config, saltern_builtins::FORMULA_FILES, kind, module)
         })
     };
     let packages = Packages {
