@@ -128,7 +128,9 @@ fn get(call: &Call) -> Result<Live, CallError> {
                 MergeStrategy::Recurse
             };
             let key = call.text("key");
-            let head = key.split(&lookup::delimiter(call)).next().unwrap_or(&key);
+            let delimiter = lookup::delimiter(call);
+            let head = key.split_once(&delimiter).filter(|_| !delimiter.is_empty());
+            let head = head.map_or(key.as_str(), |(head, _)| head);
             let mut merged = Live::map();
             for source in Source::wanted(call).rev() {
                 let layer = source.data(&call.job)?.get(head).map(|value| (head, value));

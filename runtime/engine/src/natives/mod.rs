@@ -35,6 +35,7 @@ const MODULES: &[(ModuleKind, &str, &[Native])] = &[
     (ModuleKind::Execution, "state", crate::states::FUNCTIONS),
     (ModuleKind::Execution, "sys", sys::FUNCTIONS),
     (ModuleKind::State, "grains", grain_states::FUNCTIONS),
+    (ModuleKind::State, "saltutil", saltutil::STATES),
 ];
 
 pub(crate) fn find(kind: ModuleKind, function: &str) -> Option<&'static Native> {

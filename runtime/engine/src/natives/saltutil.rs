@@ -1,8 +1,8 @@
-//! The `saltutil` execution module. Modules load straight from the file roots, so a sync copies
+//! The `saltutil` modules. Modules load straight from the file roots, so a sync copies
 //! nothing: it reports what changed since the last one.
 
 use saltern_core::digest::Algorithm;
-use saltern_core::{CallError, ModuleKind, Reply};
+use saltern_core::{CallError, ModuleKind, Outcome, Reply};
 use saltern_value::{Map, Value, map};
 
 use super::{Call, Native};
@@ -17,14 +17,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "saltutil.sync_all(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None, clean_pillar_cache=False)",
         "Lists the custom modules of each kind that are new or changed since the last sync. They work without one.",
-        |call| {
-            let kinds = SYNC_KINDS.split(' ').map(|kind| Ok((kind, sync(call, kind)?)));
-            let synced = kinds.collect::<Result<Map, CallError>>()?;
-            if call.flag("refresh") {
-                call.job.refresh_pillar();
-            }
-            Ok(synced.into())
-        },
+        |call| Ok(sync_all(call)?.into()),
     )
     .changing(),
     Native::data(
@@ -76,8 +69,56 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("saltutil.clear_cache()", "Deletes compiled modules and all that modules have cached.", clear_cache).changing(),
 ];
 
+pub(super) const STATES: &[Native] = &[
+    Native::state(
+        "saltutil.sync_all(name, saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None)",
+        "Reports as changes the custom modules that are new or changed since the last sync.",
+        sync_state,
+    ),
+    Native::state(
+        "saltutil.sync_modules(name, saltenv=None, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_modules`.",
+        sync_state,
+    ),
+    Native::state(
+        "saltutil.sync_states(name, saltenv=None, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_states`.",
+        sync_state,
+    ),
+    Native::state(
+        "saltutil.sync_grains(name, saltenv=None, extmod_whitelist=None, extmod_blacklist=None)",
+        "Warns of each file in `_grains`: grain modules are not supported.",
+        sync_state,
+    ),
+];
+
+fn sync_state(call: &Call) -> Result<Outcome, CallError> {
+    if call.scope.dry_run {
+        let comment = format!("{} would have been run", call.function());
+        return Ok(Outcome { comment, ..Outcome::default() });
+    }
+    let (mut changes, comment) = match synced_kind(call) {
+        "all" => (sync_all(call)?, "Sync performed".into()),
+        kind => (map! { kind => sync(call, kind)? }, format!("Updated {kind}.")),
+    };
+    changes.retain(|_, names| names.is_truthy());
+    let comment = if changes.is_empty() { "No updates to sync".into() } else { comment };
+    Ok(Outcome { result: Some(true), changes, comment, ..Outcome::default() })
+}
+
+fn synced_kind(call: &Call) -> &'static str {
+    call.function().trim_start_matches("saltutil.sync_")
+}
+
+fn sync_all(call: &Call) -> Result<Map, CallError> {
+    if call.flag("refresh") {
+        call.job.refresh_pillar();
+    }
+    SYNC_KINDS.split(' ').map(|kind| Ok((kind, sync(call, kind)?))).collect()
+}
+
 fn sync_one(call: &Call) -> Result<Reply, CallError> {
-    Ok(sync(call, call.function().trim_start_matches("saltutil.sync_"))?.into())
+    Ok(sync(call, synced_kind(call))?.into())
 }
 
 /// The names, such as `modules.mycheck`, of the components in `_KIND` that changed.

@@ -1,0 +1,1 @@
+probe: {open: {a: 1}, closed: hunter2}

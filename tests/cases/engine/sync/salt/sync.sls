@@ -1,0 +1,2 @@
+all: saltutil.sync_all
+modules: saltutil.sync_modules
