@@ -12,12 +12,14 @@ use saltern_sandbox::Module;
 use crate::roots::Found;
 use crate::{Engine, lock, natives};
 
+/// A kind, a name, and the environments to look in.
+type Wanted = (ModuleKind, String, Vec<String>);
 type Choice = Result<Option<Arc<Module>>, CallError>;
 
 /// One job's modules. Once found, a name keeps its meaning until [`Loader::forget`].
 pub(crate) struct Loader {
     engine: Arc<Engine>,
-    chosen: Mutex<HashMap<(ModuleKind, String, Vec<String>), Choice>>,
+    chosen: Mutex<HashMap<Wanted, Choice>>,
 }
 
 impl Loader {

@@ -95,7 +95,9 @@ impl Minion<'_> {
         delimiter: &str,
     ) -> Result<bool, CallError> {
         match (matcher, target) {
-            (Matcher::List, Value::List(ids)) => Ok(ids.iter().any(|id| id.to_string() == self.id)),
+            (Matcher::List, Value::List(ids)) => {
+                Ok(ids.iter().map(Value::to_string).any(|id| id == self.id))
+            }
             (Matcher::Compound, _) => compound::matches(self, &compound::words(target)),
             _ => self.match_text(matcher, &target.to_string(), delimiter),
         }
