@@ -28,9 +28,4 @@ pub trait Host: Send + Sync {
     fn local_path(&self, _saltenv: &str, _path: &str) -> Option<String> {
         None
     }
-
-    /// Whether the `gpg` renderer may use this machine's secret keys for the template.
-    fn may_decrypt(&self) -> bool {
-        false
-    }
 }

@@ -122,9 +122,10 @@ impl Renderer {
     ) -> Result<Product<'r>, Diagnostic> {
         let in_file = |fault: Diagnostic| fault.at(document.location(None));
         match (step, input) {
-            (Step::Gpg, _) if !host.may_decrypt() => {
-                Err(in_file(Diagnostic::new("a module's template may not use the gpg renderer")))
-            }
+            // A module that could decrypt would read any secret.
+            (Step::Gpg, _) if request.sls.is_none() => Err(in_file(Diagnostic::new(
+                "only state and pillar files may use the gpg renderer",
+            ))),
             (Step::Gpg, input) => {
                 let mut value = input.into_value();
                 gpg::decrypt(&mut value, "", &self.options.gpg_keydir).map_err(in_file)?;

@@ -7,7 +7,7 @@ use minijinja::{Error, ErrorKind, OutputSpan, State};
 use saltern_core::{Diagnostic, Location};
 
 use super::render::{Render, running};
-use super::rewrite::LITERAL_START;
+use super::rewrite::BEFORE_LITERAL;
 use super::sources::Sources;
 use super::{Document, FUEL, Jinja};
 use crate::error::{Cause, Place, Result, error};
@@ -157,8 +157,9 @@ impl<'j> Rendered<'j> {
 impl Jinja {
     fn is_literal(&self, span: &OutputSpan) -> bool {
         let program = self.environment.get_template(span.name());
-        program
-            .is_ok_and(|program| program.source()[span.source_range()].starts_with(LITERAL_START))
+        program.is_ok_and(|program| {
+            program.source()[..span.source_range().start].ends_with(BEFORE_LITERAL)
+        })
     }
 }
 

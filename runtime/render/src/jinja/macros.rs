@@ -1,6 +1,6 @@
 //! Jinja's way of calling a macro.
 
-use minijinja::{Error, ErrorKind, State, Value};
+use minijinja::{State, Value};
 
 use super::render::{Render, local_variables};
 use crate::Live;
@@ -25,10 +25,7 @@ pub fn define(
     Ok(Callable::of(name, move |call| {
         let arguments = bind(call, parameters.split_at(declared))?;
         let render = Render::of(call.state)?;
-        let result =
-            render.with_inherited(surroundings.clone(), || body.call(call.state, &arguments));
-        // A new error gets the place of the call, which so joins the chain.
-        result.map_err(|inner| Error::from(ErrorKind::BadInclude).with_source(inner))
+        render.with_inherited(surroundings.clone(), || body.call(call.state, &arguments))
     }))
 }
 

@@ -170,30 +170,35 @@ fn arguments(shape_and_values: &[Value]) -> Result<Arguments> {
     Ok(arguments)
 }
 
-/// `block_line` is where a block's filter is written, or 0: such a filter runs at the block's end.
-fn builtin(
-    state: &mut State,
-    input: Value,
-    number: usize,
-    block_line: usize,
-    rest: &[Value],
-) -> Result {
-    let (name, builtin) = library::by_number(number);
-    call::run(state, name, arguments(rest)?.after(input), builtin).map_err(|error| {
-        if block_line == 0 {
-            return error;
-        }
-        let place = Place { template: running(state), line: Some(block_line) };
+/// Places an error at the line where its call begins. minijinja would name the last argument's.
+fn at_line(state: &mut State, line: usize, call: impl FnOnce(&mut State) -> Result) -> Result {
+    call(state).map_err(|error| {
+        let place = Place { template: running(state), line: Some(line) };
         Error::from(ErrorKind::EvalBlock).with_source(Moved { place, error })
     })
+}
+
+fn builtin(state: &mut State, input: Value, number: usize, line: usize, rest: &[Value]) -> Result {
+    let (name, builtin) = library::by_number(number);
+    at_line(state, line, |state| call::run(state, name, arguments(rest)?.after(input), builtin))
 }
 
 fn unknown(_: &Value, is_test: bool, name: &str, _: &[Value]) -> Result {
     Err(library::unknown(if is_test { Kind::Test } else { Kind::Filter }, name))
 }
 
-fn call_value(state: &mut State, callee: &Value, rest: &[Value]) -> Result {
-    invoke(state, callee, arguments(rest)?)
+fn call_value(state: &mut State, callee: &Value, line: usize, rest: &[Value]) -> Result {
+    at_line(state, line, |state| invoke(state, callee, arguments(rest)?))
+}
+
+fn call_method(
+    state: &mut State,
+    owner: &Value,
+    name: &Value,
+    line: usize,
+    rest: &[Value],
+) -> Result {
+    at_line(state, line, |state| invoke_method(state, owner, name, arguments(rest)?))
 }
 
 fn invoke(state: &mut State, callee: &Value, arguments: Arguments) -> Result {
@@ -205,8 +210,13 @@ fn invoke(state: &mut State, callee: &Value, arguments: Arguments) -> Result {
     call::call(state, callee, arguments)
 }
 
-fn call_method(state: &mut State, owner: &Value, name: &Value, rest: &[Value]) -> Result {
-    let (text, mut arguments) = (name.as_str().unwrap_or_default(), arguments(rest)?);
+fn invoke_method(
+    state: &mut State,
+    owner: &Value,
+    name: &Value,
+    mut arguments: Arguments,
+) -> Result {
+    let text = name.as_str().unwrap_or_default();
     if let Some(method) = access::method(owner, text) {
         return call::run(state, text, arguments.after(owner.clone()), method);
     }

@@ -7,7 +7,7 @@ use minijinja::Value;
 use minijinja::value::Object;
 
 use crate::error::{Result, error};
-use crate::live::{as_text, to_data};
+use crate::live::{as_text, defined, to_data};
 use crate::python::call::{Arguments, Callable};
 use crate::{Host, Live, LiveArguments};
 
@@ -39,9 +39,18 @@ impl Salt {
     }
 
     pub fn call(host: &dyn Host, function: &str, arguments: Arguments) -> Result {
-        let given =
-            arguments.positional.iter().chain(arguments.keywords.iter().map(|(_, value)| value));
-        let objects: Vec<_> = given.filter(|value| value.as_object().is_some()).cloned().collect();
+        // A native function would take an undefined value for a false one. Only a default, which
+        // may never be needed, is let through.
+        let positional = arguments.positional.iter().enumerate();
+        let positional =
+            positional.map(|(index, value)| (index == 1 && function.ends_with(".get"), value));
+        let keywords = arguments.keywords.iter().map(|(name, value)| (name == "default", value));
+        let mut objects = Vec::new();
+        for (is_default, value) in
+            positional.chain(keywords).filter(|(_, value)| value.as_object().is_some())
+        {
+            objects.push(if is_default { value } else { defined(value)? }.clone());
+        }
         let arguments = LiveArguments {
             positional: arguments.positional.into_iter().map(Live).collect(),
             keywords: arguments
@@ -51,7 +60,7 @@ impl Salt {
                 .collect(),
         };
         host.call(function, arguments).map(|reply| reply.0).map_err(|failure| {
-            // An undefined argument is harmless until the function uses it, and then the likely cause.
+            // An undefined value within an argument is the likely cause, and knows its line.
             let undefined = objects.iter().find_map(|value| to_data(value).err());
             undefined.unwrap_or_else(|| match failure.message.contains(function) {
                 true => error(failure),

@@ -125,8 +125,10 @@ impl<'s> Editor<'s> {
     /// `gap` between two tokens becomes an ordinary comment.
     fn line_comments(&mut self, gap: Range<usize>, syntax: &SyntaxConfig) {
         let Some(prefix) = syntax.line_comment_prefix() else { return };
-        let ((open, close), mut start) = (syntax.comment_delimiters(), gap.start);
-        for line in self.source[gap].split('\n') {
+        let (open, close) = syntax.comment_delimiters();
+        let mut start =
+            self.source[..gap.start].trim_end_matches([' ', '\t']).len().max(self.copied);
+        for line in self.source[start..gap.end].split('\n') {
             if line.trim_start().starts_with(prefix) && !line.contains(close) {
                 self.replace(start..start + line.len(), &format!("{open} +{close}"));
             }

@@ -58,14 +58,15 @@ pub const FILTERS: Table = &[
 ];
 
 fn pick(call: &mut Call, index: fn(usize) -> Result<usize>) -> Result {
-    let mut items = call.items("seq")?;
-    match items.len() {
+    let items = call.any("seq")?;
+    let items = if List::view(&items).is_some() { items } else { List::of(access::items(&items)?) };
+    match access::length(&items)? {
         0 => Render::undefined(
             call.state,
             Missing::Because(format!("{} was given an empty list", call.name)),
             None,
         ),
-        length => Ok(items.swap_remove(index(length)?)),
+        length => items.get_item_by_index(index(length)?),
     }
 }
 

@@ -155,7 +155,15 @@ impl Fields<'_> {
             }
             _ => value,
         };
-        lay_out(FormatStyle::StrFormat, &format!("{{:{spec}}}"), &[value])
+        match spec
+            .split_once('=')
+            .filter(|(fill, rest)| fill.chars().count() < 2 && !rest.starts_with(['<', '>', '^']))
+        {
+            Some((fill, rest)) => {
+                padded_after_sign(fill.chars().next().unwrap_or(' '), rest, value)
+            }
+            None => lay_out(FormatStyle::StrFormat, &format!("{{:{spec}}}"), &[value]),
+        }
     }
 
     fn lookup(&mut self, path: &str) -> Result {
@@ -205,4 +213,12 @@ fn percentage(spec: &str, number: f64) -> Result<String> {
         &format!("{{:{align}{}}}", layout.replace('+', "")),
         &[digits.into()],
     )
+}
+
+/// The `=` alignment, which minijinja also lacks.
+fn padded_after_sign(fill: char, spec: &str, value: Value) -> Result<String> {
+    let padded = lay_out(FormatStyle::StrFormat, &format!("{{:*>{spec}}}"), &[value])?;
+    let number = padded.trim_start_matches('*');
+    let (sign, digits) = number.split_at(number.starts_with(['+', '-', ' ']).into());
+    Ok([sign, &fill.to_string().repeat(padded.len() - number.len()), digits].concat())
 }

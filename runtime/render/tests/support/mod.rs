@@ -49,10 +49,6 @@ impl Host for TestHost {
             Live::from_iter([("id", "web1")])
         })
     }
-
-    fn may_decrypt(&self) -> bool {
-        true
-    }
 }
 
 /// The state file `app`, which is `app/init.sls`.

@@ -149,7 +149,9 @@ impl<'s> Printer<'s> {
     ) {
         self.reach(span.start_line);
         match library::number_of(kind, name) {
-            Some(number) => put!(self, "|__builtin({number},{},", self.block_line.unwrap_or(0)),
+            Some(number) => {
+                put!(self, "|__builtin({number},{},", self.block_line.unwrap_or(self.line))
+            }
             // Jinja allows an unknown name in a branch that is not taken.
             None => put!(self, "|__unknown({},\"{name}\",", kind == library::Kind::Test),
         }
@@ -171,11 +173,16 @@ impl<'s> Printer<'s> {
                 }
                 self.expression(&method.expr);
                 self.reach(method.span().end_line);
-                put!(self, "|__method(\"{}\",", method.name);
+                put!(
+                    self,
+                    "|__method(\"{}\",{},",
+                    method.name,
+                    self.block_line.unwrap_or(self.line)
+                );
             }
             (callee, _) => {
                 self.expression(callee);
-                self.put("|__call(");
+                put!(self, "|__call({},", self.block_line.unwrap_or(self.line));
             }
         }
         self.arguments(&call.args, with_caller);

@@ -16,8 +16,8 @@ use super::tags::{self, Standard};
 use crate::error::{Cause, Place, Result, error};
 use crate::options::Syntax;
 
-/// How the program opens the output of a template's own text, and nothing else.
-pub const LITERAL_START: &str = "{{\"";
+/// What comes just before a template's own text in the program. Other output has a space there.
+pub const BEFORE_LITERAL: &str = "{{";
 
 pub fn program(id: usize, source: &str, syntax: &Syntax) -> Result<String> {
     let source: Cow<str> = match source.contains('\r') {
@@ -68,7 +68,7 @@ struct Printer<'s> {
     leaves_block: bool,
     /// Inside `autoescape`.
     escapes: bool,
-    /// The line that the filters of a block are written on, while they are printed after it.
+    /// The line of a block's opening tag, while its filter or call is printed after the block.
     block_line: Option<u16>,
 }
 

@@ -109,10 +109,13 @@ impl<'s> Printer<'s> {
     }
 
     pub(super) fn call_block(&mut self, block: &ast::CallBlock<'s>) {
+        let opening_line = self.line;
         self.put("{% with %}");
         self.define_macro(&block.macro_decl, "__caller");
         self.put("{{ ");
+        self.block_line = Some(opening_line);
         self.call(&block.call, true);
+        self.block_line = None;
         self.put(" }}{% endwith %}");
     }
 }

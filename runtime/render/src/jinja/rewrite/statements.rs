@@ -3,7 +3,7 @@
 use minijinja::machinery::Span;
 use minijinja::machinery::ast::{self, Expr, Stmt};
 
-use super::{Printer, put};
+use super::{BEFORE_LITERAL, Printer, put};
 use crate::jinja::tags::PRINT;
 
 impl<'s> Printer<'s> {
@@ -13,7 +13,7 @@ impl<'s> Printer<'s> {
             Stmt::Template(template) => self.body(&template.children),
             Stmt::EmitRaw(text) => {
                 // As an expression it passes the formatter, which limits the size of the output.
-                self.put("{{");
+                self.put(BEFORE_LITERAL);
                 match self.newline {
                     "\n" => self.string(text.raw),
                     newline => self.string(&text.raw.replace('\n', newline)),

@@ -1,0 +1,61 @@
+//! Aliasing, merging and lazy entries, as native functions use them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use saltern_render::{Live, MergeStrategy};
+
+fn live(yaml: &str) -> Live {
+    saltern_yaml::load(yaml).unwrap().into()
+}
+
+#[test]
+fn merges_follow_their_strategy_and_leave_the_first_alone() {
+    let first = "{a: {x: 1, l: [1, 2]}, b: 1}";
+    let cases = [
+        ("smart", false, "{a: {x: 1, l: [2, 3], y: 2}, b: 1, c: 3}"),
+        ("recurse", true, "{a: {x: 1, l: [1, 2, 3], y: 2}, b: 1, c: 3}"),
+        ("none", true, "{a: {x: 1, l: [2, 3], y: 2}, b: 1, c: 3}"),
+        ("overwrite", true, "{a: {y: 2, l: [2, 3]}, b: 1, c: 3}"),
+        ("list", false, "{a: [{x: 1, l: [1, 2]}, {y: 2, l: [2, 3]}], b: 1}"),
+    ];
+    for (strategy, merge_lists, expected) in cases {
+        let (base, over) = (live(first), live("{a: {y: 2, l: [2, 3]}, c: 3}"));
+        let merged = base.merged(&over, strategy.parse().unwrap(), merge_lists).unwrap();
+        assert_eq!(merged.to_string(), live(expected).to_string(), "{strategy}");
+        assert!(base.equals(&live(first)).unwrap());
+    }
+    assert!("aggregate".parse::<MergeStrategy>().is_err());
+}
+
+#[test]
+fn a_traversed_value_is_the_original_and_a_deep_copy_is_not() {
+    let pillar = live("{a: [{80: {l: []}}]}");
+    let copy = pillar.deep_copy().unwrap();
+    pillar.traverse("a:80:l", ":").unwrap().push(1);
+    assert_eq!(pillar.to_string(), "{'a': [{80: {'l': [1]}}]}");
+    assert_eq!(copy.to_string(), "{'a': [{80: {'l': []}}]}");
+}
+
+#[test]
+fn a_lazy_entry_is_computed_once_and_only_when_read() {
+    let (grains, runs) = (Live::map(), Arc::new(AtomicUsize::new(0)));
+    let counter = runs.clone();
+    grains.insert_lazy("fqdn", move || {
+        counter.fetch_add(1, Relaxed);
+        "web1.example".into()
+    });
+    let merged = grains.merged(&live("{id: web1}"), MergeStrategy::Recurse, false).unwrap();
+    assert_eq!((merged.keys().len(), runs.load(Relaxed)), (2, 0));
+    assert_eq!(merged.get("fqdn").unwrap().as_str(), Some("web1.example"));
+    assert_eq!((grains.to_string().as_str(), runs.load(Relaxed)), ("{'fqdn': 'web1.example'}", 1));
+}
+
+#[test]
+fn a_value_that_holds_itself_is_an_error() {
+    let map = Live::map();
+    map.insert("self", &map);
+    assert!(map.to_value().unwrap_err().message.contains("holds itself"));
+    assert!(map.deep_copy().is_err());
+    assert!(map.update(&map, false).is_err());
+}
