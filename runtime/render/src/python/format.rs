@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use minijinja::Value;
-use minijinja::formatting::{FormatStyle, format as lay_out};
+use minijinja::formatting::{self, FormatStyle};
 
 use super::call::Arguments;
 use super::number::{self, Number};
@@ -65,7 +65,7 @@ fn percent_field(spec: &str, conversion: char, value: &Value) -> Result<String> 
         _ => bail!("unsupported format character '{conversion}'"),
     };
     check_widths(spec)?;
-    lay_out(FormatStyle::Printf, &format!("%{spec}{conversion}"), &[value])
+    lay_out(FormatStyle::Printf, &format!("%{spec}{conversion}"), value)
 }
 
 fn converted(conversion: char, value: &Value) -> Result {
@@ -83,6 +83,21 @@ fn converted(conversion: char, value: &Value) -> Result {
         }),
         _ => bail!("unknown conversion '!{conversion}'"),
     }))
+}
+
+/// minijinja measures text in bytes, so it is given one byte to stand for each character.
+fn lay_out(style: FormatStyle, field: &str, value: Value) -> Result<String> {
+    const STAND_IN: char = '\x01';
+    let Some(text) = as_text(&value).filter(|text| !text.is_ascii()) else {
+        return formatting::format(style, field, &[value]);
+    };
+    let stand_ins: String = text.chars().map(|_| STAND_IN).collect();
+    let (laid_out, mut originals) =
+        (formatting::format(style, field, &[stand_ins.into()])?, text.chars());
+    Ok(laid_out
+        .chars()
+        .filter_map(|c| if c == STAND_IN { originals.next() } else { Some(c) })
+        .collect())
 }
 
 fn check_widths(spec: &str) -> Result<()> {
@@ -162,7 +177,7 @@ impl Fields<'_> {
             Some((fill, rest)) => {
                 padded_after_sign(fill.chars().next().unwrap_or(' '), rest, value)
             }
-            None => lay_out(FormatStyle::StrFormat, &format!("{{:{spec}}}"), &[value]),
+            None => lay_out(FormatStyle::StrFormat, &format!("{{:{spec}}}"), value),
         }
     }
 
@@ -202,22 +217,19 @@ fn percentage(spec: &str, number: f64) -> Result<String> {
     let spec = spec.trim_end_matches('%');
     let (layout, precision) = spec.rsplit_once('.').unwrap_or((spec, "6"));
     let sign = if layout.contains('+') { "+" } else { "" };
-    let digits = lay_out(
-        FormatStyle::Printf,
-        &format!("%{sign}.{precision}f%%"),
-        &[(number * 100.0).into()],
-    )?;
+    let digits =
+        lay_out(FormatStyle::Printf, &format!("%{sign}.{precision}f%%"), (number * 100.0).into())?;
     let align = if layout.contains(['<', '>', '^']) { "" } else { ">" };
     lay_out(
         FormatStyle::StrFormat,
         &format!("{{:{align}{}}}", layout.replace('+', "")),
-        &[digits.into()],
+        digits.into(),
     )
 }
 
 /// The `=` alignment, which minijinja also lacks.
 fn padded_after_sign(fill: char, spec: &str, value: Value) -> Result<String> {
-    let padded = lay_out(FormatStyle::StrFormat, &format!("{{:*>{spec}}}"), &[value])?;
+    let padded = lay_out(FormatStyle::StrFormat, &format!("{{:*>{spec}}}"), value)?;
     let number = padded.trim_start_matches('*');
     let (sign, digits) = number.split_at(number.starts_with(['+', '-', ' ']).into());
     Ok([sign, &fill.to_string().repeat(padded.len() - number.len()), digits].concat())
