@@ -91,6 +91,18 @@ impl Access {
         Self { mode, ..self.clone() }
     }
 
+    /// Fills in Saltern's own user, and the user's own group.
+    pub fn with_default_accounts(mut self) -> Result<Self> {
+        if self.user.is_none() {
+            self.user = Account::user(Some(user_name(accounts::own_ids().0)?))?;
+        }
+        if self.group.is_none() {
+            let user = self.attributes().uid.map(accounts::user_by_id).transpose()?.flatten();
+            self.group = Account::group(Some(group_name(user.map_or(0, |user| user.gid))?))?;
+        }
+        Ok(self)
+    }
+
     /// A sentence that ends in `complaint` for each account that does not exist.
     pub fn missing(&self, complaint: &str) -> Vec<String> {
         let accounts = [("User", &self.user), ("Group", &self.group)].into_iter();

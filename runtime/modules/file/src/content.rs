@@ -134,7 +134,7 @@ fn open(source: &Source) -> Result<Reader> {
 }
 
 /// Such a file can be written but not replaced.
-fn is_kernel_file(path: &str) -> bool {
+pub fn is_kernel_file(path: &str) -> bool {
     path.starts_with("/proc/") || path.starts_with("/sys/")
 }
 

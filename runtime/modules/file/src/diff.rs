@@ -105,12 +105,21 @@ impl<'a> Matcher<'a> {
 
 /// Empty if the texts are equal. The header names no files.
 pub fn unified(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    unified_lines(&old, &new, "\n")
+    unified_with(old, new, "\n")
 }
 
-fn unified_lines(old: &[&str], new: &[&str], line_end: &str) -> String {
-    let edits = Matcher::new(old, new).edits();
+/// The form that Salt gives `file.append`: line ends do not count, and a blank line follows each header.
+pub fn unified_by_bare_lines(old: &str, new: &str) -> String {
+    let [old, new] =
+        [old, new].map(|text| text.lines().flat_map(|line| [line, "\n"]).collect::<String>());
+    let mut diff = unified_with(&old, &new, "\n\n");
+    diff.pop();
+    diff
+}
+
+fn unified_with(old: &str, new: &str, line_end: &str) -> String {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let edits = Matcher::new(&old, &new).edits();
     let mut out =
         if edits.is_empty() { String::new() } else { format!("--- {line_end}+++ {line_end}") };
     for hunk in edits.chunk_by(|edit, next| next.old.start - edit.old.end <= 2 * CONTEXT_LINES) {

@@ -13,8 +13,30 @@ salt::choice! {
     }
 }
 
+#[derive(Arguments)]
+pub struct Encoding {
+    /// The encoding to write: UTF-8, UTF-16, UTF-32, Latin-1 or ASCII.
+    encoding: Option<String>,
+    /// What becomes of a character that the encoding lacks.
+    #[default("strict")]
+    encoding_errors: Fallback,
+}
+
+impl Encoding {
+    pub fn is_given(&self) -> bool {
+        self.encoding.is_some()
+    }
+
+    pub fn encode(&self, text: String) -> Result<Vec<u8>> {
+        match &self.encoding {
+            Some(encoding) => encode(&text, encoding, self.encoding_errors),
+            None => Ok(text.into()),
+        }
+    }
+}
+
 /// `encoding` is one of Python's names.
-pub fn encode(text: &str, encoding: &str, fallback: Fallback) -> Result<Vec<u8>> {
+fn encode(text: &str, encoding: &str, fallback: Fallback) -> Result<Vec<u8>> {
     let marked = || format!("\u{feff}{text}");
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();

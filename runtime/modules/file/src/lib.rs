@@ -6,6 +6,7 @@ mod access;
 mod backup;
 mod content;
 mod diff;
+mod edit;
 mod encoding;
 mod functions;
 mod origin;
@@ -14,7 +15,7 @@ mod states;
 mod template;
 mod tree;
 
-use functions::{change, inspect, names};
+use functions::{change, find, inspect, names, text};
 
 salt::execution_module!(
     names::basename,
@@ -60,6 +61,19 @@ salt::execution_module!(
     change::set_mode,
     change::symlink,
     change::touch,
+    find::find,
+    find::path_exists_glob,
+    text::append,
+    text::blockreplace,
+    text::comment,
+    text::contains,
+    text::contains_regex,
+    text::line,
+    text::prepend,
+    text::replace,
+    text::search,
+    text::uncomment,
+    text::write,
 );
 
 salt::state_module!(
@@ -72,4 +86,16 @@ salt::state_module!(
     states::presence::exists,
     states::presence::missing,
     states::accumulated::accumulated,
+    states::moving::copy,
+    states::moving::rename,
+    states::moving::touch,
+    states::serialize::serialize,
+    states::adding::append,
+    states::adding::prepend,
+    states::editing::blockreplace,
+    states::editing::comment,
+    states::editing::keyvalue,
+    states::editing::line,
+    states::editing::replace,
+    states::editing::uncomment,
 );

@@ -36,6 +36,18 @@ pub struct Fetched {
 }
 
 impl Verification {
+    /// For a state that takes a web source with or without a hash.
+    pub fn if_given(source_hash: Option<Value>) -> Self {
+        Self {
+            source_hash,
+            source_hash_name: None,
+            skip_verify: false,
+            use_etag: true,
+            verify_ssl: true,
+            keep_source: true,
+        }
+    }
+
     /// Of a list of sources, takes the first that exists. An item may be `URL: HASH`.
     pub fn choose(&self, sources: &Value, destination: &str) -> Result<Origin<'_>> {
         let Value::List(candidates) = sources else {

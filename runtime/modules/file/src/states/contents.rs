@@ -3,7 +3,7 @@
 use salt::job;
 use salt::prelude::*;
 
-use crate::encoding::{self, Fallback};
+use crate::encoding::Encoding;
 use crate::template::Template;
 
 #[derive(Arguments)]
@@ -23,11 +23,7 @@ pub struct Contents {
     /// Accepts empty content.
     #[default(true)]
     allow_empty: bool,
-    /// The encoding to write: UTF-8, UTF-16, UTF-32, Latin-1 or ASCII.
-    encoding: Option<String>,
-    /// What becomes of a character that the encoding lacks.
-    #[default("strict")]
-    encoding_errors: Fallback,
+    encoding: Encoding,
 }
 
 impl Contents {
@@ -88,10 +84,7 @@ impl Contents {
         if template.is_wanted() {
             text = template.render_text(&format!("the contents of {name}"), &text, Map::new())?;
         }
-        match &self.encoding {
-            Some(encoding) => encoding::encode(&text, encoding, self.encoding_errors).map(Some),
-            None => Ok(Some(text.into())),
-        }
+        self.encoding.encode(text).map(Some)
     }
 
     fn look_up(&self, function: &str, store: &str, keys: &[String]) -> Result<Value> {

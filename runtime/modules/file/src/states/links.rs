@@ -2,9 +2,9 @@
 
 use salt::fs::{self, FileKind, Metadata};
 use salt::prelude::*;
-use salt::{Verdict, accounts, job};
+use salt::{Verdict, job};
 
-use crate::access::{self, Access, Account, Owner};
+use crate::access::{self, Access, Owner};
 use crate::path::{self, Path};
 use crate::tree;
 
@@ -52,15 +52,9 @@ pub fn symlink(
     Symlink { name, target: &target, access: &access, force, atomic, backup, makedirs }.apply()
 }
 
-/// A link always gets an owner: by default Saltern's user, and that user's group.
-pub fn link_access(mut access: Access) -> Result<Access> {
-    if access.user.is_none() {
-        access.user = Account::user(Some(access::user_name(accounts::own_ids().0)?))?;
-    }
-    if access.group.is_none() {
-        let user = access.attributes().uid.map(accounts::user_by_id).transpose()?.flatten();
-        access.group = Account::group(Some(access::group_name(user.map_or(0, |user| user.gid))?))?;
-    }
+/// A link always gets an owner and a group, and they must exist even in a dry run.
+pub fn link_access(access: Access) -> Result<Access> {
+    let access = access.with_default_accounts()?;
     let missing = access.missing("does not exist");
     ensure!(
         missing.is_empty(),

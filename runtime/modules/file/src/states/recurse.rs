@@ -239,8 +239,8 @@ impl Report {
             self.comments.push(format!("#### removed ####\n{}", strays.0.join("\n")));
         } else {
             strays.remove()?;
+            self.changes.insert("removed", strays.outermost());
         }
-        self.changes.insert("removed", strays.outermost());
         Ok(())
     }
 
