@@ -32,16 +32,16 @@ impl Grants {
         subject: &dyn Display,
         covers: &dyn Fn(&str) -> bool,
     ) -> Result<(), CallError> {
-        let any_covers = |entries: &[String]| entries.iter().any(|entry| covers(entry));
-        let mut declaring =
-            capabilities.iter().filter(|kind| any_covers(self.declared.entries(**kind))).peekable();
-        let is_declared = declaring.peek().is_some();
-        // Narrowing `read` also narrows the reading that `write` implies.
-        let operator_allows = |kind: &Capability| {
-            let list = self.narrowed.0.get(&capabilities[0]).or(self.narrowed.0.get(kind));
-            list.is_none_or(|entries| any_covers(entries))
+        let allows = |permissions: &Permissions| {
+            capabilities
+                .iter()
+                .flat_map(|kind| permissions.entries(*kind))
+                .any(|entry| covers(entry))
         };
-        if declaring.any(operator_allows) {
+        let is_declared = allows(&self.declared);
+        if is_declared
+            && (!self.narrowed.0.contains_key(&capabilities[0]) || allows(&self.narrowed))
+        {
             return Ok(());
         }
         let (module, (key, act), subject) =

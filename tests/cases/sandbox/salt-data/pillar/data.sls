@@ -1,0 +1,4 @@
+probe:
+  open: visible
+  closed: hidden
+password: hidden
