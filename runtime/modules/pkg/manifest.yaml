@@ -9,6 +9,8 @@ permissions:
     - /var/lib/rpm
     - /usr/lib/sysimage/rpm
     - /etc/yum.repos.d
+    - /etc/yum.conf
+    - /etc/dnf
     - /run/systemd/system
   # Refreshing only downloads to the package manager's cache, and a dry run needs it to predict an upgrade.
   query:
@@ -46,3 +48,4 @@ permissions:
   environment: ["*"]
   config: [systemd.scope]
   call: [cp.cache_file, debconf.set_file]
+  states: [pkgrepo.managed, pkgrepo.absent]

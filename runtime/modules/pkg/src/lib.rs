@@ -8,6 +8,7 @@ mod dnf;
 mod holds;
 mod manager;
 mod queries;
+mod repositories;
 mod states;
 mod targets;
 mod transaction;
@@ -32,6 +33,10 @@ salt::execution_module!(
     changes::purge,
     changes::upgrade,
     changes::autoremove,
+    repositories::list_repos,
+    repositories::get_repo,
+    repositories::mod_repo,
+    repositories::del_repo,
     holds::hold,
     holds::unhold,
     holds::list_holds,

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use salt::prelude::*;
 use salt::process::{self, Command};
 use salt::{accounts, fs, job};
+use salt_repositories::{Family, family};
 
 use crate::apt::Apt;
 use crate::database::{Database, Stamp, Versions};
@@ -116,13 +117,10 @@ pub trait Manager {
 }
 
 pub fn current() -> Result<&'static dyn Manager> {
-    match job::grain::<Option<String>>("os_family")?.as_deref().unwrap_or("unknown") {
-        "Debian" => Ok(&Apt),
-        "RedHat" => Ok(&Dnf),
-        family => bail!(
-            "packages cannot be managed on the OS family {family}\nhint: Debian's and RedHat's are supported"
-        ),
-    }
+    Ok(match family()? {
+        Family::Debian => &Apt,
+        Family::RedHat => &Dnf,
+    })
 }
 
 /// Has the minion's environment, for its proxies, but for what would change which programs run or their words.

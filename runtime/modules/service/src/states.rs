@@ -77,10 +77,6 @@ fn settle(wanted: &Wanted, is_to_run: bool, extra: &Extra) -> Result<Outcome> {
         if let Some(unmasking) = unmasking {
             join(&mut outcome, unmasking);
         }
-        // These changes leave the old process running, so it must still react to what it watches.
-        if !outcome.changes.is_empty() && !is_offline {
-            outcome.extra.insert("force_mod_watch", true);
-        }
         return Ok(outcome);
     }
     let (action, would, did, failure) = match is_to_run {
