@@ -17,6 +17,8 @@ _VARYING = [
     (r"""(\bpid["']?:\s+)\d+""", "PID"),
     (r"()\b20\d{18}\b", "JID"),
     (r"(/tmp/(?:__salt\.tmp\.|tmp\.?|\.tmp))\w{6,10}\b", "RANDOM"),
+    # Stock Salt turns these on, whatever PYTHONWARNINGS says, and they name its own files.
+    (r"(?m)^()\S+/site-packages/\S+:\d+: \w*DeprecationWarning: .*\n  .*\n", ""),
 ]
 
 
