@@ -89,3 +89,8 @@ a slot that cannot be filled is not passed on as text:
 
 no_log:
   files: {main.sls: {a: {fake.run: [say: secret, changes: true, no_log: true]}, b: {fake.run: [onchanges: [a]]}}}
+
+an empty creates skips nothing:
+  files: {main.sls: {a: {fake.run: [creates: []]}}}
+  ours: |
+    0 fake/a/a/run True 'ran'
