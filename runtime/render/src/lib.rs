@@ -15,6 +15,7 @@ mod live;
 mod options;
 mod python;
 mod renderer;
+mod stateconf;
 
 pub use host::Host;
 pub use live::{Live, LiveArguments, MergeStrategy};

@@ -7,7 +7,7 @@ use saltern_value::{Map, Value, json};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::Options;
-use crate::{Host, Live, gpg};
+use crate::{Host, Live, gpg, stateconf};
 
 /// One thing to render.
 pub struct Request {
@@ -25,6 +25,7 @@ pub struct Renderer {
     options: Options,
     for_files: OnceLock<Jinja>,
     for_sls: OnceLock<Jinja>,
+    overrides: stateconf::Overrides,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +34,7 @@ enum Step {
     Yaml,
     Json,
     Gpg,
+    Stateconf,
 }
 
 /// What one step of a pipeline hands to the next.
@@ -49,6 +51,7 @@ impl Renderer {
             options: Options::read(config)?,
             for_files: OnceLock::new(),
             for_sls: OnceLock::new(),
+            overrides: Default::default(),
         })
     }
 
@@ -97,8 +100,8 @@ impl Renderer {
             "json_jinja" => "jinja|json",
             other => other,
         };
-        let step = |name| match name {
-            _ if !self.options.permits(name) => {
+        let step = |name: &str| match name {
+            _ if !self.options.permits(name.split(' ').next().unwrap_or(name)) => {
                 Err(Diagnostic::new(format!("the renderer '{name}' is not allowed"))
                     .hint("see renderer_whitelist and renderer_blacklist in the config"))
             }
@@ -106,8 +109,9 @@ impl Renderer {
             "yaml" => Ok(Step::Yaml),
             "json" => Ok(Step::Json),
             "gpg" => Ok(Step::Gpg),
+            "stateconf" | "stateconf yaml . jinja" => Ok(Step::Stateconf),
             _ => Err(Diagnostic::new(format!("the renderer '{name}' is not supported"))
-                .hint("the renderers are jinja, yaml, json and gpg")),
+                .hint("the renderers are jinja, yaml, json, gpg and stateconf, without options")),
         };
         pipeline.split('|').map(str::trim).map(step).collect()
     }
@@ -164,7 +168,41 @@ impl Renderer {
                 )),
             },
             (Step::Json, Product::Text(input)) => read_json(&input).map(Product::Data),
+            (Step::Stateconf, Product::Text(input)) => {
+                self.stateconf(input, document, request, host).map(Product::Data)
+            }
         }
+    }
+
+    /// Jinja and YAML, run on the settings part first so that the whole file can use its values.
+    fn stateconf(
+        &self,
+        input: Rendered,
+        document: &Document,
+        request: &Request,
+        host: &Arc<dyn Host>,
+    ) -> Result<Value, Diagnostic> {
+        let sls = request.sls.as_deref().unwrap_or_default();
+        let context = Live::from_iter(request.context.entries());
+        context.insert(
+            "sls_dir",
+            sls.rsplit_once('.').map_or(sls, |(folder, _)| folder).replace('.', "/"),
+        );
+        let (template, saltenv) = (Template::Source(String::new()), request.saltenv.clone());
+        let request = Request { template, saltenv, sls: Some(sls.to_owned()), context };
+        let states = |text: &str| {
+            let text = match input.is_secret() {
+                true => Rendered::secret(text.to_owned(), document.location(None)),
+                false => Rendered::verbatim(Document { text: text.into(), ..document.clone() }),
+            };
+            let text = self.apply(Step::Jinja, Product::Text(text), document, &request, host)?;
+            self.apply(Step::Yaml, text, document, &request, host).map(Product::into_value)
+        };
+        let in_file = |fault: Diagnostic| fault.at(document.location(None));
+        if let Some(part) = stateconf::settings_part(&input.text) {
+            self.overrides.add_variables(states(part)?, sls, &request.context).map_err(in_file)?;
+        }
+        self.overrides.finish(states(&input.text)?, sls).map_err(in_file)
     }
 }
 

@@ -218,6 +218,29 @@ fn a_runaway_template_is_stopped() {
     });
 }
 
+#[test]
+fn stateconf_scopes_ids_and_lets_an_including_file_change_settings() {
+    let parent = "#!stateconf\ninclude: [.app]\nextend:\n  app::conf: {stateconf.set: [port: 81]}";
+    let app = "#!stateconf yaml . jinja\n.conf: {stateconf.set: [port: 80]}\n# --- end of state config ---\n\
+               .p{{ conf.port }}: {cmd.run: [require: [stateconf: .conf]]}";
+    let (renderer, host) =
+        (renderer(""), TestHost::new([("web.sls", parent), ("app/init.sls", app)]));
+    let web = Request {
+        template: Template::Source("web.sls".into()),
+        sls: Some("web".into()),
+        ..request()
+    };
+    assert_eq!(renderer.data(&web, None, host.clone()).unwrap()["include"].to_string(), "['app']");
+    let expected = "
+        app::conf: {stateconf.set: [port: 80]}
+        app::p81: {cmd.run: [name: p81, require: [stateconf: 'app::conf']]}
+        app::goal: {stateconf.set: [require: [stateconf: 'app::conf', cmd: 'app::p81']]}";
+    assert_eq!(
+        renderer.data(&request(), None, host).unwrap(),
+        saltern_yaml::load(expected).unwrap()
+    );
+}
+
 /// A key folder whose agent is stopped afterwards.
 struct Keys(tempfile::TempDir);
 
