@@ -81,7 +81,10 @@ fn module_of(function: &Value) -> String {
 fn settings(states: &Map) -> Vec<(Value, Map)> {
     let of_state = |(id, body): (&Value, &Value)| {
         let arguments = body.get(SET).or(body.get("stateconf"))?.one_or_many();
-        Some((id.clone(), arguments.iter().filter_map(Value::as_map).cloned().flatten().collect()))
+        Some((
+            id.clone(),
+            arguments.iter().filter_map(Value::as_map).flat_map(Map::clone).collect(),
+        ))
     };
     states.iter().filter_map(of_state).collect()
 }
