@@ -95,7 +95,7 @@ pub fn relocate(from: &str, to: &str) -> Result<()> {
     let found =
         fs::symlink_metadata(from)?.context(format_args!("No such file or directory '{from}'"))?;
     match fs::rename(from, to) {
-        Err(error) if error.message.contains("cross-device") => {}
+        Err(error) if error.message.to_lowercase().ends_with("cross-device link") => {}
         renamed => return renamed,
     }
     match found.kind {

@@ -128,7 +128,9 @@ impl Settings {
         revision.changed += 1;
         revision.diff.push(format!("- {line}"));
         if is_wanted {
-            let line = self.line(key, setting.value);
+            let blanks = &value[..value.len() - value.trim_start_matches([' ', '\t']).len()];
+            let is_spaced = key.ends_with([' ', '\t']);
+            let line = self.line(key, if is_spaced { blanks } else { "" }, setting.value);
             revision.text.push_str(&line);
             revision.diff.push(match python_type(setting.value) {
                 Some(name) => format!("+ {} (from {name} type)\n", line.trim_end()),
@@ -139,7 +141,7 @@ impl Settings {
 
     fn add_missing(&self, settings: &[Setting<'_>], revision: &mut Revision) {
         let missing = settings.iter().filter(|each| each.lines == 0 && self.count != 0);
-        let mut lines: Vec<_> = missing.map(|each| self.line(&each.key, each.value)).collect();
+        let mut lines: Vec<_> = missing.map(|each| self.line(&each.key, "", each.value)).collect();
         if lines.is_empty() || !(self.append_if_not_found || self.prepend_if_not_found) {
             return;
         }
@@ -161,8 +163,8 @@ impl Settings {
         }
     }
 
-    fn line(&self, key: &str, value: &Value) -> String {
-        format!("{key}{}{}\n", self.separator, value.to_string().trim_end_matches('\n'))
+    fn line(&self, key: &str, blanks: &str, value: &Value) -> String {
+        format!("{key}{}{blanks}{}\n", self.separator, value.to_string().trim_end_matches('\n'))
     }
 }
 

@@ -47,7 +47,7 @@ impl Strays {
             match recursed.filter(|_| state["fun"] == "recurse") {
                 Some(paths) => spared.extend(paths.iter().map(|path| path::normalize(path))),
                 None if name == directory || path::below(&directory, &name).is_some() => {
-                    drop(whole_trees.insert(name.clone()))
+                    whole_trees.extend([name.clone()])
                 }
                 None => {}
             }

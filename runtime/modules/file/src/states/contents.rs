@@ -82,7 +82,14 @@ impl Contents {
             text.truncate(text.trim_end_matches('\n').len());
         }
         if template.is_wanted() {
-            text = template.render_text(&format!("the contents of {name}"), &text, Map::new())?;
+            let rendered =
+                template.render_text(&format!("the contents of {name}"), &text, Map::new());
+            // The error would quote the template.
+            ensure!(
+                rendered.is_ok() || !self.is_from_pillar(),
+                "{label} cannot be rendered as a template"
+            );
+            text = rendered?;
         }
         self.encoding.encode(text).map(Some)
     }

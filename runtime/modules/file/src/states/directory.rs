@@ -5,6 +5,7 @@ use salt::job;
 use salt::prelude::*;
 use salt_fetch::Filter;
 
+use super::ListOrOff;
 use super::clean::Strays;
 use super::install::is_link;
 use crate::access::{self, Access, Owner};
@@ -26,7 +27,7 @@ salt::choice! {
 pub struct Descent {
     /// What applies to all below too: `user`, `group`, `mode`. With `ignore_files` or `ignore_dirs`
     /// it spares those, and with `silent` the changes name no paths.
-    recurse: Vec<Recurse>,
+    recurse: ListOrOff<Recurse>,
     /// How many levels down that goes.
     max_depth: Option<usize>,
     /// The mode of the files below. The default is the directory's.
@@ -94,7 +95,7 @@ pub fn ensure(name: &str, access: &Access) -> Result<Outcome> {
         return create(name, access, true, Map::new());
     }
     let descent = Descent {
-        recurse: Vec::new(),
+        recurse: ListOrOff(Vec::new()),
         max_depth: None,
         file_mode: None,
         follow_symlinks: false,
@@ -147,7 +148,7 @@ fn correct(
     };
     let would = if job::is_dry_run() { forecast(&changes) } else { String::new() };
     Change::new(changes).would(would).did(did).apply_with(|outcome| {
-        if descent.recurse.contains(&Recurse::Silent) {
+        if descent.recurse.0.contains(&Recurse::Silent) {
             outcome.changes = map! { "recursion" => "Changes silenced" };
         }
         for Correction { path, attributes, changes } in corrections {
@@ -175,7 +176,7 @@ fn forecast(changes: &Map) -> String {
 
 impl Descent {
     fn corrections(&self, name: &str, access: &Access) -> Result<Vec<Correction>> {
-        let asks = |what| self.recurse.contains(&what);
+        let asks = |what| self.recurse.0.contains(&what);
         ensure!(
             !(asks(Recurse::IgnoreFiles) && asks(Recurse::IgnoreDirectories)),
             "Must not specify \"recurse\" options \"ignore_files\" and \"ignore_dirs\" at the same time."
@@ -188,8 +189,11 @@ impl Descent {
         let for_files = for_directories
             .with_mode(self.file_mode.or(access.mode).filter(|_| asks(Recurse::Mode)));
         let mut corrections = Vec::new();
+        if !self.children_only {
+            corrections.extend(self.correction(name.into(), access)?);
+        }
         let nodes =
-            if self.recurse.is_empty() { Vec::new() } else { tree::walk(name, self.max_depth)? };
+            if self.recurse.0.is_empty() { Vec::new() } else { tree::walk(name, self.max_depth)? };
         for node in nodes {
             let is_directory = node.kind == FileKind::Directory
                 || node.kind == FileKind::Symlink && fs::is_directory(&node.path)?;
@@ -202,9 +206,6 @@ impl Descent {
                 }
                 _ => {}
             }
-        }
-        if !self.children_only {
-            corrections.extend(self.correction(name.into(), access)?);
         }
         Ok(corrections)
     }

@@ -4,6 +4,7 @@ use salt::fs::{self, Attributes, FileKind, Metadata};
 use salt::prelude::*;
 use salt::{Verdict, job, system};
 
+use super::ListOrOff;
 use crate::access::{self, Access};
 use crate::backup;
 use crate::content::{Content, Secrecy};
@@ -11,7 +12,7 @@ use crate::content::{Content, Secrecy};
 #[derive(Arguments)]
 pub struct Check {
     /// A command that must accept the new content, whose temporary path is its last argument.
-    check_cmd: Vec<String>,
+    check_cmd: ListOrOff<String>,
     /// The directory of that temporary file.
     tmp_dir: Option<String>,
     /// The end of that temporary file's name.
@@ -21,7 +22,7 @@ pub struct Check {
 impl Check {
     /// What the command said, if it rejected the content.
     fn objection(&self, content: &Content, attributes: Attributes) -> Result<Option<String>> {
-        for command in self.check_cmd.iter().filter(|command| !command.is_empty()) {
+        for command in &self.check_cmd.0 {
             let random: String =
                 system::random_bytes(8).iter().map(|byte| format!("{byte:02x}")).collect();
             let name =

@@ -32,6 +32,7 @@ pub fn copy(
     _ignored: Extra,
 ) -> Result<Outcome> {
     let (mut name, source) = (name.absolute()?.to_owned(), source.located()?);
+    let did = format!("Copied \"{source}\" to \"{name}\"");
     let original =
         fs::metadata(&source)?.context(format_args!("Source file \"{source}\" is not present"))?;
     let access = match preserve {
@@ -49,37 +50,34 @@ pub fn copy(
         return Ok(kept(&name));
     }
     let would = format!("File \"{source}\" is set to be copied to \"{name}\"");
-    Change::new(Map::new())
-        .would(would)
-        .did(format!("Copied \"{source}\" to \"{name}\""))
-        .apply_with(|outcome| {
-            let mode = access.mode.unwrap_or(Mode(original.mode));
-            prepare_directory(
-                &name,
-                makedirs,
-                &access.with_mode(dir_mode.or(Some(access::directory_mode_for(mode)))),
-            )?;
-            // One file takes the place of another in one step.
-            if original.kind == FileKind::Directory
-                || found.is_some_and(|found| found.kind != FileKind::File)
-            {
-                tree::make_way(&source, &name)?;
+    Change::new(Map::new()).would(would).did(did).apply_with(|outcome| {
+        let mode = access.mode.unwrap_or(Mode(original.mode));
+        prepare_directory(
+            &name,
+            makedirs,
+            &access.with_mode(dir_mode.or(Some(access::directory_mode_for(mode)))),
+        )?;
+        // One file takes the place of another in one step.
+        if original.kind == FileKind::Directory
+            || found.is_some_and(|found| found.kind != FileKind::File)
+        {
+            tree::make_way(&source, &name)?;
+        }
+        let attributes = |found: &Metadata| {
+            let is_top = (found.device, found.inode) == (original.device, original.inode);
+            Attributes {
+                mode: Some(if is_top { mode.0 } else { found.mode }),
+                ..access.attributes()
             }
-            let attributes = |found: &Metadata| {
-                let is_top = (found.device, found.inode) == (original.device, original.inode);
-                Attributes {
-                    mode: Some(if is_top { mode.0 } else { found.mode }),
-                    ..access.attributes()
-                }
-            };
-            tree::copy(&source, &name, &attributes)?;
-            outcome.changes.insert(&name, &source);
-            if !preserve {
-                let (uid, gid) = accounts::own_ids();
-                outcome.changes.extend(access.changes(&Metadata { uid, gid, ..original }));
-            }
-            Ok(())
-        })
+        };
+        tree::copy(&source, &name, &attributes)?;
+        outcome.changes.insert(&name, &source);
+        if !preserve {
+            let (uid, gid) = accounts::own_ids();
+            outcome.changes.extend(access.changes(&Metadata { uid, gid, ..original }));
+        }
+        Ok(())
+    })
 }
 
 /// Moves a file or a directory, unless the new path exists.

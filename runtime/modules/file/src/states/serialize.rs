@@ -39,7 +39,7 @@ impl Format {
     fn write(&self, data: Value) -> Result<Vec<u8>> {
         let (name, is_unicode) = (self.name()?, self.encoding.is_given());
         let mut options = match name.as_str() {
-            "json" => map! { "indent" => 2, "sort_keys" => true, "ensure_ascii" => !is_unicode },
+            "json" => map! { "indent" => 2, "sort_keys" => true, "ensure_ascii" => false },
             _ => map! { "default_flow_style" => false, "allow_unicode" => is_unicode },
         };
         options.extend(self.serializer_opts.clone());

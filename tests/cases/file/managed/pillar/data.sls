@@ -1,0 +1,1 @@
+key: {a: first, b: second}

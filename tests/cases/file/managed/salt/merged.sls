@@ -1,0 +1,1 @@
+/srv/t/json: {file.serialize: [dataset: {a: new, d: {e: 1}}, formatter: json, merge_if_exists: true]}
