@@ -86,7 +86,10 @@ impl Account {
             .option("-u", self.uid.0)
             .option("-g", primary)
             .option("-d", self.home.0.as_ref())
-            .args(["-c", &self.gecos.over(&Default::default())?])
+            .option(
+                "-c",
+                Some(self.gecos.over(&Default::default())?).filter(|text| !text.is_empty()),
+            )
             .flag("-U", self.usergroup == Some(true) && primary.is_none() && !local)
             .flag(if *local { "-n" } else { "-N" }, self.usergroup == Some(false))
             .flag("-m", self.createhome && !local)

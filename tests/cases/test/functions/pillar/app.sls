@@ -1,0 +1,1 @@
+app: {name: shop, port: 80}
