@@ -21,9 +21,9 @@ step() {
 
 # The tools of the cases' disposable root. A developer's machine is never changed.
 install_system_tools() {
-  hash ip setpriv curl 2>/dev/null && return
+  hash ip setpriv curl gpg 2>/dev/null && return
   apt-get -q update || true
-  DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl
+  DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl gnupg
 }
 
 # Scripts are known by their first line or their ending; those among the cases are inputs.

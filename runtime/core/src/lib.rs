@@ -11,6 +11,7 @@ mod job;
 pub mod manifest;
 pub mod permissions;
 pub mod pyregex;
+pub mod pytext;
 mod signature;
 pub mod suggest;
 mod url;

@@ -4,14 +4,14 @@ mod highstate;
 mod nested;
 mod options;
 mod page;
-mod pprint;
 
+use saltern_core::pytext::{pprint, split_lines};
 use saltern_value::{Map, Value, json};
 use saltern_yaml::Flow;
 
 pub use self::options::{OutputOptions, Printer};
+use self::page::Page;
 pub use self::page::harmless;
-use self::page::{Page, split_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "snake_case")]

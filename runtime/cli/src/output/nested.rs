@@ -1,8 +1,9 @@
 //! The default outputter: an indented tree with sorted keys.
 
+use saltern_core::pytext::split_lines;
 use saltern_value::{Map, Value};
 
-use super::page::{Color, Page, split_lines};
+use super::page::{Color, Page};
 
 pub fn write(page: &mut Page, value: &Value, indent: usize, has_failed: bool) {
     Tree { page, has_failed }.value(value, indent, "");

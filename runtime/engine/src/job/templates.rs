@@ -191,6 +191,10 @@ impl Host for TemplateHost {
         }
     }
 
+    fn local_path(&self, saltenv: &str, path: &str) -> Option<String> {
+        Some(self.roots().find(saltenv, path)?.file.display().to_string())
+    }
+
     fn display_name(&self, saltenv: &str, path: &str) -> String {
         match self.author {
             Author::PillarFile => self

@@ -1,5 +1,6 @@
 //! The `slsutil` execution module: helpers for templates.
 
+use saltern_core::pytext::Wrapping;
 use saltern_core::{Arguments, CallError, Job as _, Reply, Template};
 use saltern_render::{Live, Request};
 use saltern_value::{Map, Value, json};
@@ -238,7 +239,7 @@ fn banner(call: &Call) -> Result<Reply, CallError> {
     let spacer =
         format!("{comment}{}{comment}", " ".repeat(width.saturating_sub(2 * length(&comment))));
     let paragraph = |name: &str, default: &str, is_centred: bool| {
-        let lines = wrap(&call.optional_text(name).unwrap_or(default.into()), inner);
+        let lines = Wrapping::fill(&call.optional_text(name).unwrap_or(default.into()), inner);
         lines.into_iter().map(move |line| {
             // Python's `center` puts an odd blank on the left when the width is odd.
             let blanks = inner - length(&line);
@@ -253,34 +254,4 @@ fn banner(call: &Call) -> Result<Reply, CallError> {
     lines.extend(call.optional_text("blockend"));
     lines.extend(call.flag("newline").then(String::new));
     Ok(lines.join("\n").into())
-}
-
-/// Lines of at most `width` characters, broken at blanks, after hyphens, and inside overlong words.
-fn wrap(text: &str, width: usize) -> Vec<String> {
-    let text = text.replace(char::is_whitespace, " ");
-    let mut lines = vec![String::new()];
-    for mut word in text.split_inclusive([' ', '-']) {
-        loop {
-            let last = lines.len() - 1;
-            let (room, length) = (
-                width.saturating_sub(lines[last].chars().count()),
-                word.trim_end().chars().count(),
-            );
-            if length <= room {
-                lines[last].push_str(word);
-                break;
-            } else if length > width {
-                let (head, tail) =
-                    word.split_at(word.char_indices().nth(room).map_or(0, |(at, _)| at));
-                lines[last].push_str(head);
-                word = tail;
-            }
-            lines.push(String::new());
-        }
-    }
-    lines
-        .iter()
-        .map(|line| line.trim_end().into())
-        .filter(|line: &String| !line.is_empty())
-        .collect()
 }

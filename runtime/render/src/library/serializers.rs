@@ -1,6 +1,7 @@
 //! Filters that write or read YAML, JSON, XML and Python's notation.
 
 use minijinja::Value;
+use saltern_core::pytext::pprint;
 use saltern_value::{Value as Data, json};
 use saltern_yaml::Flow;
 
@@ -12,7 +13,6 @@ use crate::python::print::{self, double_quoted};
 use crate::renderer::json_message;
 
 const WIDEST_INDENT: usize = 64;
-const PRETTY_WIDTH: usize = 80;
 
 pub const FILTERS: Table = &[
     ("json", |call| {
@@ -53,8 +53,8 @@ pub const FILTERS: Table = &[
         }
         scalar => Ok(yaml(&scalar, true.into())),
     }),
-    ("python", |call| Ok(pretty(&data(call)?, 0, 0).into())),
-    ("pprint", |call| Ok(pretty(&data(call)?, 0, 0).into())),
+    ("python", |call| Ok(pprint::format(&data(call)?, 1).into())),
+    ("pprint", |call| Ok(pprint::format(&data(call)?, 1).into())),
     ("xml", |call| {
         let mut xml = String::from("<?xml version=\"1.0\" ?>\n");
         let Some((tag, content)) = data(call)?
@@ -149,34 +149,6 @@ fn single_quoted(text: &str) -> String {
         quoted.push(character);
     }
     quoted + "'"
-}
-
-/// Python's `pprint`, for a value that starts at `column` and is followed by `closers` brackets.
-fn pretty(data: &Data, column: usize, closers: usize) -> String {
-    let (brackets, members): (_, Vec<_>) = match data {
-        Data::List(items) => ("[]", items.iter().map(|item| (String::new(), item)).collect()),
-        Data::Map(map) => (
-            "{}",
-            map.sorted().into_iter().map(|(key, value)| (format!("{key:?}: "), value)).collect(),
-        ),
-        scalar => return format!("{scalar:?}"),
-    };
-    let joined = |separator: &str, lay_out: &dyn Fn(usize, &str, &Data) -> String| {
-        let parts = members
-            .iter()
-            .enumerate()
-            .map(|(index, (label, value))| format!("{label}{}", lay_out(index, label, value)));
-        format!("{}{}{}", &brackets[..1], Vec::from_iter(parts).join(separator), &brackets[1..])
-    };
-    if column == usize::MAX
-        || column + format!("{data:?}").chars().count() + closers <= PRETTY_WIDTH
-    {
-        return joined(", ", &|_, _, value| pretty(value, usize::MAX, 0));
-    }
-    joined(&format!(",\n{:column$} ", ""), &|index, label, value| {
-        let start = (column + 1 + label.chars().count()).min(u16::MAX.into());
-        pretty(value, start, if index + 1 == members.len() { closers + 1 } else { 1 })
-    })
 }
 
 /// A list repeats the element. A mapping's scalars are attributes, and its other values children.

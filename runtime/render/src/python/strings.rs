@@ -1,6 +1,7 @@
 //! The methods of `str` and `bytes`. Positions count characters, as Python's do.
 
 use minijinja::Value;
+use saltern_core::pytext::{lines_with_ends, split_lines};
 
 use super::call::{Arguments, Call, Table};
 use super::operators::repeat_text;
@@ -66,7 +67,7 @@ pub const METHODS: Table = &[
     }),
     ("splitlines", |call| {
         let (text, keep_ends) = (call.text("self")?, call.flag("keepends")?);
-        list_of(lines(&text).map(|line| if keep_ends { line } else { without_end(line) }))
+        if keep_ends { list_of(lines_with_ends(&text)) } else { list_of(split_lines(&text)) }
     }),
     ("removeprefix", |call| {
         let text = call.text("self")?;
@@ -142,25 +143,6 @@ fn unicode_only(call: &mut Call) -> Result<()> {
 
 pub fn is_space(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\x1c'..='\x1f')
-}
-
-fn is_line_end(character: char) -> bool {
-    matches!(character, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
-}
-
-/// The lines of `splitlines`, each with its end.
-pub fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let first = rest.split_inclusive(is_line_end).next()?;
-        let is_crlf = first.ends_with('\r') && rest[first.len()..].starts_with('\n');
-        let line;
-        (line, rest) = rest.split_at(first.len() + usize::from(is_crlf));
-        Some(line)
-    })
-}
-
-pub fn without_end(line: &str) -> &str {
-    line.trim_end_matches(is_line_end)
 }
 
 fn list_of<'t>(parts: impl Iterator<Item = &'t str>) -> Result {

@@ -2,13 +2,13 @@
 
 mod compress;
 mod summary;
-mod wrap;
 
+use saltern_core::pytext::{Wrapping, split_lines};
 use saltern_value::{Map, Value};
 
 use self::summary::Summary;
 use super::nested;
-use super::page::{Color, Page, split_lines};
+use super::page::{Color, Page};
 
 /// The column in which a block's values start.
 const MARGIN: usize = 14;
@@ -191,7 +191,8 @@ impl Report<'_> {
         }
         self.page.color(color).append("     Changes:   ").append(changes).end_color().append("\n");
         if let Some(warnings) = state.warnings() {
-            let text = wrap::fill(&warnings, 80 - MARGIN).join(&format!("\n{:MARGIN$}", ""));
+            let text =
+                Wrapping::fill(warnings.trim(), 80 - MARGIN).join(&format!("\n{:MARGIN$}", ""));
             self.page.line(3, Color::LightRed, format_args!(" Warnings: {text}"));
         }
     }

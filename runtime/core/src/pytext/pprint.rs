@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use saltern_value::Value;
 
-use super::page::lines_with_ends;
+use super::lines_with_ends;
 
 const WIDTH: usize = 80;
 
