@@ -62,11 +62,9 @@ fn uninstall(
 /// Upgrades every package, and gives `changes`, `result` and `comment`.
 #[salt::function]
 fn upgrade(pip: Pip) -> Result<Reply> {
-    let (changes, output) = pip.upgrade(&pip.outdated()?)?;
-    let failure = output.filter(|output| !output.succeeded()).map(|output| output.complaint());
-    let retcode = failure.is_some().into();
-    let value = map! { "changes" => changes, "result" => failure.is_none(), "comment" => failure.unwrap_or_default() };
-    Ok(Reply::new(value).with_retcode(retcode))
+    let report = pip.upgrade(&pip.outdated()?)?;
+    let has_failed = !report["result"].is_truthy();
+    Ok(Reply::new(report).with_retcode(has_failed.into()))
 }
 
 /// A mapping of each installed package to its version.

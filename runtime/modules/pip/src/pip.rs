@@ -297,16 +297,16 @@ impl Pip {
         self.finish(self.command(["uninstall", "--yes"])?, packages, files)
     }
 
-    /// The old and new versions, and what pip said if there was anything to upgrade.
-    pub fn upgrade(&self, outdated: &Map) -> Result<(Map, Option<Output>)> {
-        if outdated.is_empty() {
-            return Ok((Map::new(), None));
+    /// Upgrades, and gives the old and new versions under `changes`, with `result` and `comment`.
+    pub fn upgrade(&self, outdated: &Map) -> Result<Map> {
+        let (old, mut failure) = (self.list(None)?, None);
+        if !outdated.is_empty() {
+            let output = self
+                .command(["install", "--upgrade"])?
+                .args(outdated.keys().map(Value::to_string))
+                .output()?;
+            failure = (!output.succeeded()).then(|| output.complaint());
         }
-        let old = self.list(None)?;
-        let output = self
-            .command(["install", "--upgrade"])?
-            .args(outdated.keys().map(Value::to_string))
-            .output()?;
         let new = self.list(None)?;
         let names: BTreeSet<_> =
             old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
@@ -314,6 +314,9 @@ impl Pip {
             let [old, new] = [&old, &new].map(|list| list.get(name).cloned().unwrap_or_default());
             (name.clone(), map! { "old" => old, "new" => new })
         };
-        Ok((names.into_iter().map(change).collect(), Some(output)))
+        let changes: Map = names.into_iter().map(change).collect();
+        Ok(
+            map! { "changes" => changes, "result" => failure.is_none(), "comment" => failure.unwrap_or_default() },
+        )
     }
 }

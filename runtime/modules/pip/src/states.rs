@@ -1,6 +1,6 @@
+use salt::job;
 use salt::prelude::*;
 use salt::process::Output;
-use salt::{Verdict, job};
 
 use crate::pip::{Files, Installing, OBSOLETE, Pip};
 use crate::requirement::{Requirement, normalized};
@@ -201,11 +201,12 @@ pub fn uptodate(
         .would("System update will be performed")
         .did("Upgrade successful.")
         .apply_with(|outcome| {
-            let (changes, output) = pip.upgrade(&outdated)?;
-            outcome.changes = changes;
-            if let Some(output) = output.filter(|output| !output.succeeded()) {
-                outcome.verdict = Verdict::Failed;
-                outcome.comment = output.complaint();
+            let report = pip.upgrade(&outdated)?;
+            if !report["result"].is_truthy() {
+                *outcome = Outcome::failed(&report["comment"]);
+            }
+            if report["changes"].is_truthy() {
+                outcome.changes = report;
             }
             Ok(())
         })

@@ -69,7 +69,12 @@ pub fn mod_repo(repository: Repository, arguments: Extra) -> Result<Map> {
         Family::Debian => map! { &repository.repo => repository.get()? },
         Family::RedHat => {
             let all = |file: &yum::File| {
-                Map::from_iter(file.ids().iter().map(|id| (id, file.settings(id))))
+                let without_comments = |id: String| {
+                    let mut settings = file.settings(&id);
+                    settings.remove("comments");
+                    (id, settings)
+                };
+                Map::from_iter(file.ids().into_iter().map(without_comments))
             };
             repository.yum_file()?.iter().map(|file| (&file.path, all(file))).collect()
         }

@@ -141,7 +141,7 @@ pub fn configure<'p>(
     }
     match (before, apt::describe_closest(&files, &wanted)) {
         (Some(before), Some(after)) => changes.extend(difference(&before, &after, REPORTED)),
-        _ => drop(changes.insert("repo", &name)),
+        _ => changes = map! { "repo" => &name },
     }
     if changes.is_empty() && !edited.is_empty() {
         changes.insert("repo", &name);

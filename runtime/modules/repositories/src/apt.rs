@@ -115,6 +115,7 @@ impl File {
             shown
                 .options
                 .retain(|(name, _)| ["arch", "signed-by", "trusted"].contains(&name.as_str()));
+            shown.options.sort();
         }
         map! {
             "file" => &self.path,

@@ -206,7 +206,10 @@ impl Source {
             ("Components", &self.components),
         ];
         let lists = lists.map(|(field, list)| (field.to_owned(), list.join(" ")));
-        let options = self.options.iter().map(|(name, value)| {
+        let mut options: Vec<_> = self.options.iter().collect();
+        // In the order that Salt writes them.
+        options.sort_by_key(|(name, _)| (name != "trusted", name != "signed-by"));
+        let options = options.into_iter().map(|(name, value)| {
             if let Some((_, field)) = RENAMED.iter().find(|(short, _)| short == name) {
                 return ((*field).to_owned(), value.replace(',', " "));
             }
