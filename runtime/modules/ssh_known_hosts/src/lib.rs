@@ -71,12 +71,17 @@ fn absent(
 ) -> Result<Outcome> {
     let (host, user) = (Host::new(&name, None)?, user.as_deref());
     let path = config.as_deref().unwrap_or(known_hosts::default_path(user));
+    let pending = format!("Key for {name} is set to be removed from {path}");
+    // An earlier state may be about to add the user, with a home that knows the host.
+    if job::is_dry_run() && is_missing(user)? {
+        return Ok(Outcome::new(Verdict::Pending, pending));
+    }
     let file = (!is_missing(user)?).then(|| KnownHosts::open(user, Some(path))).transpose()?;
     let Some(mut file) = file.filter(|file| !file.entries(&host).is_empty()) else {
         return Ok(Outcome::unchanged("Host is already absent"));
     };
     Change::new(Map::new())
-        .would(format!("Key for {name} is set to be removed from {path}"))
+        .would(pending)
         .did(format!("{} updated.", file.path()))
         .apply_with(|outcome| {
             let old = known_hosts::describe(&file.entries(&host), &Fingerprints::default())?;
