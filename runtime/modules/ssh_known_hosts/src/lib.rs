@@ -80,12 +80,11 @@ fn absent(
     let Some(mut file) = file.filter(|file| !file.entries(&host).is_empty()) else {
         return Ok(Outcome::unchanged("Host is already absent"));
     };
-    Change::new(Map::new())
-        .would(pending)
-        .did(format!("{} updated.", file.path()))
-        .apply_with(|outcome| {
+    Change::new(Map::new()).would(pending).did(format!("{} updated.", file.path())).apply_with(
+        |outcome| {
             let old = known_hosts::describe(&file.entries(&host), &Fingerprints::default())?;
             outcome.changes = map! { "old" => old, "new" => () };
             file.replace(&host, None, &[])
-        })
+        },
+    )
 }
