@@ -6,6 +6,7 @@ use salt::fs;
 use salt::prelude::*;
 use tar::EntryType;
 use zip::ZipArchive;
+use zip::read::HasZipMetadata;
 use zip::result::ZipError;
 
 use crate::decompress;
@@ -159,9 +160,11 @@ impl Archive<'_> {
         ensure!(fs::open(self.path)?.next_bytes(2)? == b"PK", "it is not a ZIP file");
         let mut archive = ZipArchive::new(Seekable::open(self.path)?)?;
         for index in 0..archive.len() {
-            let entry = archive.by_index_data(index)?;
-            let (name, is_encrypted) = (entry.name()?.into_owned(), entry.encrypted());
-            let mode = Some(entry.external_attributes() >> 16).filter(|mode| *mode != 0);
+            let entry = archive.by_index_raw(index)?;
+            let (name, is_encrypted) = (entry.name().to_owned(), entry.encrypted());
+            let attributes = entry.get_metadata().external_attributes;
+            let mode = Some(attributes >> 16).filter(|mode| *mode != 0);
+            drop(entry);
             let mut content: Box<dyn Read> = match self.password {
                 _ if !is_encrypted => Box::new(archive.by_index(index).context(&name)?),
                 None => Box::new(io::empty()),
