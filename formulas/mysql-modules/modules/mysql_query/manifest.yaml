@@ -1,0 +1,24 @@
+format: 1
+name: mysql_query
+summary: Runs SQL on a MariaDB or MySQL server.
+permissions:
+  query:
+    - >-
+      mariadb --*defaults* --xml --binary-mode --local-infile=0 --default-character-set=utf8mb4
+      '--init-command=SET SESSION TRANSACTION READ ONLY'
+      --host=*... --port=*... --socket=*... --user=*... --database=*...
+    - >-
+      mysql --*defaults* --xml --binary-mode --local-infile=0 --default-character-set=utf8mb4
+      '--init-command=SET SESSION TRANSACTION READ ONLY'
+      --host=*... --port=*... --socket=*... --user=*... --database=*...
+  run:
+    - >-
+      mariadb --*defaults* --xml --binary-mode --local-infile=0 --default-character-set=utf8mb4
+      --host=*... --port=*... --socket=*... --user=*... --database=*...
+    - >-
+      mysql --*defaults* --xml --binary-mode --local-infile=0 --default-character-set=utf8mb4
+      --host=*... --port=*... --socket=*... --user=*... --database=*...
+  environment: [MYSQL_PWD]
+  call: [config.option mysql.*, grains.setval]
+  write: [/]
+  sources: ["*"]

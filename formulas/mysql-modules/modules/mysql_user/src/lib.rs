@@ -1,0 +1,5 @@
+//! Keeps MariaDB and MySQL accounts.
+
+use salt_mysql_client::user;
+
+salt::state_module!(user::present, user::absent);

@@ -1,0 +1,41 @@
+//! Queries and manages a PostgreSQL server.
+
+use salt_postgres_client::role::functions as role;
+use salt_postgres_client::{database, extension, privileges, schema, server, tablespace};
+
+salt::execution_module!(
+    server::version,
+    server::psql_query,
+    database::db_list,
+    database::db_exists,
+    database::db_create,
+    database::db_alter,
+    database::db_remove,
+    role::user_list,
+    role::user_exists,
+    role::user_create,
+    role::user_update,
+    role::user_remove,
+    role::role_get,
+    role::group_create,
+    role::group_update,
+    role::group_remove,
+    schema::schema_list,
+    schema::schema_get,
+    schema::schema_exists,
+    schema::schema_create,
+    schema::schema_remove,
+    extension::available_extensions,
+    extension::installed_extensions,
+    extension::is_available_extension,
+    extension::is_installed_extension,
+    extension::create_extension,
+    extension::drop_extension,
+    tablespace::tablespace_list,
+    tablespace::tablespace_exists,
+    tablespace::tablespace_create,
+    tablespace::tablespace_remove,
+    privileges::has_privileges,
+    privileges::privileges_grant,
+    privileges::privileges_revoke,
+);

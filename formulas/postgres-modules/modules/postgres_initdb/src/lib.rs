@@ -1,0 +1,3 @@
+//! Creates PostgreSQL data directories.
+
+salt::state_module!(salt_postgres_client::datadir::present);

@@ -1,0 +1,11 @@
+format: 1
+name: postgres_user
+summary: Keeps PostgreSQL users.
+permissions:
+  query:
+    - "*psql -Xqw --single-transaction '--command=SET TRANSACTION READ ONLY' --file=-"
+  run:
+    - "*psql -Xqw --file=-"
+  run_as: ["*"]
+  environment: [PG*]
+  call: [config.option postgres.*]
