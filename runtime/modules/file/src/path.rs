@@ -74,9 +74,9 @@ pub fn normalize(path: &str) -> String {
     let is_absolute = path.starts_with('/');
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part != ".." {
-            parts.push(part);
-        } else if parts.pop_if(|last| *last != "..").is_none() && !is_absolute {
+        let is_spent =
+            part == ".." && (parts.pop_if(|last| *last != "..").is_some() || is_absolute);
+        if !is_spent {
             parts.push(part);
         }
     }
