@@ -8,7 +8,7 @@ use salt::prelude::*;
 use salt::process::{self, Command};
 
 use crate::database::{self, Database, Versions};
-use crate::manager::{Manager, Options, Step, changing_command, command};
+use crate::manager::{Manager, Options, Step, changing_command, command, is_set};
 use crate::version::{self, Order};
 
 const DATABASE_FILES: [&str; 5] = [
@@ -78,7 +78,7 @@ fn repository_flags(options: &Options) -> Vec<String> {
     let each = |flag: &str, values: &[String]| -> Vec<String> {
         values
             .iter()
-            .filter(|value| !value.is_empty())
+            .filter(|value| is_set(value))
             .map(|value| format!("--{flag}={value}"))
             .collect()
     };

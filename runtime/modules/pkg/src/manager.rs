@@ -51,13 +51,18 @@ pub struct Options {
     pub update_holds: bool,
 }
 
+/// Formulas leave a text argument out by giving it as empty or false.
+pub fn is_set(text: &str) -> bool {
+    !text.is_empty() && text != "False"
+}
+
 impl Options {
     pub fn repository(&self) -> Option<&str> {
         [&self.fromrepo, &self.repo]
             .into_iter()
             .flatten()
             .map(String::as_str)
-            .find(|name| !name.is_empty())
+            .find(|name| is_set(name))
     }
 }
 

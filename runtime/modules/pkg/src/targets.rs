@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use salt::job;
 use salt::prelude::*;
 
-use crate::manager::{Manager, Options};
+use crate::manager::{Manager, Options, is_set};
 use crate::version::Requirement;
 
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl Target {
             Some((name, version)) => (name, Some(version)),
             None => (name, version),
         };
-        let version = version.map(str::trim).filter(|version| !version.is_empty());
+        let version = version.map(str::trim).filter(|version| is_set(version));
         version.map(Requirement::parse).transpose()?;
         Ok(Self {
             name: checked_name(manager, name)?,

@@ -1,0 +1,2 @@
+virtual: {pkg.installed: [{name: mailer}]}
+also-real: {pkg.installed: [{name: real}]}
