@@ -1,0 +1,4 @@
+#!stateconf -G
+.alone:
+  stateconf.context:
+    - key: value
