@@ -16,6 +16,7 @@ mod options;
 mod python;
 mod renderer;
 mod stateconf;
+mod stateconf_options;
 
 pub use host::Host;
 pub use live::{Live, LiveArguments, MergeStrategy};

@@ -7,7 +7,7 @@ use saltern_value::{Map, Value, json};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::Options;
-use crate::{Host, Live, gpg, stateconf};
+use crate::{Host, Live, gpg, stateconf, stateconf_options};
 
 /// One thing to render.
 pub struct Request {
@@ -34,7 +34,7 @@ enum Step {
     Yaml,
     Json,
     Gpg,
-    Stateconf,
+    Stateconf(stateconf_options::Options),
 }
 
 /// What one step of a pipeline hands to the next.
@@ -109,9 +109,10 @@ impl Renderer {
             "yaml" => Ok(Step::Yaml),
             "json" => Ok(Step::Json),
             "gpg" => Ok(Step::Gpg),
-            "stateconf" | "stateconf yaml . jinja" => Ok(Step::Stateconf),
-            _ => Err(Diagnostic::new(format!("the renderer '{name}' is not supported"))
-                .hint("the renderers are jinja, yaml, json, gpg and stateconf, without options")),
+            _ => stateconf_options::Options::parse(name).map(Step::Stateconf).ok_or_else(|| {
+                Diagnostic::new(format!("the renderer '{name}' is not supported"))
+                    .hint("the renderers are jinja, yaml, json, gpg and stateconf [-Gos]")
+            }),
         };
         pipeline.split('|').map(str::trim).map(step).collect()
     }
@@ -168,8 +169,8 @@ impl Renderer {
                 )),
             },
             (Step::Json, Product::Text(input)) => read_json(&input).map(Product::Data),
-            (Step::Stateconf, Product::Text(input)) => {
-                self.stateconf(input, document, request, host).map(Product::Data)
+            (Step::Stateconf(options), Product::Text(input)) => {
+                self.stateconf(input, options, document, request, host).map(Product::Data)
             }
         }
     }
@@ -178,6 +179,7 @@ impl Renderer {
     fn stateconf(
         &self,
         input: Rendered,
+        options: stateconf_options::Options,
         document: &Document,
         request: &Request,
         host: &Arc<dyn Host>,
@@ -202,7 +204,7 @@ impl Renderer {
         if let Some(part) = stateconf::settings_part(&input.text) {
             self.overrides.add_variables(states(part)?, sls, &request.context).map_err(in_file)?;
         }
-        self.overrides.finish(states(&input.text)?, sls).map_err(in_file)
+        self.overrides.finish(states(&input.text)?, sls, options).map_err(in_file)
     }
 }
 

@@ -7,8 +7,9 @@ use saltern_core::Diagnostic;
 use saltern_value::{Map, Value, map};
 
 use crate::Live;
+use crate::stateconf_options::Options;
 
-const SET: &str = "stateconf.set";
+pub const SET: &str = "stateconf.set";
 const REQUISITES: [&str; 6] = ["require", "watch", "use", "listen", "onchanges", "onfail"];
 
 /// The settings that files rendered so far gave, with `extend`, to the files they include.
@@ -40,8 +41,9 @@ impl Overrides {
     }
 
     /// The file's states with their goal and their full IDs.
-    pub fn finish(&self, states: Value, sls: &str) -> Result<Value, Diagnostic> {
+    pub fn finish(&self, states: Value, sls: &str, options: Options) -> Result<Value, Diagnostic> {
         let mut states = declarations(states)?;
+        options.add_requisites(&mut states)?;
         let own = states
             .iter()
             .filter(|(id, _)| !["include", "exclude", "extend"].iter().any(|key| *id == key));
@@ -50,7 +52,7 @@ impl Overrides {
             functions.map(move |function| Value::from(map! { module_of(function) => id.clone() }))
         });
         let goal = map! { SET => [map! { "require" => Value::List(required.collect()) }] };
-        if states.insert(".goal", goal).is_some() {
+        if !options.omits_goal && states.insert(".goal", goal).is_some() {
             return Err(Diagnostic::new("stateconf makes the state '.goal' itself"));
         }
         let states = scoped(states, sls)?;
@@ -74,7 +76,7 @@ fn declarations(states: Value) -> Result<Map, Diagnostic> {
     Ok(states)
 }
 
-fn module_of(function: &Value) -> String {
+pub fn module_of(function: &Value) -> String {
     function.to_string().split('.').next().unwrap_or_default().to_owned()
 }
 
