@@ -59,6 +59,7 @@ impl Manifest {
         if yaml.len() > MAX_MANIFEST_BYTES {
             return Err(invalid(&"it is larger than 64 KiB"));
         }
+        let yaml = yaml.strip_prefix('\u{feff}').unwrap_or(yaml);
         let parsed = serde_yaml::from_str::<Self>(yaml);
         // A newer format explains whatever else could not be read.
         let format = match &parsed {
