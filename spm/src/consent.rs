@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use saltern_core::ModuleKind;
 use saltern_core::manifest::{self, Manifest};
-use saltern_core::permissions::{Consent, Permissions};
+use saltern_core::permissions::{Consent, Permissions, Places};
 
 use crate::package::Package;
 use crate::paths::STATES;
@@ -16,15 +16,20 @@ use crate::{Builtins, modules};
 /// The permissions of a package's components, by kind and name.
 type Components = HashMap<(ModuleKind, String), Permissions>;
 
-pub struct Powers {
+pub struct Powers<'a> {
     builtins: Builtins,
+    places: &'a Places,
     /// With each package's key, in the order in which they are searched.
     packaged: Vec<(String, Components)>,
 }
 
-impl Powers {
+impl<'a> Powers<'a> {
     /// Reads the modules from each package, or else from its record's folder.
-    pub fn new(builtins: Builtins, packages: &[(&Record, Option<&Package>)]) -> Self {
+    pub fn new(
+        builtins: Builtins,
+        places: &'a Places,
+        packages: &[(&Record, Option<&Package>)],
+    ) -> Self {
         let packaged = packages.iter().map(|(record, package)| {
             let read = |(kind, name): (ModuleKind, &str)| {
                 let path = modules::path_of(kind, name);
@@ -38,7 +43,7 @@ impl Powers {
             };
             (record.formula.key().to_owned(), components(record).filter_map(read).collect())
         });
-        Self { builtins, packaged: packaged.collect() }
+        Self { builtins, places, packaged: packaged.collect() }
     }
 
     fn lookup(&self, kind: ModuleKind, name: &str) -> Option<Permissions> {
@@ -53,9 +58,8 @@ impl Powers {
 
     fn consent(&self, record: &Record, kind: ModuleKind, name: &str) -> Option<Consent> {
         let (_, modules) = self.packaged.iter().find(|(key, _)| key == record.formula.key())?;
-        Some(Consent::new(modules.get(&(kind, name.into()))?, &|kind, name| {
-            self.lookup(kind, name)
-        }))
+        let lookup = |kind, name: &str| self.lookup(kind, name);
+        Some(Consent::new(modules.get(&(kind, name.into()))?, &lookup, self.places))
     }
 
     /// Writes what each module of `record` may do. Marks, and tells of, what is new since `earlier`.

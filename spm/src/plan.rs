@@ -157,8 +157,10 @@ impl Spm<'_> {
     /// Tells the operator what will happen. Says whether a replaced package gains permissions.
     fn show(&self, plan: &Plan) -> Result<bool> {
         let before: Vec<_> = plan.before.iter().map(|record| (record, None)).collect();
-        let (before, after) =
-            (Powers::new(self.builtins, &before), Powers::new(self.builtins, &plan.result()));
+        let places = self.places();
+        let before = Powers::new(self.builtins, &places, &before);
+        let after = Powers::new(self.builtins, &places, &plan.result());
+        let replaces_any = plan.departures().next().is_some();
         let (mut text, mut is_wider) = (String::new(), false);
         for (record, _) in &plan.arrivals {
             let Record { formula, source, .. } = record;
@@ -181,7 +183,9 @@ impl Spm<'_> {
             if let Some(old) = old.filter(|old| !old.source.is_same_publisher(source)) {
                 writeln!(text, "  it came from {} until now", old.source)?;
             }
-            is_wider |= after.describe(record, old.map(|_| &before), &mut text)?;
+            // A new version could otherwise put its wider module in a new dependency.
+            let is_compared = old.is_some() || replaces_any && !record.is_requested;
+            is_wider |= after.describe(record, is_compared.then_some(&before), &mut text)?;
             for (label, names) in
                 [("recommended", &formula.recommended), ("optional", &formula.optional)]
             {

@@ -141,7 +141,8 @@ impl Spm<'_> {
         }
         if !record.modules.is_empty() {
             writeln!(text, "Modules:")?;
-            Powers::new(self.builtins, &packages).describe(record, None, &mut text)?;
+            Powers::new(self.builtins, &self.places(), &packages)
+                .describe(record, None, &mut text)?;
         }
         self.console.print(text.trim_end());
         Ok(())

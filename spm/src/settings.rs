@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use saltern_core::config::{Config, Role};
+use saltern_core::permissions::Places;
 
 use crate::Spm;
 
@@ -56,6 +57,12 @@ pub fn repos_config(config: &Config) -> PathBuf {
 }
 
 impl Spm<'_> {
+    /// What stands for root here. A config that cannot be read runs no module, and adds nothing.
+    pub(crate) fn places(&self) -> Places {
+        let load = |role| Config::load(role, Some(self.config.config_dir()), Default::default());
+        Places::new([Role::Minion, Role::Master].map(load).iter().flatten())
+    }
+
     /// The minion or master has to allow an override to load it, so their word is enough.
     pub(crate) fn allows_override(&self, module: &str) -> Result<bool> {
         if self.config.allows_override(module) {

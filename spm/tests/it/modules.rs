@@ -1,7 +1,7 @@
 use saltern_core::ModuleKind::{Execution, State};
 use saltern_spm::{Allow, Publish};
 
-use crate::machine::{Machine, YES, assert_refused, component};
+use crate::machine::{Machine, YES, assert_refused, component, formula};
 
 /// A project as salt-extend leaves it.
 fn project(machine: &Machine, package: &str, version: &str, wasm: &[u8]) -> String {
@@ -107,6 +107,21 @@ fn yes_does_not_agree_to_wider_permissions() {
     assert_refused(install("3", "read: [/etc/a, /etc/c]", YES), "--allow-new-permissions");
     assert!(machine.said.take().contains("    read /etc/a\n    read /etc/c  NEW\n"));
     install("3", "read: [/etc/a, /etc/c]", Allow { new_permissions: true, ..YES }).unwrap();
+}
+
+#[test]
+fn yes_does_not_agree_to_the_module_of_a_new_dependency() {
+    let machine = Machine::new("");
+    machine.install(&machine.build("a", "1", &[("a/init.sls", b"")]).unwrap(), YES).unwrap();
+    project(&machine, "b", "1", &component("b", &[Execution], "write: [/etc]"));
+    let needs_b = formula("a", "2") + "dependencies: b";
+    let newer = machine.build("a", "2", &[("a/init.sls", b""), ("FORMULA", needs_b.as_bytes())]);
+    let (newer, folder) = (newer.unwrap(), &machine.path("repo"));
+    let publish = Publish { folder, keys: None, valid_for: "1d", force: false };
+    let root = machine.spm().create_repo(&publish).unwrap();
+    machine.spm().add_repo("team", &format!("file://{}", folder.display()), &root).unwrap();
+    assert_refused(machine.install(&newer, YES), "--allow-new-permissions");
+    machine.install(&newer, Allow { new_permissions: true, ..YES }).unwrap();
 }
 
 #[test]

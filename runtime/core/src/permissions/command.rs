@@ -24,6 +24,17 @@ pub(super) fn check_pattern(pattern: &str) -> Result<(), &'static str> {
     }
 }
 
+/// Whether a word can match more than one thing.
+pub(super) fn is_open(word: &str) -> bool {
+    glob::is_pattern(word) || word.ends_with(ANYTHING)
+}
+
+/// Whether a pattern leaves the program itself open, as `...` and `env A=1 ...` do.
+pub(super) fn admits_any_program(pattern: &[String]) -> bool {
+    let mut words = pattern.iter().skip_while(|word| *word == "env" || word.contains('='));
+    words.next().is_some_and(|word| word == ANYTHING)
+}
+
 pub(super) fn matches(pattern: &[String], arguments: &[impl AsRef<str>]) -> bool {
     // `reached[n]`: the words so far can match exactly the first n arguments.
     let mut reached = vec![false; arguments.len() + 1];

@@ -2,99 +2,24 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
 
 use saltern_value::glob;
 
-use super::{Capability, OWN_CACHE, Permissions, command, has_parent_segment};
+use super::command::{self, is_open};
+use super::{Capability, Permissions, Places, has_parent_segment};
 use crate::ModuleKind;
 
-/// Writing here, or to a folder above, leads to running code as root.
-const PATHS_THAT_RUN_CODE: &[&str] = &[
-    "/bin",
-    "/boot",
-    "/dev",
-    "/etc/apt",
-    "/etc/bash.bashrc",
-    "/etc/cron",
-    "/etc/default",
-    "/etc/dnf",
-    "/etc/dpkg",
-    "/etc/environment",
-    "/etc/group",
-    "/etc/init",
-    "/etc/ld.so",
-    "/etc/logrotate",
-    "/etc/modprobe",
-    "/etc/pam",
-    "/etc/passwd",
-    "/etc/profile",
-    "/etc/rc",
-    "/etc/salt",
-    "/etc/security",
-    "/etc/shadow",
-    "/etc/ssh",
-    "/etc/sudoers",
-    "/etc/sysconfig",
-    "/etc/sysctl",
-    "/etc/systemd",
-    "/etc/udev",
-    "/etc/yum",
-    "/lib",
-    "/opt/saltstack",
-    "/proc",
-    "/root",
-    "/run/systemd",
-    "/sbin",
-    "/srv/pillar",
-    "/srv/salt",
-    "/srv/spm",
-    "/sys",
-    "/usr/bin",
-    "/usr/lib",
-    "/usr/local",
-    "/usr/sbin",
-    "/var/cache/salt",
-    "/var/lib/dpkg",
-    "/var/lib/rpm",
-    "/var/lib/salt",
-    "/var/run/systemd",
-    "/var/spool/cron",
-];
-/// Reading here, or a folder above, gives keys that stand for root.
-const PATHS_WITH_KEYS: &[&str] =
-    &["/dev", "/etc/salt", "/etc/shadow", "/etc/ssh", "/proc/kcore", "/root", "/var/cache/salt"];
-/// Programs that run whatever their arguments or their input say.
-const INTERPRETERS: &[&str] = &[
-    "*sh",
-    "*awk",
-    "busybox",
-    "chroot",
-    "crontab",
-    "env",
-    "lua*",
-    "make",
-    "nice",
-    "node*",
-    "nohup",
-    "nsenter",
-    "perl*",
-    "php*",
-    "python*",
-    "ruby*",
-    "runuser",
-    "salt*",
-    "sed",
-    "setsid",
-    "su",
-    "sudo",
-    "systemd-run",
-    "timeout",
-    "xargs",
-];
-/// Variables that choose what code a program loads.
-const LOADER_VARIABLES: &[&str] =
-    &["BASH_ENV", "LD_AUDIT", "LD_LIBRARY_PATH", "LD_PRELOAD", "PATH", "PERL5OPT", "PYTHONPATH"];
+/// Programs that do whatever their arguments or their input say.
+const INTERPRETERS: &str = "*sh *awk at batch busybox chpasswd chroot cpio crontab dc dd doas docker \
+    ed env ex expect flock gdb ionice ld*.so* lua* make mariadb mysql newusers nice node* nohup \
+    nsenter patch perl* php* pkexec podman psql python* ruby* runuser salt* script sed setpriv \
+    setsid sftp sqlite3 stdbuf su sudo systemd-run tar taskset tee time timeout unshare vi vim* xargs";
+/// Any other variable may make some program load code or run a command.
+const HARMLESS_VARIABLES: &[&str] =
+    &["COLUMNS", "DEBIAN_FRONTEND", "LANG", "LANGUAGE", "LC_*", "NO_COLOR", "TERM", "TZ"];
+/// Functions and states of `file` that reach nothing but the path that they are given first.
+const PLAIN_FILE_FUNCTIONS: &str = "absent append directory directory_exists exists file_exists \
+    get_hash missing mkdir read remove stats touch write";
 /// Native functions that only read grains or work on their arguments.
 const HARMLESS_FUNCTIONS: &[&str] =
     &["grains.get", "grains.item", "grains.items", "log.*", "slsutil.merge", "slsutil.serialize"];
@@ -119,17 +44,18 @@ pub struct ConsentLine {
 pub type Lookup<'a> = &'a dyn Fn(ModuleKind, &str) -> Option<Permissions>;
 
 impl Consent {
-    pub fn new(permissions: &Permissions, lookup: Lookup<'_>) -> Self {
+    pub fn new(permissions: &Permissions, lookup: Lookup<'_>, places: &Places) -> Self {
         let mut lines = Vec::new();
         let (mut seen_acts, mut seen_lenders) = (BTreeSet::new(), BTreeSet::new());
         let mut pending = VecDeque::from([(permissions.clone(), None)]);
         while let Some((permissions, through)) = pending.pop_front() {
             for (&capability, entries) in &permissions.0 {
-                for entry in
-                    entries.iter().filter(|entry| seen_acts.insert((capability, entry.to_string())))
-                {
-                    let mut is_full_control = equals_root(capability, entry);
-                    if let Some(lender) = lender(capability, entry) {
+                for entry in entries {
+                    let mut is_full_control = equals_root(capability, entry, &permissions, places);
+                    if !seen_acts.insert((capability, entry.to_string(), is_full_control)) {
+                        continue;
+                    }
+                    if let Some(lender) = lender(capability, entry, places) {
                         match lookup(lender.0, &lender.1) {
                             Some(lent) if seen_lenders.insert(lender.clone()) => {
                                 pending.push_back((lent, Some(lender.1)))
@@ -153,7 +79,7 @@ impl Consent {
 }
 
 /// The module whose powers a call grant lends, unless the grant is for one plain act.
-fn lender(capability: Capability, entry: &str) -> Option<(ModuleKind, String)> {
+fn lender(capability: Capability, entry: &str, places: &Places) -> Option<(ModuleKind, String)> {
     let kind = match capability {
         Capability::Call => ModuleKind::Execution,
         Capability::States => ModuleKind::State,
@@ -161,19 +87,17 @@ fn lender(capability: Capability, entry: &str) -> Option<(ModuleKind, String)> {
     };
     let words = command::words(entry);
     let (function, arguments) = words.split_first()?;
-    let module = function.split('.').next()?;
+    let (module, name) = function.split_once('.').unwrap_or((function, ""));
     let is_fixed =
         !arguments.is_empty() && !words.iter().any(|word| is_open(word) || word.starts_with('-'));
     let is_plain = match module {
         "service" => is_fixed,
         "file" => {
-            let is_risky = |word: &String| {
-                [Capability::Read, Capability::Write].iter().any(|kind| equals_root(*kind, word))
-            };
             is_fixed
-                && !arguments
-                    .iter()
-                    .any(|word| has_parent_segment(word) || word.starts_with('~') || is_risky(word))
+                && PLAIN_FILE_FUNCTIONS.split(' ').any(|plain| plain == name)
+                && arguments[0].starts_with('/')
+                && !has_parent_segment(&arguments[0])
+                && !places.writing_equals_root(&arguments[0])
         }
         _ => {
             kind == ModuleKind::Execution
@@ -183,37 +107,48 @@ fn lender(capability: Capability, entry: &str) -> Option<(ModuleKind, String)> {
     (!is_plain).then(|| (kind, module.into()))
 }
 
-fn is_open(word: &str) -> bool {
-    glob::is_pattern(word) || word.ends_with(command::ANYTHING)
-}
-
-fn equals_root(capability: Capability, entry: &str) -> bool {
-    let touches = |places: &[&str]| {
-        let path: std::path::PathBuf = Path::new(entry).components().collect();
-        let reaches = |place: &&str| {
-            Path::new(place).starts_with(&path) || path.to_string_lossy().starts_with(place)
-        };
-        entry != OWN_CACHE && places.iter().any(reaches)
-    };
-    let words = command::words(entry);
-    let first = words.first().map_or("", String::as_str);
+/// Whether `entry` is as good as root to a module that has all of `held`.
+fn equals_root(capability: Capability, entry: &str, held: &Permissions, places: &Places) -> bool {
     match capability {
-        Capability::Read => touches(PATHS_WITH_KEYS),
-        Capability::Write => touches(PATHS_THAT_RUN_CODE),
+        Capability::Read => places.reading_equals_root(entry),
+        Capability::Write => places.writing_equals_root(entry),
         Capability::Query | Capability::Run => {
-            let program = first.rsplit('/').next().unwrap_or(first);
-            words.iter().any(|word| is_open(word))
-                || INTERPRETERS.iter().any(|name| glob::matches(name, program))
+            command_equals_root(&command::words(entry), held, places)
         }
         Capability::Call | Capability::States => {
-            ["cmd.", "module.", "state."].iter().any(|module| first.starts_with(module))
+            let function = command::words(entry).into_iter().next().unwrap_or_default();
+            ["cmd.", "module.", "state."].iter().any(|module| function.starts_with(module))
         }
+        // `*` sets variables for the whole job, and so for other modules' programs.
         Capability::Environment => {
-            entry.starts_with("LD_")
-                || LOADER_VARIABLES.iter().any(|name| glob::matches(entry, name))
+            let runs_programs = [Capability::Query, Capability::Run]
+                .iter()
+                .any(|kind| !held.entries(*kind).is_empty());
+            entry == "*"
+                || runs_programs
+                    && !HARMLESS_VARIABLES.iter().any(|name| glob::matches(name, entry))
         }
         _ => false,
     }
+}
+
+fn command_equals_root(words: &[String], held: &Permissions, places: &Places) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return false };
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let is_writable =
+        |path: &str| held.entries(Capability::Write).iter().any(|entry| places.covers(entry, path));
+    // A path may follow an option: `--file=/a`, `-f/a`.
+    let names_a_way_in = |word: &String| {
+        let path = word.rsplit('=').next().unwrap_or(word);
+        let path = if path.starts_with('-') { path.get(2..).unwrap_or("") } else { path };
+        let is_risky = path.starts_with('/') && places.writing_equals_root(path);
+        is_risky || has_parent_segment(path) || path.contains('/') && is_writable(path)
+    };
+    words.iter().any(|word| is_open(word))
+        || INTERPRETERS.split(' ').any(|pattern| glob::matches(pattern, name))
+        || program.contains('/')
+            && (!program.starts_with('/') || has_parent_segment(program) || is_writable(program))
+        || arguments.iter().any(names_a_way_in)
 }
 
 impl Display for ConsentLine {
@@ -237,7 +172,7 @@ mod tests {
             "status" => serde_yaml::from_str("{read: [/proc/uptime], call: [status.*]}").ok(),
             _ => None,
         };
-        Consent::new(&serde_yaml::from_str(yaml).unwrap(), &lookup)
+        Consent::new(&serde_yaml::from_str(yaml).unwrap(), &lookup, &Places::new([]))
     }
 
     #[test]
@@ -246,7 +181,10 @@ mod tests {
             "read: [/etc/nginx]",
             "write: [$cache, /srv/www]",
             "query: [nginx -t]",
-            "environment: [LANG]",
+            "read: [/proc/uptime, /proc/self/mounts, /dev/null]",
+            "write: [/var/www/app, /var/log/app, /etc/motd]",
+            "{environment: [LANG, LC_*], write: [/srv/www], run: [/usr/sbin/nginx -s reload]}",
+            "environment: [http_proxy]",
             "call: [service.reload nginx, file.touch /srv/www/up, status.uptime, grains.get]",
         ];
         let full = [
@@ -254,7 +192,23 @@ mod tests {
             "read: [/etc/salt/pki]",
             "write: [/etc/cron.d/job]",
             "write: [/etc/./systemd/]",
+            "read: [/proc/1/environ]",
+            "read: [/proc/4194303/root/etc]",
+            "write: [/etc/update-motd.d]",
+            "write: [/etc/nginx]",
+            "write: [/usr/share]",
+            "write: [/home/ada]",
+            "write: [/var/run/salt]",
             "run: [/bin/sh]",
+            "run: [chpasswd]",
+            "run: [./tool]",
+            "query: [cat /etc/shadow]",
+            "run: [curl -o/etc/cron.d/job example.com]",
+            "{write: [/srv/www], run: [/srv/www/tool]}",
+            "{write: [/srv/www], query: [nginx -t -c srv/www/conf]}",
+            "{environment: [GIT_PAGER], query: [git log]}",
+            "call: [file.set_mode /srv/www/tool 4755]",
+            "call: [file.touch etc/nologin]",
             "query: [git ...]",
             "environment: ['*']",
             "call: [cmd.run id]",

@@ -1,8 +1,9 @@
-//! What a module may do. This is policy alone: the sandbox asks, and nothing here touches the machine.
+//! What a module may do. This is policy alone: the sandbox asks, and nothing here changes the machine.
 
 mod command;
 mod consent;
 mod grants;
+mod places;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use serde::Deserialize;
 
 pub use consent::{Consent, ConsentLine};
 pub use grants::Grants;
+pub use places::Places;
 
 /// In `read` and `write`, the folder that is the module's own.
 pub const OWN_CACHE: &str = "$cache";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use saltern_core::permissions::Consent;
+use saltern_core::permissions::{Consent, Places};
 use saltern_core::{CallError, Function, ModuleKind, Parameter, ParameterKind, Reply, suggest};
 use saltern_value::{Map, Value, glob, map};
 
@@ -178,8 +178,11 @@ fn permissions(call: &Call) -> Result<Reply, CallError> {
     let lookup = |kind, module: &str| {
         Some(job.component(kind, module, &call.scope).ok()??.manifest().permissions.clone())
     };
+    let places = Places::new([job.engine().config()]);
     let consents = Vec::from_iter(
-        components.iter().map(|component| Consent::new(&component.manifest().permissions, &lookup)),
+        components
+            .iter()
+            .map(|component| Consent::new(&component.manifest().permissions, &lookup, &places)),
     );
     let mut report = map! {
         "summary" => &components[0].manifest().summary,
