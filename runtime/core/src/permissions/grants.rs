@@ -1,6 +1,7 @@
 //! Decides whether one module may do one thing, and words the denial.
 
 use std::fmt::Display;
+use std::net::IpAddr;
 
 use saltern_value::{Map, Value, glob};
 
@@ -71,11 +72,26 @@ impl Grants {
         let line = shlex::try_join(argv.iter().map(String::as_str))
             .map_err(|_| CallError::invalid("a program's argument has a NUL byte in it"))?;
         let covers = |pattern: &str| command::matches(&command::words(pattern), argv);
-        if self.check(&[Capability::Query], &line, &covers).is_ok() {
+        // A query that admits any program is no more than the word of whoever chose the program.
+        let is_vouched_for = !(scope.dry_run && scope.has_foreign_caller)
+            && !self.narrowed.0.contains_key(&Capability::Run);
+        let is_query = |pattern: &str| {
+            let words = command::words(pattern);
+            command::matches(&words, argv)
+                && (is_vouched_for || !command::admits_any_program(&words))
+        };
+        if self.check(&[Capability::Query], &line, &is_query).is_ok() {
             return Ok(());
         }
         self.check(&[Capability::Run], &line, &covers)?;
         self.check_change(scope, &format_args!("run {line}"))
+    }
+
+    /// Whether it may choose a program's arguments, which is shown as full control.
+    pub fn has_open_command(&self) -> bool {
+        let patterns = [Capability::Query, Capability::Run].map(|kind| self.declared.entries(kind));
+        let mut words = patterns.into_iter().flatten().flat_map(|pattern| command::words(pattern));
+        words.any(|word| command::is_open(&word))
     }
 
     /// A bare function name allows any arguments. A pattern after it must match the positional
@@ -141,13 +157,18 @@ impl Grants {
         })
     }
 
-    pub fn check_connect(&self, host: &str, port: u16) -> Result<(), CallError> {
+    /// `host` is as in a URL, with an IPv6 address in brackets. With no port, any granted one will do.
+    pub fn check_connect(&self, host: &str, port: Option<u16>) -> Result<(), CallError> {
         let host = host.to_ascii_lowercase();
-        let address = format!("{host}:{port}");
+        let address = port.map_or(host.clone(), |port| format!("{host}:{port}"));
         self.check(&[Capability::Connect], &address, &|entry| {
-            // The brackets of an IPv6 address are not a set of characters.
-            let pattern = entry.to_ascii_lowercase().replace('[', "[[]");
-            glob::matches(&pattern, &host) || glob::matches(&pattern, &address)
+            let entry = entry.to_ascii_lowercase();
+            let with_port = entry
+                .rsplit_once(':')
+                .filter(|(start, _)| !start.contains(':') || start.ends_with(']'));
+            let (hosts, ports) = with_port.unwrap_or((&entry, "*"));
+            host_matches(hosts, &host)
+                && port.is_none_or(|port| glob::matches(ports, &port.to_string()))
         })
     }
 
@@ -157,9 +178,47 @@ impl Grants {
     }
 }
 
+fn host_matches(pattern: &str, host: &str) -> bool {
+    // The brackets of an IPv6 address are not a set of characters.
+    if pattern.contains(':') {
+        return glob::matches(&pattern.replace('[', "[[]"), host);
+    }
+    // Anyone can have the name `10.0.0.example.com`.
+    let is_of_addresses = pattern.contains(|c: char| c.is_ascii_digit())
+        && !pattern.contains(|c: char| c.is_ascii_alphabetic());
+    glob::matches(pattern, host) && (!is_of_addresses || host.parse::<IpAddr>().is_ok())
+}
+
 fn is_within(entry: &str, key: &str, separator: char) -> bool {
     entry == "*"
         || key
             .strip_prefix(entry)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(separator))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connect_entry_admits_what_it_names() {
+        let cases = [
+            ("*", "[::1]", Some(80), true),
+            ("*:443", "example.com", Some(443), true),
+            ("*:443", "example.com", Some(80), false),
+            ("[::1]", "[::1]", Some(80), true),
+            ("[::1]", "[::1]", None, true),
+            ("[::1]:80", "[::1]", Some(81), false),
+            ("[fd00::*]:80", "[fd00::2]", Some(80), true),
+            ("Web[1-3].example.com", "web2.example.com", Some(80), true),
+            ("[a-c].example.com:80", "b.example.com", None, true),
+            ("10.0.0.*", "10.0.0.7", Some(80), true),
+            ("10.0.0.*", "10.0.0.example.com", Some(80), false),
+        ];
+        for (entry, host, port, expected) in cases {
+            let declared = serde_yaml::from_str(&format!("connect: ['{entry}']")).unwrap();
+            let grants = Grants::new("m", declared, Permissions::default());
+            assert_eq!(grants.check_connect(host, port).is_ok(), expected, "{entry} on {host}");
+        }
+    }
 }

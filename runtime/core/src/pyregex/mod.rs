@@ -150,12 +150,24 @@ impl Regex {
 
     /// `re.subn`: the text with up to `count` matches replaced (0 for all), and how many were.
     pub fn sub(&self, template: &str, text: &str, count: usize) -> Result<(String, usize), Error> {
+        self.sub_checked(template, text, count, |_| Ok(()))
+    }
+
+    /// As [`Self::sub`]. After each match `check` sees the text so far, and may give a reason to stop.
+    pub fn sub_checked(
+        &self,
+        template: &str,
+        text: &str,
+        count: usize,
+        mut check: impl FnMut(&str) -> Result<(), String>,
+    ) -> Result<(String, usize), Error> {
         let replacement = Replacement::parse(template, self)?;
         let (mut replaced, mut copied, mut made) = (String::new(), 0, 0);
         for found in self.find_iter(text).take(if count == 0 { usize::MAX } else { count }) {
             let found = found?;
             replaced.push_str(&text[copied..found.range().start]);
             replacement.expand(&found, text, &mut replaced)?;
+            check(&replaced).map_err(Error)?;
             (copied, made) = (found.range().end, made + 1);
         }
         replaced.push_str(&text[copied..]);

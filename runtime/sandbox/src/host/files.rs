@@ -1,7 +1,7 @@
 use std::fs::DirBuilder;
 use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use saltern_core::CallError;
 use saltern_core::permissions::{Capability, OWN_CACHE};
@@ -118,6 +118,28 @@ impl Guest {
             self.check_link_target(&new, &target)?;
         }
         Ok(new)
+    }
+
+    /// Where a program may start. Many take code from their folder, as git does from `.git/config`,
+    /// so a fixed command in a folder that the module fills would be any command.
+    pub(super) fn locate_working_directory(&self, path: &str) -> Result<PathBuf> {
+        let real = self.locate(path, true, Access::Read)?.into_real_path();
+        let grants = &self.current()?.grants;
+        let overlaps = |entry: &str| {
+            self.granted_paths.covers(entry, &real) || self.granted_paths.lies_in(entry, &real)
+        };
+        let is_confined =
+            !self.module.is_builtin && !self.may_write_anywhere() && !grants.has_open_command();
+        if is_confined
+            && real.parent().is_some()
+            && grants.check(&[Capability::Write], &"", &overlaps).is_ok()
+        {
+            return Err(self.needs_whole_machine(format_args!(
+                "start a program in {}, where it can write",
+                real.display()
+            )));
+        }
+        Ok(real)
     }
 
     fn umask(&self) -> Option<u32> {

@@ -15,7 +15,7 @@ const MAX_REDIRECTS: usize = 10;
 
 fn check_url(grants: &Grants, url: &Url) -> std::result::Result<(), CallError> {
     match (url.scheme(), url.host_str(), url.port_or_known_default()) {
-        ("http" | "https", Some(host), Some(port)) => grants.check_connect(host, port),
+        ("http" | "https", Some(host), Some(port)) => grants.check_connect(host, Some(port)),
         _ => Err(CallError::invalid(format!(
             "{} is not an http:// or https:// URL",
             without_secrets(url)

@@ -45,6 +45,8 @@ pub(crate) struct Guest {
     variables: Arc<Variables>,
     granted_paths: GrantedPaths,
     patterns: regex::Patterns,
+    /// By the current call.
+    logged_bytes: usize,
 }
 
 struct Call {
@@ -62,6 +64,7 @@ impl Guest {
             budget: Budget::new(&module.limits, module.is_builtin),
             granted_paths: GrantedPaths::new(module.own_cache.clone()),
             patterns: regex::Patterns::default(),
+            logged_bytes: 0,
             crash_reason: None,
             call: None,
             resources,
@@ -75,6 +78,7 @@ impl Guest {
         scope.has_foreign_caller |= !self.module.is_builtin;
         self.budget = Budget::new(&self.module.limits, self.module.is_builtin);
         self.crash_reason = None;
+        self.logged_bytes = 0;
         self.call = Some(Call { job, scope, grants: self.module.grants.clone() });
     }
 
@@ -97,6 +101,11 @@ impl Guest {
         // Sockets take a timeout of zero for a mistake.
         Ok(self.budget.allow(Some(wanted)).unwrap_or(wanted).max(Duration::from_micros(1)))
     }
+}
+
+/// Words the end of a module's time, when the host notices it while working for the module.
+fn overdue(module: &Module, exceeded: &wasmtime::Error) -> String {
+    format!("module '{}' {exceeded}", module.manifest().name)
 }
 
 impl wit::types::Host for Guest {}

@@ -10,7 +10,6 @@ use nix::unistd::{self, Gid, Uid, User};
 use saltern_core::permissions::{Capability, Grants};
 
 use super::accounts::{existing_user, group_ids};
-use super::files::Access;
 use super::{Call, Guest, Result, child};
 use crate::bindings::Error;
 use crate::bindings::wit::accounts::Account;
@@ -149,7 +148,7 @@ impl Guest {
         let identity = Identity::of(command, call)?;
         let variables = self.environment(command, identity.user.as_ref())?;
         let directory = match &command.directory {
-            Some(directory) => self.locate(directory, true, Access::Read)?.into_real_path(),
+            Some(directory) => self.locate_working_directory(directory)?,
             None => "/".into(),
         };
         let path = variables

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use saltern_core::pyregex::{self, Flags, Regex};
 
-use super::{Guest, Result};
+use super::{Guest, Result, overdue};
 use crate::bindings::Error;
 use crate::bindings::wit::regex::{Host, Span};
 
@@ -45,6 +45,9 @@ impl Host for Guest {
         for found in
             regex.find_iter(&text).take(if limit == 0 { usize::MAX } else { limit as usize })
         {
+            self.budget
+                .check()
+                .map_err(|exceeded| Error::failed(overdue(&self.module, &exceeded)))?;
             if matches.len() * match_bytes > self.module.limits.reply_bytes() {
                 return Err(Error::failed("a regular expression has too many matches to return"));
             }
@@ -67,10 +70,18 @@ impl Host for Guest {
         template: String,
         limit: u32,
     ) -> Result<(String, u32)> {
-        let (replaced, count) = self
-            .patterns
-            .compile(pattern)?
-            .sub(&template, &text, limit as usize)
+        let (budget, module) = (&mut self.budget, &self.module);
+        let check = |so_far: &str| {
+            if so_far.len() > module.limits.reply_bytes() {
+                return Err(format!(
+                    "the replaced text is larger than {} MB\nhint: the limit is `reply_mb` under `module_limits` in the config",
+                    module.limits.reply_mb
+                ));
+            }
+            budget.check().map_err(|exceeded| overdue(module, &exceeded))
+        };
+        let (replaced, count) = (self.patterns.compile(pattern)?)
+            .sub_checked(&template, &text, limit as usize, check)
             .map_err(Error::failed)?;
         Ok((replaced, count as u32))
     }

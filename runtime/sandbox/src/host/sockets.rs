@@ -3,7 +3,6 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream, ToSocketAddrs,
 use std::time::{Duration, Instant};
 
 use nix::sys::socket::SockaddrStorage;
-use saltern_core::permissions::Capability;
 use wasmtime::component::Resource;
 
 use super::{Guest, Result};
@@ -84,7 +83,7 @@ impl Host for Guest {
         port: u16,
         timeout_seconds: f64,
     ) -> Result<Resource<Connection>> {
-        self.current()?.grants.check_connect(&bracketed(&host), port)?;
+        self.current()?.grants.check_connect(&bracketed(&host), Some(port))?;
         let peer = format!("{}:{port}", bracketed(&host));
         let failed = |error| Error::io(format_args!("connect to {peer}"), error);
         let mut socket = Err(io::ErrorKind::AddrNotAvailable.into());
@@ -100,10 +99,7 @@ impl Host for Guest {
 
     fn resolve(&mut self, host: String) -> Result<Vec<String>> {
         // A name that is looked up leaves the machine, so it needs a grant, for whatever port.
-        self.current()?.grants.check(&[Capability::Connect], &host, &|entry| {
-            let pattern = entry.rsplit_once(':').map_or(entry, |(pattern, _)| pattern);
-            saltern_value::glob::matches(&pattern.to_ascii_lowercase(), &host.to_ascii_lowercase())
-        })?;
+        self.current()?.grants.check_connect(&bracketed(&host), None)?;
         let addresses = (host.as_str(), 0)
             .to_socket_addrs()
             .map_err(|error| Error::io(format_args!("resolve {host}"), error))?;

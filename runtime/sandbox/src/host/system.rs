@@ -3,7 +3,7 @@ use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::TimeZone;
 use saltern_core::digest::Algorithm;
 
-use super::{Guest, Result};
+use super::{Guest, Result, overdue};
 use crate::bindings::Error;
 use crate::bindings::wit::system::Host;
 
@@ -36,10 +36,7 @@ impl Host for Guest {
         self.budget.check().map_err(|exceeded| {
             Error::io(
                 format_args!("sleep for {seconds} s"),
-                std::io::Error::new(
-                    std::io::ErrorKind::TimedOut,
-                    format!("module '{}' {exceeded}", self.module.manifest().name),
-                ),
+                std::io::Error::new(std::io::ErrorKind::TimedOut, overdue(&self.module, &exceeded)),
             )
         })
     }

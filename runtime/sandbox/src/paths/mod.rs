@@ -29,18 +29,27 @@ impl GrantedPaths {
 
     /// Whether the manifest's `entry` is `real` or a folder above it.
     pub fn covers(&self, entry: &str, real: &Path) -> bool {
+        self.either_spelling(entry, |granted| real.starts_with(granted))
+    }
+
+    /// Whether the manifest's `entry` is in the folder `real`.
+    pub fn lies_in(&self, entry: &str, real: &Path) -> bool {
+        self.either_spelling(entry, |granted| granted.starts_with(real))
+    }
+
+    fn either_spelling(&self, entry: &str, test: impl Fn(&Path) -> bool) -> bool {
         let granted = if entry == OWN_CACHE { &self.own_cache } else { Path::new(entry) };
-        if real.starts_with(granted) {
+        if test(granted) {
             return true;
         }
-        // The entry may pass through a link, as /var/run does.
+        // The entry may pass through a link, as /var/run does. A link in place of the cache is the
+        // module's own work, and would let it write elsewhere in a dry run.
+        let links = Links { follow_last: entry != OWN_CACHE, follow_foreign: false };
         let mut resolved = self.resolved.borrow_mut();
-        let resolved = resolved.entry(entry.into()).or_insert_with(|| {
-            Place::find(granted, Links { follow_last: true, follow_foreign: false })
-                .checked_real_path()
-                .ok()
-        });
-        resolved.as_ref().is_some_and(|granted| real.starts_with(granted))
+        let resolved = resolved
+            .entry(entry.into())
+            .or_insert_with(|| Place::find(granted, links).checked_real_path().ok());
+        resolved.as_deref().is_some_and(test)
     }
 
     pub fn covers_own_cache(&self, entry: &str) -> bool {

@@ -272,7 +272,10 @@ fn remove_tree(parent: BorrowedFd<'_>, name: &OsStr, depth: usize) -> io::Result
     match fs::unlinkat(parent, name, AtFlags::REMOVEDIR) {
         Err(Errno::NOTEMPTY | Errno::EXIST) => {}
         Err(Errno::BUSY) => {
-            return Err(io::Error::other(format!("a file system is mounted on {}", name.display())));
+            return Err(io::Error::other(format!(
+                "a file system is mounted on {}",
+                name.display()
+            )));
         }
         other => return Ok(other?),
     }

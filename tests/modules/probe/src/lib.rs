@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use salt::fs::{self, Attributes};
 use salt::prelude::*;
 use salt::process::Command;
-use salt::{http, job, net, sources, system};
+use salt::{http, job, net, regex, sources, system};
 
 salt::execution_module!(attempt, count, spin, hoard, overflow, nest, panic, flood, doze);
 salt::state_module!(careless);
@@ -28,6 +28,9 @@ fn attempt(act: String, words: Rest<String>) -> Result<Value> {
         ("remove", [path]) => fs::remove_tree(path)?.into(),
         ("cache", []) => fs::write(&fs::join(&fs::cache_directory()?, "kept"), "")?.into(),
         ("run", argv) => Command::new(argv).run()?.trim().into(),
+        ("run-in", [folder, argv @ ..]) => {
+            Command::new(argv).directory(*folder).run()?.trim().into()
+        }
         ("run-as", [user]) => Command::new(["id", "-un"]).user(*user).run()?.trim().into(),
         ("variable", [name]) => {
             Command::new(["env"]).variable(name, "set").run()?.lines().collect()
@@ -37,6 +40,14 @@ fn attempt(act: String, words: Rest<String>) -> Result<Value> {
             let connection = net::Connection::open(net::Protocol::Tcp, host, port.parse()?, 5.0)?;
             connection.send("GET / HTTP/1.0\r\n\r\n")?;
             String::from_utf8(connection.receive(12)?)?.into()
+        }
+        ("resolve", [host]) => net::resolve(host)?.into(),
+        ("find", [pattern, text, times]) => {
+            regex::find_all(pattern, &text.repeat(times.parse()?))?.len().into()
+        }
+        ("log", [message, times]) => {
+            (0..times.parse()?).for_each(|_: u32| salt::log!(Error, "{message}"));
+            Value::Null
         }
         ("call", [function, arguments @ ..]) => job::call(function, arguments.iter().copied())?,
         ("apply", [function]) => job::apply(function, &map! { "name" => "x" })?.comment.into(),
