@@ -105,6 +105,8 @@ impl Request {
         let Self { name, place: Table { table, family }, position, save, .. } = self;
         let chain = Chain::new(family, &table, self.chain.as_deref())?;
         let rule = rule::build(self.options.0)?;
+        let is_by_number = action == Action::Delete && position.is_some();
+        ensure!(is_by_number || !rule.is_empty(), "Rule needs to be specified");
         let (letter, verb, done) = match action {
             Action::Append => ("A", "set", "Set"),
             Action::Insert => ("I", "set", "Set"),
@@ -148,7 +150,7 @@ impl Request {
             match action {
                 Action::Append => chain.run("-A", &rule),
                 Action::Insert => chain.insert(number()?, &rule),
-                Action::Delete if position.is_some() => chain.run("-D", &number()?.to_string()),
+                Action::Delete if is_by_number => chain.run("-D", &number()?.to_string()),
                 Action::Delete => chain.run("-D", &rule),
             }
             .context(format_args!(

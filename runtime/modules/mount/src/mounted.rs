@@ -184,8 +184,25 @@ impl Mounted {
                 request.remount()?;
                 outcome.changes.insert("umount", format!("Forced remount {reason}"));
             }
+            self.warn_if_unapplied(&current.point, outcome)?;
         }
         if job::is_dry_run() { Ok(()) } else { self.opts.remember(&current.point) }
+    }
+
+    /// A remount succeeds even where it ignores an option, as tmpfs does its `mode`.
+    fn warn_if_unapplied(&self, point: &str, outcome: &mut Outcome) -> Result<()> {
+        let Some(mount) = active::at(point)? else { return Ok(()) };
+        let fstype = &self.subject.fstype;
+        let left = self.comparison.differences(fstype, &self.opts, &mount.shown(), &self.opts)?;
+        if !left.is_empty() {
+            let warning = format!(
+                "The kernel still does not show the options ({}). Unmount {point} to apply them, or \
+                 list them in hidden_opts if it never shows them.",
+                left.join(",")
+            );
+            outcome.extra.insert("warnings", [warning]);
+        }
+        Ok(())
     }
 
     fn tolerates(&self, device: &str) -> Result<bool> {

@@ -10,8 +10,8 @@ use crate::unescape;
 /// Options that the kernel never shows, by the part before any `=`.
 const INVISIBLE: &str = "_netdev actimeo auto backup-volfile-servers bg bind comment credentials \
     defaults delay_connect direct-io-mode fg group intr loop noauto nobootwait nofail nointr \
-    nonempty nouser owner password port private rbind reconnect remount retry rprivate rshared \
-    rslave secretfile shared slave soft transform_symlinks user users";
+    nonempty nouser owner pass password password2 port private rbind reconnect remount retry \
+    rprivate rshared rslave secret secretfile shared slave soft transform_symlinks users";
 
 /// Flags that are in force unless the kernel shows their opposite.
 const IMPLIED: [(&str, &str); 8] = [
@@ -101,7 +101,10 @@ fn key_of(option: &str) -> &str {
 
 fn is_invisible(option: &str) -> bool {
     let key = key_of(option);
-    key.starts_with("x-") || key.starts_with("X-") || INVISIBLE.split(' ').any(|it| it == key)
+    option == "user"
+        || key.starts_with("x-")
+        || key.starts_with("X-")
+        || INVISIBLE.split(' ').any(|it| it == key)
 }
 
 #[derive(Arguments)]
@@ -137,7 +140,9 @@ impl Comparison {
                 (None, Some(current)) if !spelled.ends_with('%') => {
                     shown.contains(&spelled.as_str()) || self.as_shown(fstype, current)? == spelled
                 }
-                _ if fstype == "tmpfs" && TMPFS_DEFAULTS.contains(&spelled.as_str()) => true,
+                _ if fstype == "tmpfs" && TMPFS_DEFAULTS.iter().any(|it| key_of(it) == key) => {
+                    TMPFS_DEFAULTS.contains(&spelled.as_str())
+                }
                 // A value that cannot be seen is taken to be the one last set.
                 _ => key != spelled && remembered.has(option),
             };
@@ -169,6 +174,7 @@ impl Comparison {
             }
             Some(("uid", name)) => accounts::user(name)?.map(|user| format!("uid={}", user.uid)),
             Some(("gid", name)) => accounts::group(name)?.map(|group| format!("gid={}", group.gid)),
+            Some(("user", name)) if fstype == "cifs" => Some(format!("username={name}")),
             Some(("nfsvers", version)) if fstype.starts_with("nfs") => {
                 Some(format!("vers={version}"))
             }

@@ -1,0 +1,1 @@
+C.UTF-8: locale.system

@@ -1,0 +1,4 @@
+/tmp/new:
+  mount.swap
+/tmp/listed:
+  mount.swap

@@ -1,0 +1,1 @@
+Europe/Berlin: timezone.system
