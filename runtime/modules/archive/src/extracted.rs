@@ -197,7 +197,8 @@ impl Wanted {
     }
 
     fn origin(&self) -> Result<Origin> {
-        let saltenv = self.__env__.as_deref();
+        // The usual environment goes without saying, in messages too.
+        let saltenv = self.__env__.as_deref().filter(|saltenv| *saltenv != "base");
         let (url, own_hash) = origin::choose(&self.source, saltenv)?;
         let hash = own_hash.as_deref().or(self.source_hash.as_deref());
         let hash = hash.filter(|_| !self.skip_verify);

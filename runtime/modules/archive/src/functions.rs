@@ -1,8 +1,8 @@
 //! The functions that need no program.
 
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, Cursor};
 
-use salt::fs::{self, Attributes, FileKind, Replacement};
+use salt::fs::{self, Attributes, FileKind};
 use salt::prelude::*;
 use salt::system;
 use zip::write::SimpleFileOptions;
@@ -14,7 +14,10 @@ use crate::listing::Listing;
 use crate::origin::Origin;
 use crate::programs::{NoTemplate, Unzipping};
 use crate::sources;
-use crate::write::{self, Sink};
+use crate::write;
+
+/// A new zip is put together in memory.
+const MAX_ZIPPED_BYTES: u64 = 128 << 20;
 
 #[derive(Arguments)]
 pub struct Fetching {
@@ -125,8 +128,13 @@ pub fn make_zip(
     let mut files = walk(&sources, cwd)?;
     files.retain(|(path, _)| *path != zip_file);
 
-    let file = Replacement::new(&zip_file, Attributes::KEEP)?;
-    let mut writer = ZipWriter::new_stream(BufWriter::with_capacity(BUFFER_BYTES, Sink(&file)));
+    ensure!(
+        files.iter().map(|(_, found)| found.size).sum::<u64>() <= MAX_ZIPPED_BYTES,
+        "the sources are larger than {} MiB\nhint: use archive.cmd_zip",
+        MAX_ZIPPED_BYTES >> 20
+    );
+
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     let mut names = Vec::new();
     for (path, found) in files {
         let below_cwd = path.strip_prefix(&fs::join(cwd, "")).unwrap_or(&path);
@@ -134,8 +142,7 @@ pub fn make_zip(
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Deflated)
             .unix_permissions(found.mode)
-            .last_modified_time(zip_time(found.modified).unwrap_or_default())
-            .large_file(found.size >= 1 << 31);
+            .last_modified_time(zip_time(found.modified).unwrap_or_default());
         match found.kind {
             FileKind::Directory if name.is_empty() => continue,
             FileKind::Directory => {
@@ -153,8 +160,7 @@ pub fn make_zip(
         }
         names.push(name);
     }
-    writer.finish()?.flush()?;
-    file.commit()?;
+    fs::write(&zip_file, writer.finish()?.into_inner())?;
     Ok(names)
 }
 

@@ -1,7 +1,7 @@
 //! Carries out a plan.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::Read;
 
 use salt::fs::{self, Attributes, Replacement};
 use salt::prelude::*;
@@ -142,18 +142,4 @@ fn look_up(
         known.insert(name.clone(), find(name)?);
     }
     Ok(known[name])
-}
-
-/// A new file as something that a library can write to.
-pub struct Sink<'a>(pub &'a Replacement);
-
-impl Write for Sink<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).map_err(|error| io::Error::other(error.message))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
