@@ -8,11 +8,18 @@ use std::process::{Command, Stdio};
 use saltern_core::Diagnostic;
 use saltern_value::Value;
 
+use crate::Secrets;
+
 const BEGIN: &str = "-----BEGIN PGP MESSAGE-----";
 const END: &str = "-----END PGP MESSAGE-----";
 
 /// Decrypts every text within `value`, which lies under the keys `path`. Keys are left alone.
-pub fn decrypt(value: &mut Value, path: &str, keydir: &Path) -> Result<(), Diagnostic> {
+pub fn decrypt(
+    value: &mut Value,
+    path: &str,
+    keydir: &Path,
+    secrets: &Secrets,
+) -> Result<(), Diagnostic> {
     let below = |key: &dyn Display| format!("{path}{key}:");
     match value {
         Value::Str(text) if text.contains(BEGIN) => {
@@ -20,21 +27,21 @@ pub fn decrypt(value: &mut Value, path: &str, keydir: &Path) -> Result<(), Diagn
                 message: format!("{path} {}", fault.message).trim().into(),
                 ..fault
             };
-            *value = decrypt_text(text, keydir).map_err(named)?;
+            *value = decrypt_text(text, keydir, secrets).map_err(named)?;
             Ok(())
         }
         Value::List(items) => items
             .iter_mut()
             .enumerate()
-            .try_for_each(|(index, item)| decrypt(item, &below(&index), keydir)),
+            .try_for_each(|(index, item)| decrypt(item, &below(&index), keydir, secrets)),
         Value::Map(map) => {
-            map.iter_mut().try_for_each(|(key, value)| decrypt(value, &below(key), keydir))
+            map.iter_mut().try_for_each(|(key, value)| decrypt(value, &below(key), keydir, secrets))
         }
         _ => Ok(()),
     }
 }
 
-fn decrypt_text(mut rest: &str, keydir: &Path) -> Result<Value, Diagnostic> {
+fn decrypt_text(mut rest: &str, keydir: &Path, secrets: &Secrets) -> Result<Value, Diagnostic> {
     let mut plain = Vec::new();
     while let Some(start) = rest.find(BEGIN) {
         let length =
@@ -42,7 +49,9 @@ fn decrypt_text(mut rest: &str, keydir: &Path) -> Result<Value, Diagnostic> {
         let end = start + length + END.len();
         plain.extend(rest[..start].bytes());
         // A message given on one line has its line breaks spelled out.
-        plain.extend(run_gpg(&rest[start..end].replace("\\n", "\n"), keydir)?);
+        let secret = run_gpg(&rest[start..end].replace("\\n", "\n"), keydir)?;
+        secrets.remember_text(&String::from_utf8_lossy(&secret));
+        plain.extend(secret);
         rest = &rest[end..];
     }
     plain.extend(rest.bytes());

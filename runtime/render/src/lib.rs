@@ -15,9 +15,11 @@ mod live;
 mod options;
 mod python;
 mod renderer;
+mod secrets;
 mod stateconf;
 mod stateconf_options;
 
 pub use host::Host;
 pub use live::{Live, LiveArguments, MergeStrategy};
 pub use renderer::{Renderer, Request};
+pub use secrets::Secrets;

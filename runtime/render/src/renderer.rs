@@ -7,7 +7,7 @@ use saltern_value::{Map, Value, json};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::Options;
-use crate::{Host, Live, gpg, stateconf, stateconf_options};
+use crate::{Host, Live, Secrets, gpg, stateconf, stateconf_options};
 
 /// One thing to render.
 pub struct Request {
@@ -26,6 +26,7 @@ pub struct Renderer {
     for_files: OnceLock<Jinja>,
     for_sls: OnceLock<Jinja>,
     overrides: stateconf::Overrides,
+    secrets: Secrets,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +53,13 @@ impl Renderer {
             for_files: OnceLock::new(),
             for_sls: OnceLock::new(),
             overrides: Default::default(),
+            secrets: Secrets::default(),
         })
+    }
+
+    /// What this renderer has decrypted.
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// Renders with Jinja alone, as `template: jinja` does. A `#!` line is ordinary text.
@@ -80,7 +87,11 @@ impl Renderer {
         let steps = steps.map_err(|fault| fault.at(document.location(shebang.map(|_| 1))))?;
         let mut product = Product::Text(Rendered::verbatim(document.clone()));
         for step in steps {
+            let was_secret = matches!(&product, Product::Text(text) if text.is_secret());
             product = self.apply(step, product, &document, request, &host)?;
+            if was_secret && let Product::Data(data) = &product {
+                self.secrets.remember(data);
+            }
         }
         Ok(product.into_value())
     }
@@ -133,7 +144,8 @@ impl Renderer {
             ))),
             (Step::Gpg, input) => {
                 let mut value = input.into_value();
-                gpg::decrypt(&mut value, "", &self.options.gpg_keydir).map_err(in_file)?;
+                gpg::decrypt(&mut value, "", &self.options.gpg_keydir, &self.secrets)
+                    .map_err(in_file)?;
                 Ok(match value {
                     Value::Str(text) => {
                         Product::Text(Rendered::secret(text, document.location(None)))

@@ -55,7 +55,10 @@ impl Host for Session<'_> {
         arguments: Map,
         scope: &Scope,
     ) -> Result<Outcome, CallError> {
-        self.job.call_state(function, arguments, scope)
+        let mut outcome = self.job.call_state(function, arguments, scope)?;
+        let secrets = self.job.renderer()?.secrets();
+        outcome.changes.values_mut().for_each(|change| secrets.withhold_diffs(change));
+        Ok(outcome)
     }
 
     fn call(

@@ -1,0 +1,5 @@
+{% for key in ['password', 'token', 'colour'] %}
+/case/{{ key }}.conf:
+  file.managed:
+    - contents: setting = {{ pillar[key] }}
+{% endfor %}
