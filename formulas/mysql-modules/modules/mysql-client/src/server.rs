@@ -117,6 +117,7 @@ impl Server {
             bail!("mysql failed with status {}: {last}", output.status);
         };
         let code = place.split(' ').next().unwrap_or(place);
+        ensure!(code != "at", "mysql refused the SQL {place}: {reason}");
         let is_away = ERRORS_OF_NO_SERVER.contains(&code);
         let kind = if is_away { ErrorKind::NotFound } else { ErrorKind::Failed };
         Err(Error::new(kind, format!("MySQL Error {code}: {reason}")))
