@@ -43,10 +43,17 @@ impl Guest {
         grants.check(capabilities, &real.display(), &|entry| {
             self.granted_paths.covers(entry, real)
         })?;
-        if access == Access::Write && scope.dry_run && !self.granted_paths.covers(OWN_CACHE, real) {
+        if access == Access::Write && scope.dry_run && !self.is_only_in_cache(&place) {
             grants.check_change(scope, &format_args!("write {}", real.display()))?;
         }
         Ok(place)
+    }
+
+    /// A hard link made in an earlier run could give a file of the machine a name in the cache.
+    fn is_only_in_cache(&self, place: &Place) -> bool {
+        let is_shared = |found: Metadata| found.kind != FileKind::Directory && found.links > 1;
+        self.granted_paths.covers(OWN_CACHE, place.real_path())
+            && (self.module.is_builtin || !place.stat().ok().flatten().is_some_and(is_shared))
     }
 
     /// Runs `operation` at `path`. `verb` completes "cannot".
