@@ -73,12 +73,11 @@ impl Grants {
             .map_err(|_| CallError::invalid("a program's argument has a NUL byte in it"))?;
         let covers = |pattern: &str| command::matches(&command::words(pattern), argv);
         // A query that admits any program is no more than the word of whoever chose the program.
-        let is_vouched_for = !(scope.dry_run && scope.has_foreign_caller)
-            && !self.narrowed.0.contains_key(&Capability::Run);
+        let is_in_doubt = scope.dry_run && scope.has_foreign_caller
+            || self.narrowed.0.contains_key(&Capability::Run);
         let is_query = |pattern: &str| {
             let words = command::words(pattern);
-            command::matches(&words, argv)
-                && (is_vouched_for || !command::admits_any_program(&words))
+            command::matches(&words, argv) && !(is_in_doubt && command::admits_any_program(&words))
         };
         if self.check(&[Capability::Query], &line, &is_query).is_ok() {
             return Ok(());
