@@ -77,6 +77,10 @@ fn settle(wanted: &Wanted, is_to_run: bool, extra: &Extra) -> Result<Outcome> {
         if let Some(unmasking) = unmasking {
             join(&mut outcome, unmasking);
         }
+        if !is_offline && (!outcome.changes.is_empty() || outcome.verdict == Verdict::Pending) {
+            // Enabling or unmasking it does not make it read a watched file again.
+            outcome.extra.insert("force_mod_watch", is_to_run);
+        }
         return Ok(outcome);
     }
     let (action, would, did, failure) = match is_to_run {

@@ -25,7 +25,7 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, settings: &'a Settings, scope: &'a Scope) -> Self {
-        Self { host, settings, scope, zone: TimeZone::system() }
+        Self { host, settings, scope, zone: saltern_core::clock::local_zone() }
     }
 
     pub fn not_run(&self, result: bool, comment: String) -> Finished {
@@ -69,13 +69,20 @@ impl<'a> Call<'a> {
 
     pub fn run(self) -> Finished {
         let scope = self.context.scope;
-        let first = self.perform(self.chunk, &self.function, scope);
+        let mut first = self.perform(self.chunk, &self.function, scope);
+        // A change stands in for the reaction, unless the state says that this one does not.
+        let is_forced =
+            first.outcome.extra.remove("force_mod_watch").is_some_and(|is| is.is_truthy());
         let Outcome { changes, extra, .. } = &first.outcome;
-        let is_settled =
-            first.has_failed() || !changes.is_empty() || extra["skip_watch"].is_truthy();
+        let is_settled = first.has_failed()
+            || (!changes.is_empty() && !is_forced)
+            || extra["skip_watch"].is_truthy();
         match &self.reaction {
             Some((watcher, function)) if !is_settled => {
-                let reaction = self.perform(watcher, function, scope);
+                let mut reaction = self.perform(watcher, function, scope);
+                if is_forced {
+                    reaction.outcome = joined(first.outcome, reaction.outcome);
+                }
                 Finished { calls: first.calls + reaction.calls, ..reaction }
             }
             _ => first,
@@ -184,6 +191,17 @@ impl<'a> Call<'a> {
             self.context.host.reload(what);
         }
     }
+}
+
+/// One outcome for two steps, of which the first did not fail.
+fn joined(mut first: Outcome, second: Outcome) -> Outcome {
+    if second.result != Some(true) {
+        first.result = second.result;
+    }
+    first.changes.extend(second.changes);
+    first.extra.extend(second.extra);
+    first.comment = format!("{}\n{}", first.comment, second.comment);
+    first
 }
 
 fn failure(error: CallError) -> Outcome {
