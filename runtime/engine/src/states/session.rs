@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use saltern_core::suggest::near_names;
 use saltern_core::{CallError, Diagnostic, Job as _, Reply, Scope, Store};
 use saltern_render::Live;
 use saltern_state::{Errors, High, Plan, Settings};
@@ -64,11 +65,12 @@ impl<'a> Session<'a> {
 
     /// For a function that runs states, which one call at a time may do.
     pub fn run(call: &'a Call, work: impl FnOnce(&Self) -> Step) -> Result<Reply, CallError> {
+        refuse_mistyped_test(call)?;
         conclude(lock::take_turn(call).and_then(|_turn| work(&Self::new(call, lock::marker())?)))
     }
 
     fn new(call: &'a Call, mut options: Map) -> Step<Self> {
-        let keywords = call.extra_map()?;
+        let mut keywords = call.extra_map()?;
         if let Some(key) = UNSUPPORTED.iter().find(|key| keywords[key].is_truthy())
             && call.function() != "state.single"
         {
@@ -89,7 +91,14 @@ impl<'a> Session<'a> {
             options.insert("test", is_dry_run);
             call.job.with(Overrides { options, pillar: pillar.clone() })
         };
-        let test = call.value("test")?;
+        // Salt reads `Test=True` and `TEST=True` too. Where spellings disagree, the dry run wins.
+        let mut test = call.value("test")?;
+        for (key, _) in call.extra.iter().filter(|(key, _)| is_test(key)) {
+            let value = keywords.remove(key.as_str()).unwrap_or_default();
+            if test.is_null() || value.is_truthy() {
+                test = value;
+            }
+        }
         let mut dry_run = call.scope.dry_run
             || call.function() == "state.test"
             || if test.is_null() {
@@ -231,5 +240,25 @@ pub(super) fn names(value: &Value) -> Vec<String> {
                 .map(String::from)
                 .collect()
         }
+    }
+}
+
+fn is_test(keyword: &str) -> bool {
+    keyword.eq_ignore_ascii_case("test")
+}
+
+/// Salt ignores `tset=True` or `dry_run=True`, and changes the machine when a dry run was meant.
+fn refuse_mistyped_test(call: &Call) -> Result<(), CallError> {
+    let means_test = |key: &str| {
+        let key = key.to_lowercase().replace(['_', '-'], "");
+        key == "dryrun" || !near_names(&key, ["test"]).is_empty()
+    };
+    match call.extra.iter().find(|(key, _)| !is_test(key) && means_test(key)) {
+        // The keywords of `state.single` are its state's arguments, such as `text` and `dest`.
+        Some((key, _)) if call.function() != "state.single" => Err(CallError::invalid(format!(
+            "{} has no argument `{key}`\nhint: for a dry run, write test=True",
+            call.function()
+        ))),
+        _ => Ok(()),
     }
 }

@@ -1,0 +1,1 @@
+/tmp/made: file.touch
