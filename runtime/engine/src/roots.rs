@@ -298,8 +298,15 @@ impl Found {
     }
 
     pub fn read_text(&self) -> Result<String, CallError> {
-        std::fs::read_to_string(&self.file).map_err(|error| {
-            CallError::failed(format!("cannot read {}: {error}", self.file.display()))
+        let file = self.file.display();
+        let bytes = std::fs::read(&self.file)
+            .map_err(|error| CallError::failed(format!("cannot read {file}: {error}")))?;
+        String::from_utf8(bytes).map_err(|error| {
+            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = before.split(|&byte| byte == b'\n').count();
+            CallError::failed(format!(
+                "cannot read {file}: line {line} is not valid UTF-8\nhint: save the file as UTF-8"
+            ))
         })
     }
 }

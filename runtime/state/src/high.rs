@@ -186,8 +186,12 @@ impl Declaration {
                     );
                     errors.push(error(message).hint("list its arguments, or remove the colon"));
                 }
-                _ => errors
-                    .push(error(format!("State '{id}' in SLS '{sls}' is not formed as a list"))),
+                _ => {
+                    let message = format!("State '{id}' in SLS '{sls}' is not formed as a list");
+                    let hint =
+                        format!("indent each argument under `{key}:`, and start it with `- `");
+                    errors.push(origin.error_under(&id, &[&key], message).hint(hint));
+                }
             }
         }
         Some((id, declaration))

@@ -49,12 +49,13 @@ impl<'a> Index<'a> {
         reference: Reference<'_>,
         errors: &mut Vec<Diagnostic>,
     ) {
-        let error = chunk.error(format!(
+        let message = format!(
             "Referenced state does not exist for requisite [{keyword}: ({reference})] in state \
              [{}] in SLS [{}]",
             chunk.name,
             chunk.origin.sls()
-        ));
+        );
+        let error = chunk.origin.error_under(&chunk.id, &[keyword, reference.target], message);
         let hint = if errors.len() < HINTED_ERRORS { self.hint(reference) } else { None };
         errors.push(Diagnostic { hint, ..error });
     }

@@ -137,7 +137,16 @@ impl<'a> Loader<'a> {
         let hint = if !self.sources.has_environment(saltenv) {
             Some(format!("file_roots has no environment '{saltenv}'"))
         } else if self.errors.len() < HINTED_ERRORS {
-            did_you_mean(sls, self.sources.matching(saltenv, "*").unwrap_or_default())
+            let listed = self.sources.matching(saltenv, "*").unwrap_or_default();
+            if sls.contains('.') && listed.iter().any(|name| name == sls) {
+                Some("a dot in an SLS name stands for a /: rename the file or folder that has one in its own name".into())
+            } else if let Some(name) =
+                sls.strip_suffix(".sls").filter(|name| listed.iter().any(|known| known == name))
+            {
+                Some(format!("leave out the .sls: write {name}"))
+            } else {
+                did_you_mean(sls, listed.iter().filter(|name| *name != sls))
+            }
         } else {
             None
         };
