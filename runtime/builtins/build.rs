@@ -61,17 +61,12 @@ fn build_guests(folders: &Folders) -> Result<()> {
         "--exclude=salt-sdk-macros",
         "--exclude=salt-probe",
         "--release",
-        "--keep-going",
+        "--locked",
         "--target",
         GUEST_TARGET,
         "--target-dir",
     ]);
     let output = cargo.arg(&folders.guests).output()?;
-    if !output.status.success() {
-        // LENIENT
-        println!("cargo::warning=some guest does not compile; its last good build is used"); // LENIENT
-        return Ok(()); // LENIENT
-    } // LENIENT
     ensure!(
         output.status.success(),
         "cannot build the modules:\n{}",
@@ -118,12 +113,7 @@ fn guests_in(parent: &Path, folders: &Folders) -> Result<Vec<Guest>> {
                     component,
                 })
             };
-            let loaded = load().with_context(|| format!("cannot package {}", folder.display()));
-            if let Err(error) = &loaded {
-                println!("cargo::warning={error:#}");
-                continue;
-            } // LENIENT
-            guests.push(loaded?);
+            guests.push(load().with_context(|| format!("cannot package {}", folder.display()))?);
         }
     }
     Ok(guests)

@@ -4,6 +4,7 @@
 //! It knows nothing of templates, states or WebAssembly beyond reading a manifest.
 
 mod call;
+pub mod clock;
 pub mod config;
 mod diagnostic;
 pub mod digest;

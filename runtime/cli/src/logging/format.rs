@@ -2,7 +2,6 @@
 
 use std::cell::LazyCell;
 
-use jiff::Zoned;
 use saltern_value::Value;
 use tracing::{Level, Metadata};
 
@@ -23,7 +22,7 @@ impl Format {
 
     /// A field that we do not have, such as `jid`, is empty.
     pub fn line(&self, record: &Record<'_>) -> String {
-        let now = LazyCell::new(Zoned::now);
+        let now = LazyCell::new(saltern_core::clock::local_now);
         let Record { metadata, message } = record;
         let level =
             if *metadata.level() == Level::WARN { "WARNING" } else { metadata.level().as_str() };

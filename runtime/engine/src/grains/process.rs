@@ -63,6 +63,6 @@ pub(super) fn locale(_: &Grains) -> Map {
         "defaultlanguage" => language,
         "defaultencoding" => encoding,
         "detectedencoding" => encoding.to_lowercase(),
-        "timezone" => jiff::Zoned::now().strftime("%Z").to_string(),
+        "timezone" => saltern_core::clock::local_now().strftime("%Z").to_string(),
     } }
 }

@@ -6,7 +6,6 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use saltern_core::{CallError, Reply};
 use saltern_value::{Map, Value, json, map};
 
@@ -127,7 +126,7 @@ fn describe_holder(file: &File) -> String {
     let describe = || {
         let note = json::parse(&io::read_to_string(file).ok()?).ok()?;
         let started = Timestamp::from_second(note["started"].as_int()?).ok()?;
-        let started = started.to_zoned(TimeZone::system()).strftime("%Y, %b %d %H:%M:%S");
+        let started = started.to_zoned(saltern_core::clock::local_zone()).strftime("%Y, %b %d %H:%M:%S");
         (note["version"].as_int()? == FORMAT_VERSION).then(|| {
             format!(
                 "The function \"{}\" is running as PID {} and was started at {started}",

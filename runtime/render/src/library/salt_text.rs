@@ -142,13 +142,13 @@ fn snake_case(text: &str) -> String {
 
 fn format_time(call: &mut Call) -> Result {
     let time = match call.optional("date")?.map(|date| print::text(&date)).transpose()? {
-        None => Ok(jiff::Zoned::now()),
+        None => Ok(saltern_core::clock::local_now()),
         Some(date) => match parse_float(&date) {
             Some(seconds) => jiff::Timestamp::from_microsecond((seconds * 1e6).round() as i64)
-                .map(|moment| moment.to_zoned(jiff::tz::TimeZone::system())),
+                .map(|moment| moment.to_zoned(saltern_core::clock::local_zone())),
             None => date
                 .parse::<jiff::civil::DateTime>()
-                .and_then(|civil| civil.to_zoned(jiff::tz::TimeZone::system())),
+                .and_then(|civil| civil.to_zoned(saltern_core::clock::local_zone())),
         },
     };
     let time = time.map_err(|why| {

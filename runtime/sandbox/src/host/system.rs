@@ -20,7 +20,7 @@ impl Host for Guest {
                 "a time format may have at most {MAX_FORMAT_BYTES} bytes"
             )));
         }
-        let zone = if utc { TimeZone::UTC } else { TimeZone::system() };
+        let zone = if utc { TimeZone::UTC } else { saltern_core::clock::local_zone() };
         let config = Config::new().custom(PosixCustom::new()).lenient(true);
         Timestamp::from_microsecond((time * 1e6).round() as i64)
             .and_then(|time| {

@@ -110,14 +110,15 @@ pub fn copy(
     src: Path,
     /// The copy.
     dst: Path,
-    /// Allows a directory.
-    recurse: bool,
+    /// Allows a directory. Any true value will do, such as the path that `check_cmd` appends.
+    #[default(false)]
+    recurse: Value,
     /// Removes the directory at `dst` first.
     remove_existing: bool,
 ) -> Result<bool> {
     let (src, dst) = (src.absolute()?, dst.located()?);
     if fs::is_directory(src)? {
-        ensure!(recurse, "Cannot copy overwriting a directory without recurse flag set to true!");
+        ensure!(recurse.is_truthy(), "Cannot copy overwriting a directory without recurse flag set to true!");
         if remove_existing {
             tree::make_way(src, &dst)?;
         }
