@@ -206,7 +206,7 @@ impl KnownHosts {
 pub struct Wanted {
     /// The fingerprint that the host's key must have: hexadecimal with colons, or `SHA256:...`.
     pub fingerprint: Option<String>,
-    /// The key itself, so that the host is not asked. It needs `enc`.
+    /// The key itself, so that the host is not asked. It needs `enc`, and overrides `fingerprint`.
     pub key: Option<String>,
     /// The host's port.
     pub port: Option<u16>,
@@ -240,14 +240,18 @@ pub fn is_pinned(
 
 impl Wanted {
     pub fn check(&self) -> Result<()> {
+        let Some(key) = self.key.as_deref().map(str::trim) else { return Ok(()) };
+        ensure!(self.enc.is_some(), "Required argument \"enc\" if using \"key\" argument.");
         ensure!(
-            self.key.is_none() || self.fingerprint.is_none(),
-            "Specify either \"key\" or \"fingerprint\", not both."
+            key::is_valid(key),
+            "the argument 'key' is not a public key\n\
+             hint: give its base64 text alone, which starts with AAAA"
         );
-        ensure!(
-            self.key.is_none() || self.enc.is_some(),
-            "Required argument \"enc\" if using \"key\" argument."
-        );
+        if let Some(fingerprint) = &self.fingerprint
+            && !self.fingerprints.matches(key, fingerprint).unwrap_or(false)
+        {
+            salt::log!(Warning, "the fingerprint {fingerprint} is ignored: it is not the key's");
+        }
         Ok(())
     }
 
@@ -284,7 +288,6 @@ impl Wanted {
         if let Some((key, full_enc)) =
             self.key.as_deref().map(str::trim).zip(enc.map(key::full_type).transpose()?)
         {
-            ensure!(key::is_valid(key), "the argument 'key' must be the key's base64 text alone");
             file.replace(&host, enc, &[host.entry(full_enc, key, self.scan.hash_known_hosts)])?;
             let mut new = map! { "hostname" => name, "enc" => full_enc, "key" => key };
             new.extend(Map::from_iter(
