@@ -179,6 +179,7 @@ fn a_runaway_template_is_stopped() {
             ("{% include 'app/init.sls' %}".to_owned(), "nested too deeply"),
             ("{% import 'app/init.sls' as a %}".into(), "nested too deeply"),
             ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}".into(), "nested too deeply"),
+            ("{% extends 'app/init.sls' %}".into(), "extends itself"),
             ("{{ 'a' * 10 ** 12 }}".into(), "256 MiB"),
             ("{{ 'a'.center(10 ** 12) }}".into(), "256 MiB"),
             ("{{ '%999999999999s' % 1 }}".into(), "more than 30000"),

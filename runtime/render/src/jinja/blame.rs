@@ -70,6 +70,10 @@ fn describe(error: &Error) -> Diagnostic {
             "macros, imports or blocks are nested too deeply",
         )
         .hint("look for a macro that always calls itself, or templates that import each other"),
+        // minijinja's own text names the template by its number.
+        (_, Some(detail)) if detail.starts_with("cycle in template inheritance") => {
+            Diagnostic::new("a template extends itself, directly or through others")
+        }
         (ErrorKind::CannotUnpack, Some(detail)) => {
             Diagnostic::new(format!("cannot unpack: {detail}"))
         }
