@@ -58,12 +58,12 @@ pub fn compile(folder: &Path) -> Result<Vec<u8>> {
         .lines()
         .filter_map(|line| json::parse(line).ok())
         .collect();
-    let files = messages
+    let mut files = messages
         .iter()
         .flat_map(|message| message["filenames"].one_or_many())
         .filter_map(Value::as_str);
     // The project itself is built last.
-    let built = (files.filter(|file| file.ends_with(".wasm")).next_back())
+    let built = files.rfind(|file| file.ends_with(".wasm"))
         .context("cargo built no WebAssembly\nhint: Cargo.toml needs `crate-type = [\"cdylib\"]` under `[lib]`")?;
     fs::read(built).with_context(|| format!("cannot read {built}"))
 }

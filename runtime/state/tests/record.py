@@ -17,10 +17,13 @@ def run(name, result=True, changes=False, say="ran", cwd=None):
     return {"name": name, "result": None if held_back else result, "comment": str(say),
             "changes": {"made": "something"} if changes else {}}
 """
-FAKE = PLAIN + """
+FAKE = (
+    PLAIN
+    + """
 def mod_watch(name, sfun, **kwargs):
     return run(name, changes=True, say=f"reacted to {sfun}")
 """
+)
 
 
 def errors(answer):
@@ -36,17 +39,27 @@ def observe(case, folder):
     (folder / "states").mkdir()
     (folder / "states/plain.py").write_text(PLAIN)
     (folder / "states/fake.py").write_text(FAKE)
-    (folder / "minion").write_text(yaml.safe_dump({
-        "id": "minion", "file_client": "local", "root_dir": str(folder / "root"),
-        "enable_fqdns_grains": False, "states_dirs": [str(folder / "states")],
-        "file_roots": {name: [str(folder / name)] for name in ("base", "dev")},
-        "pillar_roots": {}, "failhard": case.get("failhard", False),
-    }))
+    (folder / "minion").write_text(
+        yaml.safe_dump(
+            {
+                "id": "minion",
+                "file_client": "local",
+                "root_dir": str(folder / "root"),
+                "enable_fqdns_grains": False,
+                "states_dirs": [str(folder / "states")],
+                "file_roots": {name: [str(folder / name)] for name in ("base", "dev")},
+                "pillar_roots": {},
+                "failhard": case.get("failhard", False),
+            }
+        )
+    )
     call = salt.client.Caller(mopts=salt.config.minion_config(str(folder / "minion"))).cmd
     wanted = case.get("apply", "main")
 
     chunks = call("state.show_low_sls", wanted)
-    yield "listed: " + ("error" if errors(chunks) else " ".join(f"{c['name']}@{c['order']}" for c in chunks))
+    yield "listed: " + (
+        "error" if errors(chunks) else " ".join(f"{c['name']}@{c['order']}" for c in chunks)
+    )
     results = call("state.apply", wanted, test=case.get("test", False))
     if errors(results):
         yield "error"
@@ -64,5 +77,9 @@ for path in map(Path, sys.argv[1:] or Path(__file__).parent.glob("cases/*.yaml")
     sections = []
     for name, case in yaml.safe_load(path.read_text()).items():
         with tempfile.TemporaryDirectory() as folder:
-            sections.append("".join(f"{line.rstrip()}\n" for line in [f"# {name}", *observe(case, Path(folder))]))
+            sections.append(
+                "".join(
+                    f"{line.rstrip()}\n" for line in [f"# {name}", *observe(case, Path(folder))]
+                )
+            )
     path.with_suffix(".stock").write_text("\n".join(sections))

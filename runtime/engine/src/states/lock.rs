@@ -126,7 +126,8 @@ fn describe_holder(file: &File) -> String {
     let describe = || {
         let note = json::parse(&io::read_to_string(file).ok()?).ok()?;
         let started = Timestamp::from_second(note["started"].as_int()?).ok()?;
-        let started = started.to_zoned(saltern_core::clock::local_zone()).strftime("%Y, %b %d %H:%M:%S");
+        let started =
+            started.to_zoned(saltern_core::clock::local_zone()).strftime("%Y, %b %d %H:%M:%S");
         (note["version"].as_int()? == FORMAT_VERSION).then(|| {
             format!(
                 "The function \"{}\" is running as PID {} and was started at {started}",

@@ -21,7 +21,9 @@ PILLAR = {"app": {"port": 80, "users": ["ada", "bob"]}}
 def minion_options(root):
     config = pathlib.Path(root, "minion")
     roots = {"base": [str(HERE / "files")]}
-    config.write_text(json.dumps({"id": "web1", "root_dir": root, "file_client": "local", "file_roots": roots}))
+    config.write_text(
+        json.dumps({"id": "web1", "root_dir": root, "file_client": "local", "file_roots": roots})
+    )
     return {**salt.config.minion_config(str(config)), "grains": {"id": "web1"}, "pillar": PILLAR}
 
 
@@ -29,7 +31,9 @@ def result_line(template, options, functions):
     context = {"opts": options, "saltenv": "base", "sls": "app", "salt": functions}
     context.update(grains={"id": "web1"}, pillar=copy.deepcopy(PILLAR))
     try:
-        result = salt.utils.templates.JINJA(template, from_str=True, to_str=True, tmplpath="/app/init.sls", **context)
+        result = salt.utils.templates.JINJA(
+            template, from_str=True, to_str=True, tmplpath="/app/init.sls", **context
+        )
     except Exception as error:
         return "!> " + str(error).splitlines()[0].split(";")[0]
     return "=> " + json.dumps(result["data"], ensure_ascii=False)

@@ -27,8 +27,7 @@ impl Call {
 
 impl sources::Host for Guest {
     fn stat(&mut self, url: String) -> Result<Option<Metadata>> {
-        let stat =
-            self.current()?.source_file(&url)?.map(|file| rustix::fs::stat(file)).transpose();
+        let stat = self.current()?.source_file(&url)?.map(rustix::fs::stat).transpose();
         Ok(stat
             .map_err(|error| Error::io(format_args!("look at {url}"), error))?
             .as_ref()

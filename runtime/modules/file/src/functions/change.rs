@@ -118,7 +118,10 @@ pub fn copy(
 ) -> Result<bool> {
     let (src, dst) = (src.absolute()?, dst.located()?);
     if fs::is_directory(src)? {
-        ensure!(recurse.is_truthy(), "Cannot copy overwriting a directory without recurse flag set to true!");
+        ensure!(
+            recurse.is_truthy(),
+            "Cannot copy overwriting a directory without recurse flag set to true!"
+        );
         if remove_existing {
             tree::make_way(src, &dst)?;
         }
