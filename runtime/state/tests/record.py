@@ -70,7 +70,8 @@ def observe(case, folder):
             start, names = comment.split(": ")
             comment = f"{start}: {', '.join(sorted(names.split(', ')))}"
         changed = " changed" if state["changes"] else ""
-        yield f"{state['__run_num__']} {tag.replace('_|-', '/')} {state['result']}{changed} {comment!r}"
+        name = tag.replace("_|-", "/")
+        yield f"{state['__run_num__']} {name} {state['result']}{changed} {comment!r}"
 
 
 for path in map(Path, sys.argv[1:] or Path(__file__).parent.glob("cases/*.yaml")):
