@@ -46,6 +46,11 @@ impl LineFile {
         self.lines.iter().map(|line| text_of(line))
     }
 
+    /// Whether a line, counted from 0, begins with a blank.
+    pub fn is_indented(&self, number: usize) -> bool {
+        matches!(self.lines[number].first(), Some(b' ' | b'\t'))
+    }
+
     /// Asks what becomes of each line, and tells whether any was not simply kept.
     pub fn edit(&mut self, mut decide: impl FnMut(&str) -> Edit) -> bool {
         let mut is_edited = false;

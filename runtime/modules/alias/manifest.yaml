@@ -1,0 +1,5 @@
+format: 1
+name: alias
+summary: Keeps mail aliases.
+permissions:
+  call: [aliases.*]

@@ -1,0 +1,2 @@
+team: {alias.present: [target: ada]}
+injected: {alias.present: [target: "ada\nroot: eve"]}
