@@ -90,10 +90,19 @@ pub fn mounted(state: Mounted, _extra: Extra) -> Result<Outcome> {
             (Some(_), false) => {}
         }
         if state.persist && !(state.mount && outcome.verdict == Verdict::Pending) {
+            let was_settled = is_settled(outcome);
             state.record(&request.name, outcome)?;
+            if was_settled && !is_settled(outcome) {
+                // A change to fstab alone does not stand in for the remount that a watch asks for.
+                outcome.extra.insert("force_mod_watch", true);
+            }
         }
         Ok(())
     }))
+}
+
+fn is_settled(outcome: &Outcome) -> bool {
+    outcome.changes.is_empty() && outcome.verdict != Verdict::Pending
 }
 
 fn attach(request: &Request, outcome: &mut Outcome) -> Result<()> {
