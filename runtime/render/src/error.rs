@@ -34,6 +34,17 @@ pub fn check_text_size(bytes: usize) -> Result<()> {
     Ok(())
 }
 
+/// Adds to a text. The limit is checked before any memory is taken, and none is taken beyond it.
+pub fn append(text: &mut String, more: &str) -> Result<()> {
+    let length = text.len() + more.len();
+    check_text_size(length)?;
+    if length > text.capacity() {
+        text.reserve_exact((text.capacity() * 2).clamp(length, MAX_TEXT_BYTES) - text.len());
+    }
+    text.push_str(more);
+    Ok(())
+}
+
 pub fn check_list_size(items: usize) -> Result<()> {
     if items > MAX_ITEMS {
         bail!("the template makes a list of more than {MAX_ITEMS} items");

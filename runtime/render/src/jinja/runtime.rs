@@ -8,7 +8,7 @@ use minijinja::{Environment, Error, ErrorKind, Output, State, Value};
 use super::blame::Moved;
 use super::render::{Render, running};
 use super::{Salt, imports, macros};
-use crate::error::{Place, Result, bail};
+use crate::error::{Place, Result, bail, check_list_size};
 use crate::library::{self, Kind};
 use crate::live::{Dict, List, Missing, Undefined, as_text, defined, to_data};
 use crate::python::call::{self, Arguments};
@@ -157,7 +157,11 @@ fn arguments(shape_and_values: &[Value]) -> Result<Arguments> {
     for (role, value) in shape.as_str().unwrap_or_default().split(',').zip(values) {
         match role {
             "" => arguments.positional.push_back(value.clone()),
-            "*" => arguments.positional.extend(access::items(value)?),
+            "*" => {
+                let items = access::items(value)?;
+                check_list_size(arguments.positional.len() + items.len())?;
+                arguments.positional.extend(items);
+            }
             "**" => {
                 for (name, value) in access::mapping(value)?.entries() {
                     let Some(name) = as_text(&name) else { bail!("the keys of ** must be text") };

@@ -6,7 +6,7 @@ use minijinja::Value;
 use saltern_core::pyregex::{self, Flags, Regex};
 use saltern_value::glob;
 
-use crate::error::{Result, error};
+use crate::error::{Result, append, call_error, check_text_size, error};
 use crate::live::{List, as_text};
 use crate::python::call::{Call, Table};
 use crate::python::number::{parse_float, parse_int};
@@ -16,11 +16,7 @@ use crate::python::{print, strings};
 const PATTERNS_KEPT: usize = 64;
 
 pub const FILTERS: Table = &[
-    ("regex_replace", |call| {
-        let (text, pattern, replacement) =
-            (call.text("txt")?, call.text("rgx")?, call.text("val")?);
-        Ok(compiled(&pattern, flags(call)?)?.sub(&replacement, &text, 0).map_err(error)?.0.into())
-    }),
+    ("regex_replace", regex_replace),
     ("regex_search", |call| groups(call, false)),
     ("regex_match", |call| groups(call, true)),
     ("regex_escape", |call| Ok(pyregex::escape(&call.text("value")?).into())),
@@ -58,6 +54,25 @@ pub const FILTERS: Table = &[
     ("strftime", format_time),
     ("date_format", format_time),
 ];
+
+fn regex_replace(call: &mut Call) -> Result {
+    let (text, pattern, replacement) =
+        (call.shared_text("txt")?, call.text("rgx")?, call.shared_text("val")?);
+    let regex = compiled(&pattern, flags(call)?)?;
+    // `sub_checked` takes 16 bytes for each character of a replacement, too much for a long one.
+    if replacement.len() > 1 << 20 && !replacement.contains('\\') {
+        let (mut replaced, mut copied) = (String::new(), 0);
+        for found in regex.find_iter(&text) {
+            let range = found.map_err(error)?.range();
+            append(&mut replaced, &text[copied..range.start])?;
+            append(&mut replaced, &replacement)?;
+            copied = range.end;
+        }
+        return append(&mut replaced, &text[copied..]).map(|()| replaced.into());
+    }
+    let check = |so_far: &str| check_text_size(so_far.len()).map_err(|why| call_error(why).message);
+    Ok(regex.sub_checked(&replacement, &text, 0, check).map_err(error)?.0.into())
+}
 
 fn flags(call: &mut Call) -> Result<Flags> {
     Ok(Flags::IGNORECASE.when(call.flag("ignorecase")?)

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use minijinja::{State, Value};
 
 use super::{Kind, by_name, hashing};
-use crate::error::{Result, bail, check_list_size};
+use crate::error::{Result, bail, check_list_size, check_text_size};
 use crate::jinja::Render;
 use crate::live::{List, Missing, Undefined, as_text, defined, equal};
 use crate::python::call::{self, Call, Table};
@@ -22,8 +22,9 @@ pub const FILTERS: Table = &[
     ("join", |call| {
         let (items, separator) = (call.items("value")?, call.given("d").unwrap_or("".into()));
         let path = call.optional("attribute")?;
-        let parts = items.iter().map(|item| print::text(&follow(call.state, item, path.as_ref())?));
-        strings::join(parts, &print::text(&separator)?)
+        let parts =
+            items.iter().map(|item| print::shared(&follow(call.state, item, path.as_ref())?));
+        strings::join(parts, &print::shared(&separator)?)
     }),
     ("reverse", |call| {
         let value = call.value("value")?;
@@ -163,9 +164,13 @@ fn map(call: &mut Call) -> Result {
     let mapped: Result<Vec<_>> = match call.optional_text("filter")? {
         Some(name) => {
             let (filter, arguments) = (by_name(Kind::Filter, &name)?, call.remaining());
-            items
-                .map(|item| call::run(call.state, &name, arguments.clone().after(item), filter))
-                .collect()
+            let mut bytes = 0;
+            let apply = |item| {
+                let mapped = call::run(call.state, &name, arguments.clone().after(item), filter)?;
+                bytes += mapped.as_bytes().map_or(0, <[u8]>::len);
+                check_text_size(bytes).map(|()| mapped)
+            };
+            items.map(apply).collect()
         }
         None => {
             let (path, default) = (call.value("attribute")?, call.optional("default")?);

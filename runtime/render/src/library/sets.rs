@@ -63,7 +63,13 @@ fn sifted(items: &[Value], other: &[Value], shared: bool) -> Result<Vec<Value>> 
 }
 
 fn pools(call: &mut Call) -> Result<Vec<Vec<Value>>> {
-    call.rest().iter().map(access::items).collect()
+    let mut total = 0;
+    let pool = |value: &Value| {
+        let items = access::items(value)?;
+        total += items.len();
+        check_list_size(total).map(|()| items)
+    };
+    call.rest().iter().map(pool).collect()
 }
 
 fn zip(call: &mut Call, length: fn(std::vec::IntoIter<usize>) -> Option<usize>) -> Result {

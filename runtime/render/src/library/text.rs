@@ -24,7 +24,8 @@ pub const FILTERS: Table = &[
     }),
     ("trim", |call| strings::strip(call, true, true)),
     ("replace", |call| {
-        let (text, old, new) = (call.printed("s")?, call.printed("old")?, call.printed("new")?);
+        let mut printed = |name| print::shared(&call.any(name)?);
+        let (text, old, new) = (printed("s")?, printed("old")?, printed("new")?);
         strings::replace(&text, &old, &new, call.optional_int("count")?)
     }),
     ("indent", indent),
@@ -38,7 +39,7 @@ pub const FILTERS: Table = &[
     }),
     ("format", |call| {
         let (template, positional, keywords) =
-            (call.printed("value")?, call.rest(), call.keywords());
+            (print::shared(&call.any("value")?)?, call.rest(), call.keywords());
         let values = match (positional.is_empty(), keywords.is_empty()) {
             (_, true) => List::tuple(positional),
             (true, false) => {

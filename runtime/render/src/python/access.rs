@@ -71,6 +71,10 @@ pub fn slice(owner: &Value, start: &Value, stop: &Value, step: &Value) -> Result
     let (start, stop, step) = (bound(start)?, bound(stop)?, bound(step)?.unwrap_or(1));
     if step == 0 {
         bail!("a slice's step cannot be zero");
+    } else if let Some(text) = as_text(owner).filter(|text| text.is_ascii()) {
+        String::from_utf8(sliced(text.as_bytes(), start, stop, step))
+            .map(Value::from)
+            .map_err(error)
     } else if let Some(text) = as_text(owner) {
         let characters: Vec<char> = text.chars().collect();
         Ok(String::from_iter(sliced(&characters, start, stop, step)).into())

@@ -8,8 +8,8 @@ use minijinja::value::{Object, ObjectRepr};
 use minijinja::{State, Value};
 
 use super::{access, number, print};
-use crate::error::{Result, bail, check_text_size, error};
-use crate::live::{as_text, defined, describe, present};
+use crate::error::{Result, bail, check_list_size, check_text_size, error};
+use crate::live::{List, as_text, defined, describe, present};
 
 /// A filter, test, global or method. A filter's input and a method's owner come first.
 pub type Builtin = fn(&mut Call) -> Result;
@@ -49,6 +49,7 @@ pub fn run(
     let result = callee(&mut call)?;
     call.finish()?;
     check_text_size(result.as_bytes().map_or(0, <[u8]>::len))?;
+    check_list_size(List::view(&result).map_or(0, |list| list.lock().len()))?;
     Ok(result)
 }
 
@@ -89,6 +90,13 @@ impl Call<'_, '_, '_> {
     pub fn text(&mut self, name: &str) -> Result<String> {
         let value = self.value(name)?;
         self.expect_text(name, &value)
+    }
+
+    /// As [`Self::text`], without a copy.
+    pub fn shared_text(&mut self, name: &str) -> Result<Arc<str>> {
+        let value = self.value(name)?;
+        as_text(&value).ok_or_else(|| self.wrong(name, "text", &value))?;
+        print::shared(&value)
     }
 
     pub fn optional_text(&mut self, name: &str) -> Result<Option<String>> {

@@ -89,6 +89,7 @@ pub const LIST_METHODS: Table = &[
     }),
     ("extend", |call| {
         let (list, more) = (owner::<List>(call)?, call.items("iterable")?);
+        check_list_size(list.lock().len() + more.len())?;
         change(&list, |items| items.extend(more))
     }),
     ("insert", |call| {

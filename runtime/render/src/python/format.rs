@@ -1,6 +1,7 @@
 //! `%` and `str.format`. Fields and arguments are matched here; minijinja lays out each value.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use minijinja::Value;
 use minijinja::formatting::{self, FormatStyle};
@@ -8,8 +9,11 @@ use minijinja::formatting::{self, FormatStyle};
 use super::call::Arguments;
 use super::number::{self, Number};
 use super::{access, print};
-use crate::error::{Result, bail, check_text_size, error};
+use crate::error::{Result, append, bail, error};
 use crate::live::{Dict, List, as_text, describe, present};
+
+/// The largest width or precision.
+const WIDEST: usize = 30_000;
 
 /// `template % values`.
 pub fn percent(template: &str, values: &Value) -> Result<String> {
@@ -18,7 +22,7 @@ pub fn percent(template: &str, values: &Value) -> Result<String> {
     let mut next = || unused.next().ok_or_else(|| error("not enough arguments for format string"));
     let (mut out, mut rest) = (String::new(), template);
     while let Some((plain, mut field)) = rest.split_once('%') {
-        out += plain;
+        append(&mut out, plain)?;
         let mut named = None;
         if let Some((name, after)) = field.strip_prefix('(').and_then(|field| field.split_once(')'))
         {
@@ -36,12 +40,15 @@ pub fn percent(template: &str, values: &Value) -> Result<String> {
         }
         let mut after = field[end..].trim_start_matches(['h', 'l', 'L']).chars();
         match after.next().ok_or_else(|| error("incomplete format"))? {
-            '%' => out.push('%'),
+            '%' => append(&mut out, "%")?,
             conversion => {
-                out += &percent_field(&spec, conversion, &named.map_or_else(&mut next, Ok)?)?
+                let value = named.map_or_else(&mut next, Ok)?;
+                match (conversion, spec.as_str()) {
+                    ('s', "") => append(&mut out, &print::shared(&value)?)?,
+                    _ => append(&mut out, &percent_field(&spec, conversion, &value)?)?,
+                }
             }
         }
-        check_text_size(out.len())?;
         rest = after.as_str();
     }
     let may_be_unused =
@@ -49,10 +56,10 @@ pub fn percent(template: &str, values: &Value) -> Result<String> {
     if !may_be_unused && unused.next().is_some() {
         bail!("not all arguments converted during string formatting");
     }
-    Ok(out + rest)
+    append(&mut out, rest).map(|()| out)
 }
 
-fn percent_field(spec: &str, conversion: char, value: &Value) -> Result<String> {
+fn percent_field(spec: &str, conversion: char, value: &Value) -> Result<Arc<str>> {
     let (conversion, value) = match conversion {
         's' | 'r' | 'a' => ('s', converted(conversion, value)?),
         'c' => ('c', value.clone()),
@@ -70,7 +77,7 @@ fn percent_field(spec: &str, conversion: char, value: &Value) -> Result<String> 
 
 fn converted(conversion: char, value: &Value) -> Result {
     Ok(Value::from(match conversion {
-        's' => print::text(value)?,
+        's' => return print::shared(value).map(Value::from),
         'r' => print::repr(value)?,
         'a' => print::repr(value)?.chars().fold(String::new(), |mut out, character| {
             _ = match u32::from(character) {
@@ -86,10 +93,17 @@ fn converted(conversion: char, value: &Value) -> Result {
 }
 
 /// minijinja measures text in bytes, so it is given one byte to stand for each character.
-fn lay_out(style: FormatStyle, field: &str, value: Value) -> Result<String> {
+fn lay_out(style: FormatStyle, field: &str, value: Value) -> Result<Arc<str>> {
     const STAND_IN: char = '\x01';
+    // Text longer than any width is cut or left alone, which its start shows without more copies.
+    if let Some(text) = as_text(&value)
+        && let Some((end, _)) = text.char_indices().nth(WIDEST + 1)
+    {
+        let start = lay_out(style, field, text[..end].into())?;
+        return if start.len() == end { print::shared(&value) } else { Ok(start) };
+    }
     let Some(text) = as_text(&value).filter(|text| !text.is_ascii()) else {
-        return formatting::format(style, field, &[value]);
+        return formatting::format(style, field, &[value]).map(Arc::from);
     };
     let stand_ins: String = text.chars().map(|_| STAND_IN).collect();
     let (laid_out, mut originals) =
@@ -97,14 +111,15 @@ fn lay_out(style: FormatStyle, field: &str, value: Value) -> Result<String> {
     Ok(laid_out
         .chars()
         .filter_map(|c| if c == STAND_IN { originals.next() } else { Some(c) })
-        .collect())
+        .collect::<String>()
+        .into())
 }
 
 fn check_widths(spec: &str) -> Result<()> {
     let too_wide =
-        |digits: &str| !digits.is_empty() && digits.parse::<u16>().map_or(true, |n| n > 30_000);
+        |digits: &str| !digits.is_empty() && digits.parse::<usize>().map_or(true, |n| n > WIDEST);
     if spec.split(|c: char| !c.is_ascii_digit()).any(too_wide) {
-        bail!("a width or precision in '{spec}' is more than 30000");
+        bail!("a width or precision in '{spec}' is more than {WIDEST}");
     }
     Ok(())
 }
@@ -123,10 +138,10 @@ impl Fields<'_> {
     fn expand(&mut self, mut rest: &str, may_nest: bool) -> Result<String> {
         let mut out = String::new();
         while let Some(start) = rest.find(['{', '}']) {
-            out += &rest[..start];
+            append(&mut out, &rest[..start])?;
             rest = &rest[start..];
             if rest.starts_with("{{") || rest.starts_with("}}") {
-                out += &rest[..1];
+                append(&mut out, &rest[..1])?;
                 rest = &rest[2..];
                 continue;
             }
@@ -138,14 +153,13 @@ impl Fields<'_> {
             let Some(end @ 1..) = end else {
                 bail!("a single '{}' in a format string", &rest[..1])
             };
-            out += &self.field(&rest[1..end], may_nest)?;
-            check_text_size(out.len())?;
+            append(&mut out, &self.field(&rest[1..end], may_nest)?)?;
             rest = &rest[end + 1..];
         }
-        Ok(out + rest)
+        append(&mut out, rest).map(|()| out)
     }
 
-    fn field(&mut self, field: &str, may_nest: bool) -> Result<String> {
+    fn field(&mut self, field: &str, may_nest: bool) -> Result<Arc<str>> {
         let mut in_brackets = false;
         let colon = field.find(|character| {
             in_brackets = (in_brackets || character == '[') && character != ']';
@@ -159,11 +173,13 @@ impl Fields<'_> {
         };
         let spec = if may_nest { self.expand(spec, false)? } else { spec.to_owned() };
         if spec.is_empty() {
-            return print::text(&value);
+            return print::shared(&value);
         }
         check_widths(&spec)?;
         let value = match Number::of(present(&value)?) {
-            Some(number) if spec.ends_with('%') => return percentage(&spec, number.float()),
+            Some(number) if spec.ends_with('%') => {
+                return percentage(&spec, number.float());
+            }
             Some(Number::Int(number)) => number::integer(number),
             None if as_text(&value).is_none() => {
                 bail!("{} cannot take the format '{spec}'", describe(&value))
@@ -213,7 +229,7 @@ impl Fields<'_> {
 }
 
 /// The `%` type, which minijinja lacks: the digits are laid out first, then padded with their sign.
-fn percentage(spec: &str, number: f64) -> Result<String> {
+fn percentage(spec: &str, number: f64) -> Result<Arc<str>> {
     let spec = spec.trim_end_matches('%');
     let (layout, precision) = spec.rsplit_once('.').unwrap_or((spec, "6"));
     let sign = if layout.contains('+') { "+" } else { "" };
@@ -228,9 +244,9 @@ fn percentage(spec: &str, number: f64) -> Result<String> {
 }
 
 /// The `=` alignment, which minijinja also lacks.
-fn padded_after_sign(fill: char, spec: &str, value: Value) -> Result<String> {
+fn padded_after_sign(fill: char, spec: &str, value: Value) -> Result<Arc<str>> {
     let padded = lay_out(FormatStyle::StrFormat, &format!("{{:*>{spec}}}"), value)?;
     let number = padded.trim_start_matches('*');
     let (sign, digits) = number.split_at(number.starts_with(['+', '-', ' ']).into());
-    Ok([sign, &fill.to_string().repeat(padded.len() - number.len()), digits].concat())
+    Ok([sign, &fill.to_string().repeat(padded.len() - number.len()), digits].concat().into())
 }

@@ -11,7 +11,7 @@ use crate::live::{Dict, List, Walk, as_text, defined, describe, equal, present, 
 
 pub fn binary(operator: &str, a: &Value, b: &Value) -> Result {
     match operator {
-        "~" => joined_text(&print::text(a)?, &print::text(b)?),
+        "~" => joined_text(&print::shared(a)?, &print::shared(b)?),
         "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "not in" => {
             holds(operator, a, b).map(Value::from)
         }
@@ -47,8 +47,8 @@ fn on_sequences(operator: &str, a: &Value, b: &Value) -> Result {
         ("+", Some(a), Some(b)) => joined_text(a, b),
         ("+", ..) => match (List::view(a), List::view(b)) {
             (Some(first), Some(second)) => {
-                let items = [first.items(), second.items()].concat();
-                check_list_size(items.len())?;
+                check_list_size(access::length(a)? + access::length(b)?)?;
+                let items = first.items().into_iter().chain(second.items());
                 Ok(List::of_kind(items, first.is_tuple()))
             }
             _ => Err(unsupported(operator, a, b)),

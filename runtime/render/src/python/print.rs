@@ -1,17 +1,23 @@
 //! `str()` and `repr()`, and the variant of them that `{{ }}` uses.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use minijinja::Value;
 use saltern_value::python::write_str_repr;
 
 use super::call::Callable;
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, check_text_size};
 use crate::jinja::Module;
 use crate::live::{Dict, List, Undefined, Walk, as_text, defined, describe, present, to_data};
 
 pub fn text(value: &Value) -> Result<String> {
     top_level(value, false)
+}
+
+/// As [`text`], without copying a value that is text already, which may be near the limit.
+pub fn shared(value: &Value) -> Result<Arc<str>> {
+    as_text(value).and_then(|_| value.to_str()).map_or_else(|| text(value).map(Arc::from), Ok)
 }
 
 /// What `{{ value }}` writes. Salt quotes a mapping's multi-line values so that YAML reads them back.
@@ -50,6 +56,7 @@ impl Printer {
     fn value(&mut self, value: &Value, walk: &mut Walk) -> Result<()> {
         walk.enter(value, |walk| {
             if let Some(text) = as_text(value) {
+                check_text_size(self.out.len() + text.len())?;
                 write_str_repr(&mut self.out, text)?;
             } else if let Some(dict) = Dict::view(value) {
                 self.dict(dict, walk)?;

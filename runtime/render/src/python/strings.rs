@@ -6,7 +6,7 @@ use saltern_core::pytext::{lines_with_ends, split_lines};
 use super::call::{Arguments, Call, Table};
 use super::operators::repeat_text;
 use super::{access, format, print};
-use crate::error::{Result, bail, check_list_size, check_text_size, error};
+use crate::error::{MAX_TEXT_BYTES, Result, append, bail, check_list_size, check_text_size, error};
 use crate::live::{List, as_text};
 
 pub const METHODS: Table = &[
@@ -15,7 +15,7 @@ pub const METHODS: Table = &[
     ("strip", |call| strip(call, true, true)),
     ("lstrip", |call| strip(call, true, false)),
     ("rstrip", |call| strip(call, false, true)),
-    ("format", |call| Ok(format::braces(&call.text("self")?, &call.remaining())?.into())),
+    ("format", |call| Ok(format::braces(&call.shared_text("self")?, &call.remaining())?.into())),
     ("format_map", |call| {
         let template = call.text("self")?;
         let entries = call
@@ -29,15 +29,16 @@ pub const METHODS: Table = &[
     ("startswith", |call| has_affix(call, |text, prefix| text.starts_with(prefix))),
     ("endswith", |call| has_affix(call, |text, suffix| text.ends_with(suffix))),
     ("join", |call| {
-        let (separator, items) = (call.text("self")?, call.items("iterable")?);
+        let (separator, items) = (call.shared_text("self")?, call.items("iterable")?);
         let text = |item: &Value| match as_text(crate::live::present(item)?) {
-            Some(text) => Ok(text.to_owned()),
+            Some(_) => print::shared(item),
             None => Err(call.wrong("iterable", "items of text", item)),
         };
         join(items.iter().map(text), &separator)
     }),
     ("replace", |call| {
-        let (text, old, new) = (call.text("self")?, call.text("old")?, call.text("new")?);
+        let (text, old, new) =
+            (call.shared_text("self")?, call.shared_text("old")?, call.shared_text("new")?);
         replace(&text, &old, &new, call.optional_int("count")?)
     }),
     ("lower", |call| Ok(call.text("self")?.to_lowercase().into())),
@@ -150,20 +151,29 @@ fn list_of<'t>(parts: impl Iterator<Item = &'t str>) -> Result {
     parts.enumerate().map(counted).collect::<Result<Vec<_>>>().map(List::of)
 }
 
-pub fn join(parts: impl Iterator<Item = Result<String>>, separator: &str) -> Result {
+pub fn join(parts: impl Iterator<Item = Result<impl AsRef<str>>>, separator: &str) -> Result {
     let mut joined = String::new();
     for (index, part) in parts.enumerate() {
-        joined += if index > 0 { separator } else { "" };
-        joined += &part?;
-        check_text_size(joined.len())?;
+        append(&mut joined, if index > 0 { separator } else { "" })?;
+        append(&mut joined, part?.as_ref())?;
     }
     Ok(joined.into())
 }
 
 pub fn replace(text: &str, old: &str, new: &str, count: Option<i64>) -> Result {
     let count = count.and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
-    check_text_size(text.matches(old).take(count).count().saturating_mul(new.len()))?;
-    Ok(text.replacen(old, new, count).into())
+    let growth = new.len().saturating_sub(old.len());
+    let Some(room) = MAX_TEXT_BYTES.saturating_sub(text.len()).checked_div(growth) else {
+        return Ok(text.replacen(old, new, count).into());
+    };
+    let length = text.len() + growth * text.matches(old).take(count.min(room + 1)).count();
+    check_text_size(length)?;
+    let (mut replaced, mut copied) = (String::with_capacity(length), 0);
+    for (start, _) in text.match_indices(old).take(count) {
+        replaced.extend([&text[copied..start], new]);
+        copied = start + old.len();
+    }
+    Ok((replaced + &text[copied..]).into())
 }
 
 pub fn capitalize(text: &str) -> String {
@@ -279,6 +289,7 @@ fn justify(call: &mut Call, left: fn(usize, usize) -> usize) -> Result {
 
 pub fn pad(text: &str, width: usize, fill: &str, left: fn(usize, usize) -> usize) -> Result {
     let spare = width.saturating_sub(text.chars().count());
+    check_text_size(spare.saturating_mul(fill.len()).saturating_add(text.len()))?;
     let left = left(spare, width);
     Ok([&repeat_text(fill, left)?, text, &repeat_text(fill, spare - left)?].concat().into())
 }
