@@ -18,6 +18,7 @@ use saltern_value::{Map, Value};
 use self::stores::{PillarSource, Stores};
 use self::templates::Templates;
 use crate::loader::Loader;
+use crate::natives::Accumulators;
 use crate::target::Minion;
 use crate::top::{Matches, Top};
 use crate::{Engine, natives};
@@ -37,6 +38,7 @@ struct Shared {
     loader: Loader,
     instances: Instances,
     templates: Templates,
+    accumulators: Accumulators,
     grain_modules_checked: Once,
 }
 
@@ -63,6 +65,7 @@ impl Job {
             loader: Loader::new(engine.clone()),
             instances: Instances::default(),
             templates: Templates::default(),
+            accumulators: Accumulators::default(),
             grain_modules_checked: Once::new(),
             engine,
         };
@@ -81,7 +84,7 @@ impl Job {
             self.mark_as_own_function(function, &mut arguments);
             saltern_core::Job::call(self, function, arguments, &Scope::default())
         };
-        let reply = std::thread::scope(|threads| {
+        let mut reply = std::thread::scope(|threads| {
             let thread = std::thread::Builder::new().stack_size(Scope::STACK_BYTES);
             let thread = thread
                 .spawn_scoped(threads, call)
@@ -91,6 +94,9 @@ impl Job {
                 .map_err(|_| CallError::new(ErrorKind::Crashed, format!("{function} crashed")))?
         })?;
         let native = natives::find(ModuleKind::Execution, function);
+        if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {
+            reply.retcode = 1;
+        }
         Ok(Answer { reply, outputter: native.and_then(|native| native.outputter) })
     }
 
@@ -132,6 +138,10 @@ impl Job {
 
     pub fn engine(&self) -> &Arc<Engine> {
         &self.shared.engine
+    }
+
+    pub(crate) fn accumulators(&self) -> &Accumulators {
+        &self.shared.accumulators
     }
 
     /// The config, with this view's overrides.

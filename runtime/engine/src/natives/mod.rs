@@ -1,5 +1,6 @@
 //! The functions that work on the engine's own data, and so cannot be components.
 
+mod accumulator;
 mod config;
 mod defaults;
 mod grain_states;
@@ -17,10 +18,12 @@ mod targets;
 
 use saltern_core::ModuleKind;
 
+pub(crate) use accumulator::Accumulators;
 pub(crate) use native::{Body, Call, Native};
 
 /// Each native module with its kind and its functions. A built-in may add to a module listed here.
 const MODULES: &[(ModuleKind, &str, &[Native])] = &[
+    (ModuleKind::Execution, "accumulator", accumulator::FUNCTIONS),
     (ModuleKind::Execution, "config", config::FUNCTIONS),
     (ModuleKind::Execution, "cp", sources::FUNCTIONS),
     (ModuleKind::Execution, "defaults", defaults::FUNCTIONS),

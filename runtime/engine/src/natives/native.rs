@@ -19,6 +19,8 @@ pub(crate) struct Native {
     /// It is refused in a dry run.
     pub is_change: bool,
     pub outputter: Option<&'static str>,
+    /// Whether this result is a failure when the user called the function.
+    pub shows_failure: fn(&Value) -> bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +59,7 @@ impl Native {
     }
 
     const fn new(signature: &'static str, doc: &'static str, body: Body) -> Self {
-        Self { signature, doc, body, is_change: false, outputter: None }
+        Self { signature, doc, body, is_change: false, outputter: None, shows_failure: |_| false }
     }
 
     /// Marks a function that changes the machine.
@@ -68,6 +70,10 @@ impl Native {
     /// Names the outputter that shows the function's result best.
     pub const fn shown_as(self, outputter: &'static str) -> Self {
         Self { outputter: Some(outputter), ..self }
+    }
+
+    pub const fn failing_if(self, shows_failure: fn(&Value) -> bool) -> Self {
+        Self { shows_failure, ..self }
     }
 
     /// With the module's: `grains.item`.

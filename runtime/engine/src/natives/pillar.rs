@@ -31,17 +31,20 @@ pub(super) const FUNCTIONS: &[Native] = &[
         "pillar.items(*args, pillar=None, pillar_enc=None, pillarenv=None, saltenv=None, unmask=None)",
         "The whole pillar, newly compiled and masked as by pillar.get. `pillar` is merged over it.",
         |call| shown(call, items(call)?),
-    ),
+    )
+    .failing_if(lists_errors),
     Native::live(
         "pillar.data(*args, pillar=None, pillar_enc=None, pillarenv=None, saltenv=None, unmask=None)",
         "The same as pillar.items.",
         |call| shown(call, items(call)?),
-    ),
+    )
+    .failing_if(lists_errors),
     Native::live(
         "pillar.ls(*args, pillar=None, pillar_enc=None, pillarenv=None, saltenv=None, unmask=None)",
         "The top-level keys.",
         |call| Ok(Live::list(items(call)?.keys())),
-    ),
+    )
+    .failing_if(lists_errors),
     Native::data(
         "pillar.obfuscate(*args, pillar=None, pillar_enc=None, pillarenv=None, saltenv=None, unmask=None)",
         "As pillar.items, with each value replaced by the name of its type.",
@@ -51,7 +54,8 @@ pub(super) const FUNCTIONS: &[Native] = &[
             })
             .into())
         },
-    ),
+    )
+    .failing_if(lists_errors),
     Native::live(
         "pillar.raw(key=None, unmask=True)",
         "The pillar, or one top-level key of it, not masked.",
@@ -66,7 +70,8 @@ pub(super) const FUNCTIONS: &[Native] = &[
                 },
             )
         },
-    ),
+    )
+    .failing_if(lists_errors),
     Native::live(
         "pillar.keys(key, delimiter=':', unmask=None)",
         "The keys of the mapping under `key`.",
@@ -90,6 +95,12 @@ pub(super) const FUNCTIONS: &[Native] = &[
         file_exists,
     ),
 ];
+
+/// Whether a pillar, or the list of its keys, has `_errors`.
+fn lists_errors(pillar: &Value) -> bool {
+    pillar["_errors"].is_truthy()
+        || pillar.as_list().is_some_and(|keys| keys.iter().any(|key| key == "_errors"))
+}
 
 fn not_found(call: &Call) -> CallError {
     CallError::failed(format!("Pillar key not found: {}", call.text("key")))

@@ -1,20 +1,9 @@
 //! Text that several states collect for one file, during one job.
+//!
+//! The job keeps it, since `parallel` states run in separate instances of this module.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-
+use salt::job;
 use salt::prelude::*;
-
-struct Accumulator {
-    name: String,
-    texts: Vec<Value>,
-    /// The IDs or names of the states that it is meant for.
-    users: Vec<Value>,
-}
-
-thread_local! {
-    static BY_FILE: RefCell<BTreeMap<String, Vec<Accumulator>>> = RefCell::default();
-}
 
 /// Collects text for a later `file.blockreplace`, or for the `accumulator` variable of a `file.managed`.
 #[salt::function]
@@ -44,41 +33,28 @@ pub fn accumulated(
     let (id, sls) = (__id__.unwrap_or_default(), __sls__.unwrap_or_default());
     ensure!(!users.is_empty(), "Orphaned accumulator {name} in {sls}:{id}");
     let comment = format!("Accumulator {name} for file {filename} was charged by text");
-    let has_grown = BY_FILE.with_borrow_mut(|by_file| {
-        let accumulators = by_file.entry(filename).or_default();
-        let index = accumulators.iter().position(|known| known.name == name).unwrap_or_else(|| {
-            accumulators.push(Accumulator { name, texts: Vec::new(), users: Vec::new() });
-            accumulators.len() - 1
-        });
-        let Accumulator { texts, users: known_users, .. } = &mut accumulators[index];
-        known_users.extend(users);
-        let count = texts.len();
-        for text in text.one_or_many() {
-            if !texts.contains(text) {
-                texts.push(text.clone());
-            }
-        }
-        texts.len() > count
-    });
+    let arguments: [Value; 4] =
+        [filename.into(), name.into(), text.one_or_many().to_vec().into(), users.into()];
+    let has_grown = job::call("accumulator.add", arguments)?.is_truthy();
     Ok(Outcome::unchanged(if has_grown { &comment } else { "" }))
 }
 
+fn accumulators(file: &str) -> Result<Map> {
+    Map::from_value(job::call("accumulator.get", [file])?)
+}
+
 /// Each accumulator of a file with its texts, if it has any.
-pub fn for_file(file: &str) -> Option<Map> {
-    BY_FILE.with_borrow(|by_file| {
-        Some(
-            by_file.get(file)?.iter().map(|each| (each.name.clone(), each.texts.clone())).collect(),
-        )
-    })
+pub fn for_file(file: &str) -> Result<Option<Map>> {
+    let all = accumulators(file)?;
+    let texts = all.iter().map(|(name, each)| (name.clone(), each["texts"].clone()));
+    Ok((!all.is_empty()).then(|| texts.collect()))
 }
 
 /// The texts meant for the state `id`, or all of the file's if none names it.
-pub fn for_state(file: &str, id: &str) -> Vec<String> {
-    BY_FILE.with_borrow(|by_file| {
-        let all = by_file.get(file).map_or(&[][..], Vec::as_slice);
-        let names_state = |each: &Accumulator| each.users.iter().any(|user| user == id);
-        let is_named = all.iter().any(names_state);
-        let chosen = all.iter().filter(|each| !is_named || names_state(each));
-        chosen.flat_map(|each| &each.texts).map(Value::to_string).collect()
-    })
+pub fn for_state(file: &str, id: &str) -> Result<Vec<String>> {
+    let all = accumulators(file)?;
+    let names_state = |each: &Value| each["users"].one_or_many().iter().any(|user| user == id);
+    let is_named = all.values().any(names_state);
+    let chosen = all.values().filter(|each| !is_named || names_state(each));
+    Ok(chosen.flat_map(|each| each["texts"].one_or_many()).map(Value::to_string).collect())
 }

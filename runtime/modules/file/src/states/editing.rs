@@ -108,7 +108,7 @@ pub fn blockreplace(
 ) -> Result<Outcome> {
     let name = name.absolute()?;
     ensure!(fs::exists(name)?, "{name}: file not found");
-    for text in accumulated::for_state(name, &__id__.unwrap_or_default()) {
+    for text in accumulated::for_state(name, &__id__.unwrap_or_default())? {
         block.content.extend([if block.content.is_empty() { "" } else { "\n" }, &text]);
     }
     block.content.extend(pieces.texts(name)?);

@@ -175,7 +175,7 @@ impl Recipe {
         };
         variables.extend(self.extra.0.clone());
         variables
-            .extend(accumulated::for_file(name).map(|texts| ("accumulator".into(), texts.into())));
+            .extend(accumulated::for_file(name)?.map(|texts| ("accumulator".into(), texts.into())));
         let error = match self.template.render(&fetched.source, variables) {
             Ok(text) => return Ok(Content::Bytes(text.into())),
             Err(error) => error,
