@@ -1,5 +1,7 @@
 //! `spm`: builds, publishes and installs packages.
 
+mod publishing;
+
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -8,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use saltern_core::config::{Config, Role};
-use saltern_spm::{Allow, Builtins, Console, Install, Publish, Spm};
+use saltern_spm::{Allow, Builtins, Console, Install, Spm};
 
 use crate::command_line;
 use crate::logging::LogOptions;
@@ -24,6 +26,14 @@ struct Options {
     /// The folder of the config files [default: /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    log: LogOptions,
+}
+
+#[derive(Args)]
+struct Common {
     /// Go on without asking
     #[arg(short = 'y', long, visible_alias = "yes")]
     assume_yes: bool,
@@ -33,8 +43,6 @@ struct Options {
     /// With `list`, show each package's details
     #[arg(short, long)]
     verbose: bool,
-    #[command(flatten)]
-    log: LogOptions,
 }
 
 #[derive(Subcommand)]
@@ -73,20 +81,8 @@ enum Verb {
     },
     /// Find packages by name, summary or module
     Search { text: Option<String> },
-    /// Fetch and verify the repositories' indexes
-    UpdateRepo { name: Option<String> },
-    /// Add, list and remove repositories
-    #[command(subcommand)]
-    Repo(RepoVerb),
-    /// Pack a formula or a module's project as NAME-VERSION-RELEASE.spm
-    Build {
-        folder: PathBuf,
-        /// Where to put the archive [default: /srv/spm_build]
-        #[arg(long, value_name = "FOLDER")]
-        out: Option<PathBuf>,
-    },
-    /// Index and sign a folder of archives, and print the root to pin
-    CreateRepo(Publication),
+    #[command(flatten)]
+    Publishing(publishing::Verb),
     #[command(subcommand, hide = true)]
     Local(LocalVerb),
 }
@@ -99,31 +95,6 @@ enum Listing {
     Files { package: String },
     /// The repositories
     Repos,
-}
-
-#[derive(Subcommand)]
-enum RepoVerb {
-    /// Trust a repository, after those added before
-    Add {
-        name: String,
-        /// https://, http:// or file://
-        url: String,
-        /// What `spm create_repo` printed for its publisher
-        #[arg(long, value_name = "sha256:HEX")]
-        root: String,
-    },
-    /// List the repositories, in the order in which they are searched
-    List,
-    /// Forget a repository; packages installed from it stay
-    Remove { name: String },
-    #[command(hide = true)]
-    Packages,
-    #[command(hide = true)]
-    Search { text: String },
-    #[command(hide = true)]
-    Update { name: Option<String> },
-    #[command(hide = true)]
-    Create(Publication),
 }
 
 /// Salt's spellings for working on archives.
@@ -169,17 +140,6 @@ impl Replacing {
     }
 }
 
-#[derive(Args)]
-struct Publication {
-    folder: PathBuf,
-    /// The folder of the signing keys, made if need be [default: in /etc/salt/pki/spm]
-    #[arg(long, value_name = "FOLDER")]
-    keys: Option<PathBuf>,
-    /// How long clients accept the signatures
-    #[arg(long, value_name = "TIME", default_value = "90d")]
-    valid_for: String,
-}
-
 /// `arguments` starts with the command's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let options = match command_line::parse(arguments) {
@@ -196,7 +156,8 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: Options) -> Result<()> {
-    let Options { verb, force, verbose, .. } = options;
+    let Options { verb, common, .. } = options;
+    let Common { force, verbose, .. } = common;
     let config = Config::load(Role::Spm, options.config_dir.as_deref(), options.log.settings())?;
     options.log.start(&config)?;
     let builtins = Builtins {
@@ -205,7 +166,7 @@ fn run(options: Options) -> Result<()> {
         formulas: saltern_builtins::FORMULA_FILES,
     };
     let spm = Spm::new(&config, builtins, &Terminal)?;
-    let allow = Allow { without_asking: options.assume_yes, ..Allow::default() };
+    let allow = Allow { without_asking: common.assume_yes, ..Allow::default() };
     match verb {
         Verb::Install(install) | Verb::Local(LocalVerb::Install(install)) => spm.install(
             &Install { packages: &install.packages, repo: install.repo.as_deref(), force },
@@ -222,21 +183,9 @@ fn run(options: Options) -> Result<()> {
         | Verb::Local(LocalVerb::Files { package })
         | Verb::List { what: Some(Listing::Files { package }) } => spm.files(&package),
         Verb::Verify { packages } => spm.verify(&packages),
-        Verb::Search { text: None } | Verb::Repo(RepoVerb::Packages) => spm.search(""),
-        Verb::Search { text: Some(text) } | Verb::Repo(RepoVerb::Search { text }) => {
-            spm.search(&text)
-        }
-        Verb::UpdateRepo { name } | Verb::Repo(RepoVerb::Update { name }) => {
-            spm.update_repos(name.as_deref())
-        }
-        Verb::Repo(RepoVerb::Add { name, url, root }) => spm.add_repo(&name, &url, &root),
-        Verb::Repo(RepoVerb::List) | Verb::List { what: Some(Listing::Repos) } => spm.list_repos(),
-        Verb::Repo(RepoVerb::Remove { name }) => spm.remove_repo(&name),
-        Verb::Build { folder, out } => spm.build(&folder, out.as_deref()).map(drop),
-        Verb::CreateRepo(publication) | Verb::Repo(RepoVerb::Create(publication)) => {
-            let Publication { folder, keys, valid_for } = &publication;
-            spm.create_repo(&Publish { folder, keys: keys.as_deref(), valid_for, force }).map(drop)
-        }
+        Verb::Search { text } => spm.search(&text.unwrap_or_default()),
+        Verb::List { what: Some(Listing::Repos) } => spm.list_repos(),
+        Verb::Publishing(verb) => publishing::run(&spm, verb, &common),
     }
 }
 
