@@ -8,6 +8,7 @@ mod output;
 mod saltfile;
 mod user;
 mod version;
+mod wiring;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,6 +36,12 @@ impl Command {
 const COMMANDS: &[Command] = &[
     Command { name: "salt-call", main: commands::call::main },
     Command { name: "salt-extend", main: commands::extend::main },
+    Command { name: "salt", main: commands::salt::main },
+    Command { name: "salt-cp", main: commands::cp::main },
+    Command { name: "salt-key", main: commands::key::main },
+    Command { name: "salt-master", main: commands::master::main },
+    Command { name: "salt-minion", main: commands::minion::main },
+    Command { name: "salt-run", main: commands::run::main },
     Command { name: "spm", main: commands::spm::main },
 ];
 

@@ -15,6 +15,7 @@ pub mod pyregex;
 pub mod pytext;
 mod signature;
 pub mod suggest;
+mod upstream;
 mod url;
 
 pub use call::{Arguments, CallError, ErrorKind, Outcome, Reply, Scope};
@@ -22,4 +23,5 @@ pub use config::Config;
 pub use diagnostic::{Diagnostic, Location};
 pub use job::{Job, RenderRequest, SourceEntry, SourceKind, Store, Template};
 pub use signature::{Function, ModuleKind, Parameter, ParameterKind};
+pub use upstream::Upstream;
 pub use url::SaltUrl;

@@ -1,68 +1,94 @@
 //! What all jobs share.
 
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use saltern_core::CallError;
 use saltern_core::config::Config;
 use saltern_core::manifest::Builtin;
+use saltern_core::{CallError, Upstream};
 
 use crate::component::Components;
 use crate::grains::Grains;
+use crate::natives::{Extension, Natives};
 use crate::roots::{Roots, Rules};
-use crate::{Job, lock};
+use crate::{Job, JobSpec, lock};
 
 /// Given a module's name, finds an installable package that has it. Asked only to word an error.
-pub type PackageFinder = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
+pub type PackageFinder = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
-/// The installed packages. Their folders must stay as they are while the engine lives.
+/// Gives the packages that are installed now. Each job asks once.
+pub type PackageSource = Arc<dyn Fn() -> Result<Packages, CallError> + Send + Sync>;
+
+/// One generation of installed packages.
 #[derive(Default)]
 pub struct Packages {
     pub file_roots: Vec<PathBuf>,
     pub pillar_roots: Vec<PathBuf>,
+    /// Keeps those folders as they are until it is dropped.
+    pub hold: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// What an engine is given besides its config.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    pub builtins: &'static [Builtin],
+    pub packages: Option<PackageSource>,
     pub finder: Option<PackageFinder>,
+    /// The master that files and pillar come from, in place of the config's roots.
+    pub upstream: Option<Arc<dyn Upstream>>,
+    pub extension: Option<Extension>,
 }
 
 pub struct Engine {
     config: Config,
-    files: Roots,
-    pub(crate) pillar_files: Roots,
-    pub(crate) builtins: &'static [Builtin],
-    pub(crate) package_finder: Option<PackageFinder>,
+    rules: Arc<Rules>,
+    pub(crate) surroundings: Surroundings,
     pub(crate) components: Components,
     grains: Mutex<Arc<Grains>>,
 }
 
+/// The files that one job sees.
+pub(crate) struct Trees {
+    pub files: Roots,
+    pub pillar: Roots,
+    _hold: Option<Box<dyn Any + Send + Sync>>,
+}
+
 impl Engine {
     /// Reads no file and loads no module.
-    pub fn new(
-        config: Config,
-        builtins: &'static [Builtin],
-        packages: Packages,
-    ) -> Result<Arc<Self>, CallError> {
-        let rules = Arc::new(Rules::new(config.opts())?);
+    pub fn new(config: Config, surroundings: Surroundings) -> Result<Arc<Self>, CallError> {
         Ok(Arc::new(Self {
-            files: Roots::new(config.file_roots(), packages.file_roots, rules.clone()),
-            pillar_files: Roots::new(config.pillar_roots(), packages.pillar_roots, rules),
-            builtins,
-            package_finder: packages.finder,
+            rules: Arc::new(Rules::new(config.opts())?),
+            surroundings,
             components: Components::new(&config),
             grains: Mutex::new(new_grains(&config)),
             config,
         }))
     }
 
-    pub fn job(self: &Arc<Self>) -> Arc<Job> {
-        Job::new(self.clone())
+    /// A job that sees the packages that are installed now, for as long as it lives.
+    pub fn job(self: &Arc<Self>, spec: JobSpec) -> Result<Arc<Job>, CallError> {
+        let packages = self.surroundings.packages.as_ref().map(|source| source()).transpose()?;
+        let Packages { file_roots, pillar_roots, hold } = packages.unwrap_or_default();
+        let trees = Trees {
+            files: Roots::new(self.config.file_roots(), file_roots, self.rules.clone()),
+            pillar: Roots::new(self.config.pillar_roots(), pillar_roots, self.rules.clone()),
+            _hold: hold,
+        };
+        Ok(Job::new(self.clone(), trees.into(), spec))
     }
 
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// What `salt://` URLs name.
-    pub fn files(&self) -> &Roots {
-        &self.files
+    pub fn upstream(&self) -> Option<&Arc<dyn Upstream>> {
+        self.surroundings.upstream.as_ref()
+    }
+
+    pub(crate) fn natives(&self) -> Natives {
+        Natives::with(self.surroundings.extension.as_ref())
     }
 
     pub(crate) fn grains(&self) -> Arc<Grains> {

@@ -1,9 +1,9 @@
 //! Loads modules and answers calls, with the grains, pillar and file roots that they work on.
 //!
-//! An [`Engine`] lives as long as its config and its set of packages. Each call from outside gets
-//! a [`Job`], which holds what no other job may see: module instances, compiled templates, and
-//! the pillar and grains that templates change in place. Nothing is read or loaded before it is
-//! asked for.
+//! An [`Engine`] lives as long as its config. Each call from outside gets a [`Job`], which holds
+//! one generation of packages and what no other job may see: module instances, compiled templates,
+//! and the pillar and grains that templates change in place. Nothing is read or loaded before it
+//! is asked for.
 //!
 //! It knows nothing of command lines, outputters, package repositories or the wire.
 
@@ -24,10 +24,10 @@ pub mod top;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use engine::{Engine, PackageFinder, Packages};
+pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
-pub use job::{Answer, Job, Overrides};
-pub use natives::has_module as is_native_module;
+pub use job::{Answer, Job, JobSpec, Overrides, Subject};
+pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
 
 /// Every lock here guards a cache, which a panic cannot leave half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

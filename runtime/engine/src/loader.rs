@@ -9,8 +9,9 @@ use saltern_core::manifest::check_module_name;
 use saltern_core::{CallError, ErrorKind, ModuleKind};
 use saltern_sandbox::Module;
 
+use crate::engine::Trees;
 use crate::roots::Found;
-use crate::{Engine, lock, natives};
+use crate::{Engine, lock};
 
 /// A kind, a name, and the environments to look in.
 type Wanted = (ModuleKind, String, Vec<String>);
@@ -19,12 +20,13 @@ type Choice = Result<Option<Arc<Module>>, CallError>;
 /// One job's modules. Once found, a name keeps its meaning until [`Loader::forget`].
 pub(crate) struct Loader {
     engine: Arc<Engine>,
+    trees: Arc<Trees>,
     chosen: Mutex<HashMap<Wanted, Choice>>,
 }
 
 impl Loader {
-    pub fn new(engine: Arc<Engine>) -> Self {
-        Self { engine, chosen: Mutex::default() }
+    pub fn new(engine: Arc<Engine>, trees: Arc<Trees>) -> Self {
+        Self { engine, trees, chosen: Mutex::default() }
     }
 
     pub fn find(&self, kind: ModuleKind, name: &str, environments: Vec<String>) -> Choice {
@@ -34,7 +36,7 @@ impl Loader {
         }
         let choice = self.choose(kind, name, &key.2);
         // A state may yet put a missing module in place.
-        if !matches!(choice, Ok(None)) || natives::has_module(name) {
+        if !matches!(choice, Ok(None)) || self.engine.natives().has_module(name) {
             lock(&self.chosen).insert(key, choice.clone());
         }
         choice
@@ -66,11 +68,11 @@ impl Loader {
             }
         }
 
-        let builtin = self.engine.builtins.iter().find(|builtin| builtin.name == name);
+        let builtin = self.engine.surroundings.builtins.iter().find(|builtin| builtin.name == name);
         let python =
             || self.candidates(kind, &format!("{name}.py"), environments).into_iter().next();
         // The name is taken for every kind, as permissions and the cache folder go by name alone.
-        let is_taken = builtin.is_some() || natives::has_module(name);
+        let is_taken = builtin.is_some() || self.engine.natives().has_module(name);
         let builtin = builtin.filter(|builtin| builtin.kinds.contains(&kind));
         let refusal = match self.file(kind, name, environments)? {
             Some(file) if !is_taken || config.allows_override(name) => {
@@ -91,7 +93,9 @@ impl Loader {
             }),
         };
         match (builtin, refusal) {
-            (None, Some(refusal)) if natives::of_module(kind, name).next().is_none() => {
+            (None, Some(refusal))
+                if self.engine.natives().of_module(kind, name).next().is_none() =>
+            {
                 Err(CallError::new(ErrorKind::NotFound, refusal))
             }
             (builtin, refusal) => {
@@ -136,7 +140,7 @@ impl Loader {
         let path = format!("{}/{file_name}", kind.folder());
         let loose = self.module_folders(kind).filter_map(|folder| Found::at(folder, file_name));
         let served =
-            environments.iter().flat_map(|saltenv| self.engine.files().find_all(saltenv, &path));
+            environments.iter().flat_map(|saltenv| self.trees.files.find_all(saltenv, &path));
         let mut candidates: Vec<_> = loose.chain(served).collect();
         candidates.sort_by_key(|found| found.is_packaged);
         candidates
@@ -151,9 +155,8 @@ impl Loader {
     pub fn custom_names(&self, kind: ModuleKind, environments: &[String]) -> BTreeSet<String> {
         let loose = self.module_folders(kind).flat_map(std::fs::read_dir).flatten().flatten();
         let loose = loose.map(|entry| entry.file_name().to_string_lossy().into_owned());
-        let served = environments
-            .iter()
-            .flat_map(|saltenv| self.engine.files().list(saltenv, kind.folder()));
+        let served =
+            environments.iter().flat_map(|saltenv| self.trees.files.list(saltenv, kind.folder()));
         let files = loose.chain(served.flat_map(|entries| entries.into_keys()));
         let names = files.filter_map(|file| file.strip_suffix(".wasm").map(String::from));
         names.filter(|name| check_module_name(name).is_ok()).collect()
@@ -161,7 +164,12 @@ impl Loader {
 
     /// The names of all modules that are components.
     pub fn names(&self, kind: ModuleKind, environments: &[String]) -> BTreeSet<String> {
-        let builtins = self.engine.builtins.iter().filter(|builtin| builtin.kinds.contains(&kind));
+        let builtins = self
+            .engine
+            .surroundings
+            .builtins
+            .iter()
+            .filter(|builtin| builtin.kinds.contains(&kind));
         builtins
             .map(|builtin| builtin.name.into())
             .chain(self.custom_names(kind, environments))

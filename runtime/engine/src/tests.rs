@@ -8,10 +8,11 @@ use saltern_core::{Arguments, CallError, ModuleKind, Scope};
 use saltern_value::{Map, Value, map};
 use tempfile::TempDir;
 
-use crate::{Engine, Packages, natives};
+use crate::natives::{self, Natives};
+use crate::{Engine, Job, JobSpec, Packages, Surroundings};
 
-/// An engine whose state and pillar root is `own`, with the packages `first` and `second`.
-fn engine(files: &[(&str, &str)], mut options: Map) -> (TempDir, Arc<Engine>) {
+/// A job whose state and pillar root is `own`, with the packages `first` and `second`.
+fn job(files: &[(&str, &str)], mut options: Map) -> (TempDir, Arc<Job>) {
     let folder = TempDir::new().unwrap();
     for (path, text) in files {
         let path = folder.path().join(path);
@@ -25,19 +26,24 @@ fn engine(files: &[(&str, &str)], mut options: Map) -> (TempDir, Arc<Engine>) {
     let roots: Vec<PathBuf> = ["first", "second"].map(|name| folder.path().join(name)).into();
     let finder = |module: &str| (module == "nginx").then(|| "nginx-formula".to_owned());
     let packages =
-        Packages { file_roots: roots.clone(), pillar_roots: roots, finder: Some(Box::new(finder)) };
-    (folder, Engine::new(config, &[], packages).unwrap())
+        move || Ok(Packages { file_roots: roots.clone(), pillar_roots: roots.clone(), hold: None });
+    let surroundings = Surroundings {
+        packages: Some(Arc::new(packages)),
+        finder: Some(Arc::new(finder)),
+        ..Surroundings::default()
+    };
+    (folder, Engine::new(config, surroundings).unwrap().job(JobSpec::default()).unwrap())
 }
 
-fn call(engine: &Arc<Engine>, function: &str) -> Result<Value, CallError> {
-    engine.job().run(function, Arguments::default()).map(|answer| answer.reply.value)
+fn call(job: &Job, function: &str) -> Result<Value, CallError> {
+    job.run(function, Arguments::default()).map(|answer| answer.reply.value)
 }
 
 #[test]
 fn the_users_files_hide_a_packages() {
     let files = [("own/app/init.sls", ""), ("first/app.sls", ""), ("second/db.sls", "")];
-    let (folder, engine) = engine(&files, Map::new());
-    let found = |sls| engine.files().find_sls("base", sls).unwrap().file;
+    let (folder, job) = job(&files, Map::new());
+    let found = |sls| job.files().find_sls("base", sls).unwrap().file;
     assert_eq!(found("app"), folder.path().join("own/app/init.sls"));
     assert_eq!(found("db"), folder.path().join("second/db.sls"));
 }
@@ -45,10 +51,10 @@ fn the_users_files_hide_a_packages() {
 #[test]
 fn a_package_supplies_no_top_file() {
     let files = [("first/top.sls", "base: {'*': [app]}"), ("first/app.sls", "taken: true")];
-    let (_folder, engine) = engine(&files, Map::new());
-    assert!(engine.job().state_top(&Scope::default()).unwrap().is_empty());
-    assert_eq!(call(&engine, "pillar.raw"), Ok(Map::new().into()));
-    assert_eq!(call(&engine, "cp.list_states"), Ok(["app"].into()));
+    let (_folder, job) = job(&files, Map::new());
+    assert!(job.state_top(&Scope::default()).unwrap().is_empty());
+    assert_eq!(call(&job, "pillar.raw"), Ok(Map::new().into()));
+    assert_eq!(call(&job, "cp.list_states"), Ok(["app"].into()));
 }
 
 #[test]
@@ -59,26 +65,26 @@ fn a_packages_pillar_is_used_only_by_name() {
         ("first/site_b.sls", "slipped_in: 1"),
         ("first/named.sls", "named: 1"),
     ];
-    let (_folder, engine) = engine(&files, Map::new());
-    assert_eq!(call(&engine, "pillar.raw"), Ok(map! { "own" => 1, "named" => 1 }.into()));
+    let (_folder, job) = job(&files, Map::new());
+    assert_eq!(call(&job, "pillar.raw"), Ok(map! { "own" => 1, "named" => 1 }.into()));
 }
 
 #[test]
 fn a_packages_link_cannot_leave_the_package() {
     let files = [("outside/secret", ""), ("first/file", ""), ("own/file", "")];
-    let (folder, engine) = engine(&files, Map::new());
+    let (folder, job) = job(&files, Map::new());
     for link in ["first/packaged", "own/mine"] {
         std::os::unix::fs::symlink(Path::new("../outside"), folder.path().join(link)).unwrap();
     }
-    assert!(engine.files().find("base", "mine/secret").is_some());
-    assert_eq!(engine.files().find("base", "packaged/secret"), None);
-    assert_eq!(call(&engine, "cp.list_master"), Ok(["file", "mine/secret"].into()));
+    assert!(job.files().find("base", "mine/secret").is_some());
+    assert_eq!(job.files().find("base", "packaged/secret"), None);
+    assert_eq!(call(&job, "cp.list_master"), Ok(["file", "mine/secret"].into()));
 }
 
 #[test]
 fn two_packages_share_a_name_only_with_the_operators_leave() {
     let files = [("first/_modules/app.wasm", ""), ("second/_states/app.wasm", "")];
-    let refusal = |options| call(&engine(&files, options).1, "app.run").unwrap_err().message;
+    let refusal = |options| call(&job(&files, options).1, "app.run").unwrap_err().message;
     assert!(refusal(Map::new()).starts_with("two packages have a module named 'app'"));
     // The first one is then loaded, and found to be empty.
     let allowed = refusal(map! { "module_overrides" => ["app"] });
@@ -88,16 +94,17 @@ fn two_packages_share_a_name_only_with_the_operators_leave() {
 #[test]
 fn a_missing_module_names_its_package() {
     assert_eq!(
-        call(&engine(&[], Map::new()).1, "nginx.status").unwrap_err().message,
+        call(&job(&[], Map::new()).1, "nginx.status").unwrap_err().message,
         "'nginx.status' is not available.\nhint: `spm install nginx-formula` adds the module nginx"
     );
 }
 
 #[test]
 fn every_native_is_registered_under_its_own_name_and_kind() {
+    let all = Natives::with(None);
     for kind in [ModuleKind::Execution, ModuleKind::State] {
-        for native in natives::modules(kind).flat_map(|module| natives::of_module(kind, module)) {
-            let found = natives::find(kind, native.name());
+        for native in all.modules(kind).flat_map(|module| all.of_module(kind, module)) {
+            let found = all.find(kind, native.name());
             assert!(found.is_some_and(|found| std::ptr::eq(found, native)), "{}", native.name());
             assert_eq!(matches!(native.body, natives::Body::State(_)), kind == ModuleKind::State);
         }

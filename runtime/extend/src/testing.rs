@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use saltern_core::config::{Config, Role};
 use saltern_core::manifest::Builtin;
 use saltern_core::{Arguments, CallError, Reply};
-use saltern_engine::{Engine, Packages};
+use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::{Map, Value, map};
 
 use crate::{Built, carried};
@@ -120,15 +120,17 @@ fn run(
     settings.extend(setting("config"));
     let engine = Engine::new(
         Config::load(Role::Minion, Some(root), settings)?,
-        builtins,
-        Packages::default(),
+        Surroundings { builtins, ..Surroundings::default() },
     )?;
     let (function, words) = match test.is_state {
         true => ("state.single", &test.words[..]),
         false => (test.words[0].as_str(), &test.words[1..]),
     };
     let (positional, keywords) = saltern_yaml::parse_arguments(words);
-    Ok(engine.job().run(function, Arguments { positional, keywords }).map(|answer| answer.reply))
+    Ok(engine
+        .job(JobSpec::default())?
+        .run(function, Arguments { positional, keywords })
+        .map(|answer| answer.reply))
 }
 
 fn check_call(expected: &Map, answer: Result<Reply, CallError>) -> Result<()> {

@@ -3,3 +3,9 @@
 pub mod call;
 pub mod extend;
 pub mod spm;
+pub mod salt;
+pub mod cp;
+pub mod key;
+pub mod master;
+pub mod minion;
+pub mod run;

@@ -301,6 +301,40 @@ master:
   sign_pub_messages: true
   sock_dir: /var/run/salt/master
   timeout: 5
+  allow_minion_key_revoke: true
+  auth_events: true
+  cli_summary: false
+  enforce_mine_cache: false
+  file_buffer_size: 1048576
+  gather_job_timeout: 10
+  job_cache: true
+  keep_jobs: 24
+  keep_jobs_seconds: 86400
+  key_logfile: /var/log/salt/key
+  master_pubkey_signature: null
+  master_sign_pubkey: false
+  master_use_pubkey_signature: false
+  max_minions: 0
+  max_open_files: 100000
+  minimum_auth_version: 3
+  minion_data_cache: true
+  minion_data_cache_events: true
+  peer: {}
+  preserve_minion_cache: false
+  publish_session: 86400
+  publish_signing_algorithm: PKCS1v15-SHA1
+  rotate_aes_key: true
+  runner_dirs: []
+  runner_returns: true
+  salt_cp_chunk_size: 98304
+  show_jid: false
+  show_timeout: true
+  tcp_keepalive: true
+  tcp_keepalive_cnt: -1
+  tcp_keepalive_idle: 300
+  tcp_keepalive_intvl: -1
+  worker_threads: 5
+  zmq_backlog: 1000
 
 # Where spm's defaults differ from a master's.
 spm:

@@ -12,7 +12,7 @@ use saltern_value::Map;
 
 use super::Job;
 use crate::loader::Loader;
-use crate::natives::{self, Body, Call, Native};
+use crate::natives::{Body, Call, Native};
 
 enum Callee {
     Native(&'static Native),
@@ -58,7 +58,7 @@ impl Job {
         if self.loader().is_disabled(kind, module) {
             return Ok(None);
         }
-        let Some(native) = natives::find(kind, function) else {
+        let Some(native) = self.engine().natives().find(kind, function) else {
             return Ok(self.component(kind, module, scope)?.map(Callee::Module));
         };
         if self.engine().config().allows_override(module)
@@ -124,7 +124,7 @@ impl Job {
     /// The names of all modules of a kind. None is loaded.
     pub fn module_names(&self, kind: ModuleKind, scope: &Scope) -> BTreeSet<String> {
         let mut names = self.loader().names(kind, &self.module_environments(scope));
-        names.extend(natives::modules(kind).map(String::from));
+        names.extend(self.engine().natives().modules(kind).map(String::from));
         names.retain(|name| !self.loader().is_disabled(kind, name));
         names
     }
@@ -136,8 +136,12 @@ impl Job {
         module: &str,
         scope: &Scope,
     ) -> Result<Vec<Arc<Function>>, CallError> {
-        let mut names: BTreeSet<_> =
-            natives::of_module(kind, module).map(|native| native.name().to_owned()).collect();
+        let mut names: BTreeSet<_> = self
+            .engine()
+            .natives()
+            .of_module(kind, module)
+            .map(|native| native.name().to_owned())
+            .collect();
         if let Some(component) = self.component(kind, module, scope)? {
             names.extend(
                 component
@@ -173,7 +177,7 @@ impl Job {
             return near
                 .or(Some(format!("`salt-call sys.{lister} {module}` lists what {module} has")));
         }
-        let package = self.engine().package_finder.as_ref().and_then(|find| find(module));
+        let package = self.engine().surroundings.finder.as_ref().and_then(|find| find(module));
         package.map(|package| format!("`spm install {package}` adds the module {module}")).or_else(
             || {
                 suggest::did_you_mean(

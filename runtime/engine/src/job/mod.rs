@@ -17,11 +17,13 @@ use saltern_value::{Map, Value};
 
 use self::stores::{PillarSource, Stores};
 use self::templates::Templates;
+use crate::Engine;
+use crate::engine::Trees;
 use crate::loader::Loader;
 use crate::natives::Accumulators;
+use crate::roots::Roots;
 use crate::target::Minion;
 use crate::top::{Matches, Top};
-use crate::{Engine, natives};
 
 /// A job, as seen with one pillar and one set of options. [`Job::with`] gives another view of it.
 pub struct Job {
@@ -35,11 +37,27 @@ pub struct Job {
 /// What all views of a job have in common.
 struct Shared {
     engine: Arc<Engine>,
+    spec: JobSpec,
+    trees: Arc<Trees>,
     loader: Loader,
     instances: Instances,
     templates: Templates,
     accumulators: Accumulators,
     grain_modules_checked: Once,
+}
+
+/// What sets a job apart from others of its engine.
+#[derive(Default)]
+pub struct JobSpec {
+    /// The id that a master gave it.
+    pub jid: Option<String>,
+    /// The minion that a master's job stands in for, as when it compiles that minion's pillar.
+    pub subject: Option<Subject>,
+}
+
+pub struct Subject {
+    pub id: String,
+    pub grains: Map,
 }
 
 /// A function's reply to the command line.
@@ -60,14 +78,16 @@ pub struct Overrides {
 }
 
 impl Job {
-    pub(crate) fn new(engine: Arc<Engine>) -> Arc<Self> {
+    pub(crate) fn new(engine: Arc<Engine>, trees: Arc<Trees>, spec: JobSpec) -> Arc<Self> {
         let shared = Shared {
-            loader: Loader::new(engine.clone()),
+            loader: Loader::new(engine.clone(), trees.clone()),
             instances: Instances::default(),
             templates: Templates::default(),
             accumulators: Accumulators::default(),
             grain_modules_checked: Once::new(),
             engine,
+            spec,
+            trees,
         };
         let stores = Stores::new(PillarSource::Compiled(Map::new()), Arc::default());
         Arc::new_cyclic(|this| Self {
@@ -93,7 +113,7 @@ impl Job {
                 .join()
                 .map_err(|_| CallError::new(ErrorKind::Crashed, format!("{function} crashed")))?
         })?;
-        let native = natives::find(ModuleKind::Execution, function);
+        let native = self.engine().natives().find(ModuleKind::Execution, function);
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {
             reply.retcode = 1;
         }
@@ -108,7 +128,7 @@ impl Job {
         }
         let described = self.describe(ModuleKind::Execution, function, &Scope::default());
         if described.is_ok_and(|function| function.declares("__pub_jid")) {
-            arguments.keywords.insert("__pub_jid", "req");
+            arguments.keywords.insert("__pub_jid", self.jid().unwrap_or("req"));
         }
     }
 
@@ -140,6 +160,28 @@ impl Job {
         &self.shared.engine
     }
 
+    /// The id of the minion that the job is about.
+    pub fn id(&self) -> &str {
+        self.subject().map_or(self.engine().config().id(), |subject| &subject.id)
+    }
+
+    pub fn jid(&self) -> Option<&str> {
+        self.shared.spec.jid.as_deref()
+    }
+
+    fn subject(&self) -> Option<&Subject> {
+        self.shared.spec.subject.as_ref()
+    }
+
+    /// What `salt://` URLs name.
+    pub fn files(&self) -> &Roots {
+        &self.shared.trees.files
+    }
+
+    pub fn pillar_files(&self) -> &Roots {
+        &self.shared.trees.pillar
+    }
+
     pub(crate) fn accumulators(&self) -> &Accumulators {
         &self.shared.accumulators
     }
@@ -158,7 +200,7 @@ impl Job {
     /// Runs `test` on this minion, or on one that differs only in its id.
     pub fn as_minion<T>(&self, id: Option<&str>, test: impl FnOnce(&Minion<'_>) -> T) -> T {
         test(&Minion {
-            id: id.unwrap_or(self.engine().config().id()),
+            id: id.unwrap_or(self.id()),
             grains: &|| self.grains(),
             pillar: &|| self.pillar(),
             nodegroups: &self.options()["nodegroups"],
@@ -167,14 +209,14 @@ impl Job {
 
     /// The state top files, rendered and merged. The option `saltenv` keeps that section alone.
     pub fn state_top(&self, scope: &Scope) -> Result<Top, CallError> {
-        Top::for_states(self.engine().files(), self.options(), &|saltenv, file| {
+        Top::for_states(self.files(), self.options(), &|saltenv, file| {
             Ok(self.render_sls(saltenv, "", file, Default::default(), scope)?)
         })
     }
 
     /// What `top` gives this minion.
     pub fn top_matches(&self, top: &Top) -> Result<Matches, CallError> {
-        self.as_minion(None, |minion| top.matches(minion, self.engine().files()))
+        self.as_minion(None, |minion| top.matches(minion, self.files()))
     }
 }
 
@@ -206,11 +248,11 @@ impl saltern_core::Job for Job {
     }
 
     fn source_file(&self, saltenv: &str, path: &str) -> Result<Option<PathBuf>, CallError> {
-        Ok(self.engine().files().find(saltenv, path).map(|found| found.file))
+        Ok(self.files().find(saltenv, path).map(|found| found.file))
     }
 
     fn list_sources(&self, saltenv: &str, path: &str) -> Result<Vec<SourceEntry>, CallError> {
-        self.engine().files().list_sources(saltenv, path)
+        self.files().list_sources(saltenv, path)
     }
 
     fn render(

@@ -76,8 +76,11 @@ impl Job {
     }
 
     fn load_grains(&self) -> Result<Live, CallError> {
+        if let Some(subject) = self.subject() {
+            return Ok(Live::from(&subject.grains));
+        }
         self.shared.grain_modules_checked.call_once(|| {
-            if self.engine().files().has_folder(&self.saltenv(), "_grains") {
+            if self.files().has_folder(&self.saltenv(), "_grains") {
                 tracing::warn!(
                     "salt://_grains is not used: grain modules are not supported\n\
                      hint: set those grains in the config, or with grains.setval"
@@ -107,14 +110,14 @@ impl Job {
     }
 
     /// Masterless Salt compiles the pillar twice, and files that read the pillar get the first
-    /// result. Here the second pass is made only if one of them did.
+    /// result. Here the second pass is made only if one of them did. A master makes one pass.
     fn compile_pillar(&self, overrides: &Live) -> Result<Live, CallError> {
         let scope = Scope::default().enter("the pillar")?;
         let pass = |so_far: &Live| {
             let source = PillarSource::Compiling { so_far: so_far.clone(), was_read: false.into() };
             let view =
                 self.view(self.options.clone(), Stores::new(source, self.stores.grains.clone()));
-            let roots = &self.engine().pillar_files;
+            let roots = self.pillar_files();
             let compiled = view.as_minion(None, |minion| {
                 pillar::compile(
                     roots,
@@ -130,7 +133,8 @@ impl Job {
             Ok::<_, CallError>((compiled, was_read))
         };
         let (first, was_read) = pass(overrides)?;
-        let compiled = if was_read { pass(&first.data)?.0 } else { first };
+        let compiled =
+            if was_read && self.subject().is_none() { pass(&first.data)?.0 } else { first };
         Ok(compiled.report())
     }
 

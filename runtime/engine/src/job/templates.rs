@@ -128,8 +128,8 @@ fn sls_request(saltenv: &str, sls: &str, file: &Found, context: Live) -> Request
 impl TemplateHost {
     fn roots(&self) -> &Roots {
         match self.author {
-            Author::PillarFile => &self.job.engine().pillar_files,
-            _ => self.job.engine().files(),
+            Author::PillarFile => self.job.pillar_files(),
+            _ => self.job.files(),
         }
     }
 

@@ -36,8 +36,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
 fn get(call: &Call) -> Result<Live, CallError> {
     let key = call.text("key");
     let (formula, key) = key.split_once(':').unwrap_or((&key, ""));
-    let find =
-        |name| call.job.engine().files().find(call.scope.saltenv(), &format!("{formula}/{name}"));
+    let find = |name| call.job.files().find(call.scope.saltenv(), &format!("{formula}/{name}"));
     let invalid = |name: &str, error: &dyn std::fmt::Display| {
         CallError::failed(format!("salt://{formula}/{name}: {error}"))
     };

@@ -46,8 +46,7 @@ fn get(call: &Call) -> Result<Reply, CallError> {
     let is_wanted = !call.flag("exclude_minion")
         && targets::is_match(call, call.text("tgt_type").parse()?, &call.get("tgt"))?;
     let mine = if is_wanted { record(call).read()? } else { Map::new() };
-    let of =
-        |name: &str| mine.get(name).map(|value| map! { call.job.engine().config().id() => value });
+    let of = |name: &str| mine.get(name).map(|value| map! { call.job.id() => value });
     let names: Vec<String> = match call.value("fun")? {
         Value::Str(one) if !one.contains(',') => return Ok(of(&one).unwrap_or_default().into()),
         Value::Str(several) => several.split(',').map(String::from).collect(),

@@ -16,13 +16,20 @@ mod sources;
 mod sys;
 mod targets;
 
+use std::any::Any;
+use std::sync::Arc;
+
 use saltern_core::ModuleKind;
 
 pub(crate) use accumulator::Accumulators;
-pub(crate) use native::{Body, Call, Native};
+pub(crate) use native::Body;
+pub use native::{Call, Native};
 
-/// Each native module with its kind and its functions. A built-in may add to a module listed here.
-const MODULES: &[(ModuleKind, &str, &[Native])] = &[
+/// A kind, a module's name, and its functions.
+pub type NativeModule = (ModuleKind, &'static str, &'static [Native]);
+
+/// A built-in may add to a module listed here.
+const MODULES: &[NativeModule] = &[
     (ModuleKind::Execution, "accumulator", accumulator::FUNCTIONS),
     (ModuleKind::Execution, "config", config::FUNCTIONS),
     (ModuleKind::Execution, "cp", sources::FUNCTIONS),
@@ -41,21 +48,53 @@ const MODULES: &[(ModuleKind, &str, &[Native])] = &[
     (ModuleKind::State, "saltutil", saltutil::STATES),
 ];
 
-pub(crate) fn find(kind: ModuleKind, function: &str) -> Option<&'static Native> {
-    of_module(kind, function.split_once('.')?.0).find(|native| native.is_named(function))
+/// Native functions that another crate adds, as a daemon does. They hide the engine's own.
+#[derive(Clone)]
+pub struct Extension {
+    pub modules: &'static [NativeModule],
+    /// What those functions get from [`Call::context`].
+    pub context: Arc<dyn Any + Send + Sync>,
 }
 
-pub(crate) fn of_module(kind: ModuleKind, module: &str) -> impl Iterator<Item = &'static Native> {
-    MODULES
-        .iter()
-        .filter(move |entry| (entry.0, entry.1) == (kind, module))
-        .flat_map(|entry| entry.2)
+/// The native functions of one engine.
+#[derive(Clone, Copy)]
+pub(crate) struct Natives {
+    added: &'static [NativeModule],
 }
 
-pub(crate) fn modules(kind: ModuleKind) -> impl Iterator<Item = &'static str> {
-    MODULES.iter().filter(move |entry| entry.0 == kind).map(|entry| entry.1)
+impl Natives {
+    pub fn with(extension: Option<&Extension>) -> Self {
+        Self { added: extension.map_or(&[], |extension| extension.modules) }
+    }
+
+    fn all(self) -> impl Iterator<Item = &'static NativeModule> {
+        self.added.iter().chain(MODULES)
+    }
+
+    pub fn find(self, kind: ModuleKind, function: &str) -> Option<&'static Native> {
+        self.of_module(kind, function.split_once('.')?.0).find(|native| native.is_named(function))
+    }
+
+    pub fn of_module(
+        self,
+        kind: ModuleKind,
+        module: &str,
+    ) -> impl Iterator<Item = &'static Native> {
+        self.all()
+            .filter(move |entry| (entry.0, entry.1) == (kind, module))
+            .flat_map(|entry| entry.2)
+    }
+
+    pub fn modules(self, kind: ModuleKind) -> impl Iterator<Item = &'static str> {
+        self.all().filter(move |entry| entry.0 == kind).map(|entry| entry.1)
+    }
+
+    pub fn has_module(self, module: &str) -> bool {
+        self.all().any(|entry| entry.1 == module)
+    }
 }
 
-pub fn has_module(module: &str) -> bool {
-    MODULES.iter().any(|entry| entry.1 == module)
+/// Whether every engine has a native module of this name.
+pub fn is_native_module(module: &str) -> bool {
+    Natives::with(None).has_module(module)
 }

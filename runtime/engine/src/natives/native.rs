@@ -12,10 +12,10 @@ use crate::Job;
 ///
 /// Its signature is written as in Python, such as `grains.item(*args, default='', **kwargs)`.
 /// A default is `None`, `True`, `False`, an integer, or text in single quotes without `, `.
-pub(crate) struct Native {
+pub struct Native {
     signature: &'static str,
     doc: &'static str,
-    pub body: Body,
+    pub(crate) body: Body,
     /// It is refused in a dry run.
     pub is_change: bool,
     pub outputter: Option<&'static str>,
@@ -173,7 +173,7 @@ fn literal(text: &str) -> Value {
 }
 
 /// One call of a native function. A name that its signature lacks reads as null.
-pub(crate) struct Call {
+pub struct Call {
     pub job: Arc<Job>,
     /// Already one level deeper than the caller's.
     pub scope: Scope,
@@ -190,6 +190,14 @@ impl Call {
     /// The name that was called, for functions that share a body.
     pub fn function(&self) -> &'static str {
         self.native.name()
+    }
+
+    /// What the [`crate::Extension`] that added this function came with.
+    pub fn context<T: 'static>(&self) -> &T {
+        let extension = self.job.engine().surroundings.extension.as_ref();
+        extension
+            .and_then(|extension| extension.context.downcast_ref())
+            .expect("an extension's functions ask for the type of its own context")
     }
 
     /// The caller's own value, not a copy.

@@ -131,7 +131,7 @@ fn sync(call: &Call, kind: &str) -> Result<Vec<String>, CallError> {
         Value::Str(names) => names.split(',').map(String::from).collect(),
         names => names.one_or_many().iter().map(Value::to_string).collect(),
     };
-    let (files, mut digests) = (call.job.engine().files(), Map::new());
+    let (files, mut digests) = (call.job.files(), Map::new());
     for saltenv in environments.iter().rev() {
         for name in files.list(saltenv, &format!("_{kind}"))?.into_keys() {
             let Some(found) = files.find(saltenv, &format!("_{kind}/{name}")) else { continue };

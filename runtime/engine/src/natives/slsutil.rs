@@ -197,11 +197,11 @@ fn deserialize(call: &Call) -> Result<Reply, CallError> {
 }
 
 fn is_file(call: &Call, path: &str) -> bool {
-    call.job.engine().files().find(&call.text("saltenv"), path).is_some()
+    call.job.files().find(&call.text("saltenv"), path).is_some()
 }
 
 fn is_folder(call: &Call, path: &str) -> bool {
-    call.job.engine().files().has_folder(&call.text("saltenv"), path)
+    call.job.files().has_folder(&call.text("saltenv"), path)
 }
 
 fn exists(call: &Call, path: &str) -> bool {

@@ -8,12 +8,12 @@ use crate::roots::Entry;
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("cp.envs()", "The environments of the file roots.", |call| {
-        let mut environments = call.job.engine().files().environments();
+        let mut environments = call.job.files().environments();
         environments.sort();
         Ok(environments.into())
     }),
     Native::data("cp.list_states(saltenv=None)", "The names of all SLS files.", |call| {
-        Ok(call.job.engine().files().list_sls(&saltenv(call))?.into())
+        Ok(call.job.files().list_sls(&saltenv(call))?.into())
     }),
     Native::data(
         "cp.list_master(saltenv=None, prefix='')",
@@ -53,7 +53,7 @@ fn entries(call: &Call) -> Result<impl Iterator<Item = (String, Entry)>, CallErr
     let prefix = call.optional_text("prefix").unwrap_or_default().trim_matches('/').to_owned();
     // Only the folder that the prefix names is walked.
     let folder = prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
-    let below = call.job.engine().files().list(&saltenv(call), &folder)?.into_iter();
+    let below = call.job.files().list(&saltenv(call), &folder)?.into_iter();
     Ok(below
         .map(move |(path, entry)| (format!("{folder}{path}"), entry))
         .filter(move |(path, _)| path.starts_with(&prefix)))

@@ -169,11 +169,13 @@ fn permissions(call: &Call) -> Result<Reply, CallError> {
     if components.is_empty() {
         let near =
             suggest::did_you_mean(&name, job.module_names(ModuleKind::Execution, &call.scope));
-        return Err(CallError::failed(match (super::has_module(&name), near) {
-            (true, _) => format!("'{name}' is part of the engine, not a sandboxed module"),
-            (false, Some(near)) => format!("there is no module '{name}'\nhint: {near}"),
-            (false, None) => format!("there is no module '{name}'"),
-        }));
+        return Err(CallError::failed(
+            match (call.job.engine().natives().has_module(&name), near) {
+                (true, _) => format!("'{name}' is part of the engine, not a sandboxed module"),
+                (false, Some(near)) => format!("there is no module '{name}'\nhint: {near}"),
+                (false, None) => format!("there is no module '{name}'"),
+            },
+        ));
     }
     let lookup = |kind, module: &str| {
         Some(job.component(kind, module, &call.scope).ok()??.manifest().permissions.clone())

@@ -14,18 +14,18 @@ use super::session::Session;
 
 impl Sources for Session<'_> {
     fn render(&self, saltenv: &str, sls: &str) -> Result<Option<Rendered>, Diagnostic> {
-        let Some(found) = self.job.engine().files().find_sls(saltenv, sls) else { return Ok(None) };
+        let Some(found) = self.job.files().find_sls(saltenv, sls) else { return Ok(None) };
         let data = self.job.render_sls(saltenv, sls, &found, Live::default(), &self.scope)?;
         let text = found.read_text().map_err(Diagnostic::new)?;
         Ok(Some(Rendered { data, file: found.url(), text }))
     }
 
     fn matching(&self, saltenv: &str, pattern: &str) -> Result<Vec<String>, Diagnostic> {
-        self.job.engine().files().glob_sls(saltenv, pattern).map_err(Diagnostic::new)
+        self.job.files().glob_sls(saltenv, pattern).map_err(Diagnostic::new)
     }
 
     fn has_environment(&self, saltenv: &str) -> bool {
-        self.job.engine().files().has_environment(saltenv)
+        self.job.files().has_environment(saltenv)
     }
 }
 
@@ -85,9 +85,8 @@ impl Host for Session<'_> {
     }
 
     fn announce(&self, event: Event<'_>, result: &Map) {
-        let options = self.job.options();
-        let jid = options.get("jid").map(|jid| format!("{jid}/")).unwrap_or_default();
-        let id = self.job.engine().config().id();
+        let jid = self.job.jid().map(|jid| format!("{jid}/")).unwrap_or_default();
+        let id = self.job.id();
         let mut data = map! { "ret" => result.clone() };
         let tag = match event {
             Event::Named(name) => format!("salt/state_result/{jid}{id}/{name}"),

@@ -38,7 +38,7 @@ pub(super) fn top(call: &Call) -> Result<Reply, CallError> {
 
 pub(super) fn usage(call: &Call) -> Result<Reply, CallError> {
     Session::look(call, |session| {
-        let (matches, files) = (session.top_matches()?, session.job.engine().files());
+        let (matches, files) = (session.top_matches()?, session.job.files());
         let mut usage = Map::new();
         for saltenv in files.environments() {
             let listed = matches.get(&saltenv).map(Vec::as_slice).unwrap_or_default();

@@ -9,14 +9,13 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use saltern_core::config::{Config, Role};
-use saltern_core::{Arguments, CallError, ErrorKind, Job as _, ModuleKind, Reply};
-use saltern_engine::{Answer, Engine, Job, Packages};
-use saltern_spm::Installed;
+use saltern_core::{Arguments, CallError, ErrorKind, Job as _, Reply};
+use saltern_engine::{Answer, Engine, Job, JobSpec};
 use saltern_value::{Map, Value, map};
 
 use self::options::Options;
 use crate::output::{Outputter, Printer, harmless};
-use crate::{command_line, user};
+use crate::{command_line, user, wiring};
 
 const EXIT_NO_USER: u8 = 67;
 const EXIT_NO_FUNCTION: u8 = 255;
@@ -46,30 +45,15 @@ fn run(options: Options) -> Result<ExitCode> {
     }
     options.log.start(&config)?;
 
-    let installed = saltern_spm::installed(&config)?;
-    let engine = start_engine(config, &installed)?;
-    let call = Call { job: engine.job(), printer: Printer::new(engine.config())?, options };
+    let surroundings = wiring::surroundings(&config);
+    let engine = Engine::new(config, surroundings)?;
+    let job = engine.job(JobSpec::default())?;
+    let call = Call { job, printer: Printer::new(engine.config())?, options };
     match call.options.function.as_deref() {
         prefix if call.options.doc => call.print_docs(prefix.unwrap_or_default()),
         Some(function) => call.run(function),
         None => call.run("grains.items"),
     }
-}
-
-fn start_engine(config: Config, installed: &Installed) -> Result<Arc<Engine>> {
-    let spm_config_dir = config.config_dir().to_owned();
-    let finder = move |module: &str| {
-        let config = Config::load(Role::Spm, Some(&spm_config_dir), Map::new()).ok()?;
-        [ModuleKind::Execution, ModuleKind::State].into_iter().find_map(|kind| {
-            saltern_spm::provider(&config, saltern_builtins::FORMULA_FILES, kind, module)
-        })
-    };
-    let packages = Packages {
-        file_roots: installed.file_roots.clone(),
-        pillar_roots: installed.pillar_roots.clone(),
-        finder: Some(Box::new(finder)),
-    };
-    Ok(Engine::new(config, saltern_builtins::MODULES, packages)?)
 }
 
 struct Call<'a> {

@@ -1,0 +1,3 @@
+//! Salt's protocol, version 3 over ZeroMQ, and the keys that it rests on.
+//!
+//! It knows who sent a message and that it is fresh. It knows nothing of what a job means.
