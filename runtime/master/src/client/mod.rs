@@ -1,0 +1,245 @@
+//! Talks to the master on this machine, for the commands and runners that run beside it.
+
+mod order;
+
+use std::io::ErrorKind;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use saltern_core::Config;
+use saltern_value::{Map, Value, map};
+
+pub use self::order::{Order, Progress};
+pub(crate) use self::order::{read_target, target_fields};
+use crate::local::{self, Connection};
+use crate::minions::Target;
+use crate::{lock, take_list, take_map};
+
+/// How long a master that is running may take over a request's first answer.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Each request has a connection of its own, so threads may share a client or its clones.
+#[derive(Clone)]
+pub struct Client {
+    socket: PathBuf,
+    /// The connection that showed the master to be up, for the first request.
+    spare: Arc<Mutex<Option<Connection>>>,
+}
+
+/// Nothing listens on the master's socket.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the master is not running: nothing listens on {}\n\
+     hint: start salt-master, or name its config folder with -c",
+    .0.display()
+)]
+pub struct MasterDown(PathBuf);
+
+/// What the master knows of an accepted minion's connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// A Saltern minion that is connected.
+    Connected,
+    /// A Saltern minion that is not.
+    Offline,
+    /// A Saltern minion that may be about to sign in.
+    Arriving,
+    /// A stock minion. Only a job shows whether it is up.
+    Stock,
+    /// A minion that has never signed in to a Saltern master.
+    Unknown,
+}
+
+impl Client {
+    /// Fails with [`MasterDown`] if the master is not running.
+    pub fn connect(config: &Config) -> Result<Self> {
+        let client = Self { socket: local::socket_path(config), spare: Arc::default() };
+        *lock(&client.spare) = Some(client.dial()?);
+        Ok(client)
+    }
+
+    /// The accepted minions that `target` means, in order of id.
+    pub fn resolve(&self, target: &Target) -> Result<Vec<String>> {
+        let (mut answer, _) = self.ask("resolve", target_fields(target.clone()))?;
+        Ok(take_ids(&mut answer, "minions"))
+    }
+
+    pub fn publish(&self, order: Order) -> Result<Run> {
+        let detach = order.detach;
+        let (mut answer, connection) = self.ask("publish", order.into_map())?;
+        let minions = take_ids(&mut answer, "minions");
+        Ok(Run {
+            jid: answer["jid"].as_str().map(String::from),
+            unsettled: if detach { 0 } else { minions.len() },
+            minions,
+            missing: take_ids(&mut answer, "missing"),
+            offline: take_ids(&mut answer, "offline"),
+            connection,
+        })
+    }
+
+    /// Every event from now on whose tag matches the glob.
+    pub fn events(&self, tag_glob: &str) -> Result<Events> {
+        Ok(Events(self.ask("events", map! { "tag" => tag_glob })?.1))
+    }
+
+    /// Puts an event on the bus, with its `_stamp`.
+    pub fn fire(&self, tag: &str, data: Map) -> Result<()> {
+        self.ask("fire", map! { "tag" => tag, "data" => data }).map(drop)
+    }
+
+    /// Every accepted minion, in order of id.
+    pub fn presence(&self) -> Result<Vec<(String, Presence)>> {
+        let (mut answer, _) = self.ask("presence", Map::new())?;
+        let read = |(id, name): (Value, Value)| {
+            let presence = match name.as_str() {
+                Some("connected") => Presence::Connected,
+                Some("offline") => Presence::Offline,
+                Some("arriving") => Presence::Arriving,
+                Some("stock") => Presence::Stock,
+                _ => Presence::Unknown,
+            };
+            (id.to_string(), presence)
+        };
+        Ok(take_map(&mut answer, "minions").into_iter().map(read).collect())
+    }
+
+    /// Has the master read the key folder again, and forget the data of minions whose key is gone.
+    /// The change is in force when this returns.
+    pub fn keys_changed(&self) -> Result<()> {
+        self.ask("keys_changed", Map::new()).map(drop)
+    }
+
+    /// Records the start of a runner such as `jobs.list_jobs`, and fires `salt/run/JID/new`.
+    /// `arguments` are the event's `fun_args`.
+    pub fn open_runner(&self, function: &str, arguments: Vec<Value>) -> Result<RunnerJob> {
+        let (answer, connection) =
+            self.ask("runner", map! { "fun" => function, "fun_args" => arguments })?;
+        Ok(RunnerJob { jid: answer["jid"].to_string(), user: answer["user"].to_string(), connection })
+    }
+
+    fn dial(&self) -> Result<Connection> {
+        let path = self.socket.display();
+        match UnixStream::connect(&self.socket) {
+            Ok(stream) => Ok(Connection::new(stream)),
+            Err(error) => Err(match error.kind() {
+                ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
+                    MasterDown(self.socket.clone()).into()
+                }
+                ErrorKind::PermissionDenied => anyhow!(
+                    "permission to use the master's socket {path} is denied\n\
+                     hint: run this as root, or as the master's user"
+                ),
+                _ => anyhow!("cannot reach the master at {path}: {error}"),
+            }),
+        }
+    }
+
+    fn ask(&self, command: &str, mut fields: Map) -> Result<(Map, Connection)> {
+        let spare = lock(&self.spare).take().filter(|spare| !spare.is_closed());
+        let mut connection = spare.map_or_else(|| self.dial(), Ok)?;
+        fields.insert("cmd", command);
+        fields.insert("version", local::VERSION);
+        fields.insert("sudo_user", std::env::var("SUDO_USER").ok());
+        let answer = exchange(&mut connection, fields)?;
+        Ok((answer, connection))
+    }
+}
+
+fn exchange(connection: &mut Connection, request: Map) -> Result<Map> {
+    let sent = connection.send(request);
+    // A master that turns a client away says why, and may close before reading the request.
+    if sent.is_err() && !connection.is_closed() {
+        sent.context("cannot send the request to the master")?;
+    }
+    if !connection.wait(PATIENCE)? {
+        bail!("the master has not answered in {} s", PATIENCE.as_secs());
+    }
+    hear(connection)
+}
+
+fn hear(connection: &mut Connection) -> Result<Map> {
+    let answer = connection.receive().context("the connection to the master broke")?;
+    let answer = answer.context("the master stopped")?;
+    match answer.get("error") {
+        Some(error) => bail!("{error}"),
+        None => Ok(answer),
+    }
+}
+
+fn take_ids(fields: &mut Map, key: &str) -> Vec<String> {
+    take_list(fields, key).iter().map(Value::to_string).collect()
+}
+
+/// A published job. It yields one [`Progress`] for each of `minions`, as they settle, or ends
+/// early with one error. A detached job yields nothing. Dropping it leaves the job running.
+pub struct Run {
+    /// `None` if no minion matched, and so nothing was sent.
+    pub jid: Option<String>,
+    /// The accepted minions that the target matched, in order of id.
+    pub minions: Vec<String>,
+    /// The ids that a list names and that have no accepted key.
+    pub missing: Vec<String>,
+    /// Those of `minions` that were known to be offline from the start.
+    pub offline: Vec<String>,
+    unsettled: usize,
+    connection: Connection,
+}
+
+impl Iterator for Run {
+    type Item = Result<Progress>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.unsettled = self.unsettled.checked_sub(1)?;
+        Some(hear(&mut self.connection).and_then(Progress::from_map).map_err(|error| {
+            self.unsettled = 0;
+            anyhow!(
+                "{error:#}\nhint: the job may still run; `salt-run jobs.lookup_jid {}` shows its \
+                 returns",
+                self.jid.as_deref().unwrap_or_default()
+            )
+        }))
+    }
+}
+
+pub struct Events(Connection);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Heard {
+    Event { tag: String, data: Map },
+    /// The reader fell behind, and the master dropped this many events at this point.
+    Missed(u64),
+}
+
+impl Events {
+    /// The next event, or `None` once `timeout` has passed. It is an error if the master stops.
+    pub fn read(&mut self, timeout: Option<Duration>) -> Result<Option<Heard>> {
+        if let Some(timeout) = timeout
+            && !self.0.wait(timeout)?
+        {
+            return Ok(None);
+        }
+        let mut event = hear(&mut self.0)?;
+        Ok(Some(match event["missed"].as_int() {
+            Some(count) => Heard::Missed(count.unsigned_abs()),
+            None => Heard::Event { tag: event["tag"].to_string(), data: take_map(&mut event, "data") },
+        }))
+    }
+}
+
+/// A runner's job. If it is dropped or its process ends before [`Self::close`], it is lost.
+pub struct RunnerJob {
+    pub jid: String,
+    pub user: String,
+    connection: Connection,
+}
+
+impl RunnerJob {
+    /// Stores the runner's result, and fires `salt/run/JID/ret`.
+    pub fn close(mut self, value: Value, success: bool) -> Result<()> {
+        exchange(&mut self.connection, map! { "return" => value, "success" => success }).map(drop)
+    }
+}
