@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
+use saltern_core::Arguments;
 
 use crate::saltfile;
 
@@ -33,4 +34,45 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
         let _ = error.print();
         if error.use_stderr() { EXIT_USAGE.into() } else { ExitCode::SUCCESS }
     })
+}
+
+/// A function's arguments, read as YAML but for the keywords in `no_parse`.
+pub fn typed_arguments(words: &[String], no_parse: &[String]) -> Arguments {
+    let (positional, mut keywords) = saltern_yaml::parse_arguments(words);
+    for (key, text) in words.iter().filter_map(|word| saltern_yaml::split_keyword(word)) {
+        if no_parse.iter().any(|name| name == key) {
+            keywords.insert(key, text);
+        }
+    }
+    Arguments { positional, keywords }
+}
+
+// The flags of external authentication, which are known only to be refused by name.
+#[derive(clap::Args)]
+pub struct ExternalAuth {
+    #[arg(short = 'a', long, aliases = ["auth", "external-auth"], hide = true)]
+    eauth: Option<String>,
+    #[arg(short = 'T', long = "make-token", hide = true)]
+    mktoken: bool,
+    #[arg(long, hide = true)]
+    username: Option<String>,
+    #[arg(long, hide = true)]
+    password: Option<String>,
+}
+
+impl ExternalAuth {
+    pub fn refuse(&self) -> anyhow::Result<()> {
+        let flags = [
+            ("--eauth", self.eauth.is_some()),
+            ("--make-token", self.mktoken),
+            ("--username", self.username.is_some()),
+            ("--password", self.password.is_some()),
+        ];
+        match flags.into_iter().find(|(_, is_given)| *is_given) {
+            Some((flag, _)) => anyhow::bail!(
+                "{flag} is not supported\nhint: run the command as root, or as the master's user"
+            ),
+            None => Ok(()),
+        }
+    }
 }

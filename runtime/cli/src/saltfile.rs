@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Command};
+use clap::{ArgAction, ArgMatches, Command};
 use saltern_value::Value;
 
 /// The flags that the Saltfile adds to those `given`, which win.
@@ -28,7 +28,7 @@ pub fn flags(command: &Command, given: &ArgMatches) -> Result<Vec<OsString>> {
         if option.get_action().takes_values() {
             let flag = |value: &Value| format!("--{long}={value}").into();
             flags.extend(setting.one_or_many().iter().map(flag));
-        } else if setting.is_truthy() {
+        } else if setting.is_truthy() != matches!(option.get_action(), ArgAction::SetFalse) {
             flags.push(format!("--{long}").into());
         }
     }

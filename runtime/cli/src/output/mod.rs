@@ -1,15 +1,18 @@
 //! Salt's outputters: a function's return as text.
 
 mod highstate;
+mod key;
 mod nested;
+mod no_return;
 mod options;
 mod page;
+mod table;
 
 use saltern_core::pytext::{pprint, split_lines};
 use saltern_value::{Map, Value, json};
 use saltern_yaml::Flow;
 
-pub use self::options::{OutputOptions, Printer};
+pub use self::options::{OutputOptions, Printer, say};
 use self::page::Page;
 pub use self::page::harmless;
 
@@ -26,6 +29,16 @@ pub enum Outputter {
     Pprint,
     Quiet,
     NewlineValuesOnly,
+    Table,
+    Key,
+    NoReturn,
+}
+
+impl Outputter {
+    /// The one that a function asked for by `name`, or else the default.
+    pub fn named(name: Option<&str>) -> Self {
+        name.and_then(|name| clap::ValueEnum::from_str(name, false).ok()).unwrap_or(Self::Nested)
+    }
 }
 
 /// How output looks, apart from the choice of outputter.
@@ -49,7 +62,12 @@ pub fn format(outputter: Outputter, returns: &Value, look: &Look<'_>) -> String 
                 highstate::write(&mut page, minion, value, look.opts, 1);
             }
         }
-        Outputter::Nested | Outputter::Highstate => {
+        Outputter::Key if key::fits(returns) => key::write(&mut page, returns),
+        Outputter::NoReturn if by_minion().all(|(_, value)| no_return::fits(value)) => {
+            by_minion().for_each(|(minion, reason)| no_return::write(&mut page, minion, reason));
+        }
+        Outputter::Table => table::write(&mut page, returns, 0),
+        Outputter::Nested | Outputter::Highstate | Outputter::Key | Outputter::NoReturn => {
             nested::write(&mut page, returns, 0, look.has_failed);
         }
         Outputter::Json => {

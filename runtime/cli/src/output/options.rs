@@ -5,6 +5,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
@@ -12,7 +13,7 @@ use clap::builder::BoolishValueParser;
 use saltern_core::Config;
 use saltern_value::{Map, Value};
 
-use super::{Look, Outputter, highstate};
+use super::{Look, Outputter, harmless, highstate};
 
 const STATE_OUTPUTS: [&str; 10] = [
     "full",
@@ -86,6 +87,9 @@ pub struct Printer<'a> {
     config: &'a Config,
     chosen: Option<Outputter>,
     file: Option<File>,
+    /// The file's old text goes when there is first something to replace it.
+    must_empty_file: AtomicBool,
+    is_colored: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -106,7 +110,10 @@ impl<'a> Printer<'a> {
             let file = OpenOptions::new().create(true).append(true).mode(0o600).open(path);
             file.with_context(|| format!("cannot write to {path}"))
         };
-        Ok(Self { config, chosen, file: config.text("output_file").map(open).transpose()? })
+        let file = config.text("output_file").map(open).transpose()?;
+        let must_empty_file = (!config.flag("output_file_append")).into();
+        let is_colored = is_colored(config, file.is_some());
+        Ok(Self { config, chosen, file, must_empty_file, is_colored })
     }
 
     /// Prints minions' `returns` with the chosen outputter, or else the `usual` one.
@@ -114,7 +121,7 @@ impl<'a> Printer<'a> {
         let has_states =
             || returns.as_map().is_some_and(|map| map.values().any(highstate::is_state_run));
         let chosen = self.chosen.filter(|chosen| *chosen != Outputter::Highstate || has_states());
-        let look = Look { opts: self.config.opts(), is_colored: self.is_colored(), has_failed };
+        let look = Look { opts: self.config.opts(), is_colored: self.is_colored, has_failed };
         self.print_text(super::format(chosen.unwrap_or(usual), returns, &look))
     }
 
@@ -134,19 +141,24 @@ impl<'a> Printer<'a> {
     }
 
     fn write_file(&self, mut file: &File, text: &str) -> io::Result<()> {
-        if !self.config.flag("output_file_append") && file.metadata()?.is_file() {
+        if self.must_empty_file.swap(false, Ordering::Relaxed) && file.metadata()?.is_file() {
             file.set_len(0)?;
         }
         file.write_all(text.as_bytes())
     }
+}
 
-    fn is_colored(&self) -> bool {
-        let is_terminal = || {
-            let is_refused = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-            self.file.is_none() && !is_refused && io::stdout().is_terminal()
-        };
-        self.config.flag("force_color")
-            || !self.config.flag("no_color")
-                && self.config.get("color").as_bool().unwrap_or_else(is_terminal)
-    }
+/// Prints a line that is no return, and so never goes to `--out-file`.
+pub fn say(text: &str) {
+    // The work goes on if the reader has gone, as a run in batches must.
+    let _ = writeln!(io::stdout(), "{}", harmless(text));
+}
+
+fn is_colored(config: &Config, has_file: bool) -> bool {
+    let is_terminal = || {
+        let is_refused = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        !has_file && !is_refused && io::stdout().is_terminal()
+    };
+    config.flag("force_color")
+        || !config.flag("no_color") && config.get("color").as_bool().unwrap_or_else(is_terminal)
 }

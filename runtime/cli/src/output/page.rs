@@ -8,8 +8,16 @@ pub enum Color {
     Red,
     LightRed,
     Green,
+    LightGreen,
     LightYellow,
+    Blue,
+    LightBlue,
+    Magenta,
+    LightMagenta,
     Cyan,
+    DarkGray,
+    LightGray,
+    White,
 }
 
 pub struct Page {
@@ -57,7 +65,15 @@ impl Page {
             Color::LightRed => "\x1b[0;1;31m",
             Color::Green => "\x1b[0;32m",
             Color::LightYellow => "\x1b[0;1;33m",
+            Color::LightGreen => "\x1b[0;1;32m",
+            Color::Blue => "\x1b[0;34m",
+            Color::LightBlue => "\x1b[0;1;34m",
+            Color::Magenta => "\x1b[0;35m",
+            Color::LightMagenta => "\x1b[0;1;35m",
             Color::Cyan => "\x1b[0;36m",
+            Color::DarkGray => "\x1b[0;1;30m",
+            Color::LightGray => "\x1b[0;37m",
+            Color::White => "\x1b[0;1;37m",
         })
     }
 

@@ -151,15 +151,7 @@ impl Options {
     }
 
     pub fn typed_arguments(&self) -> Arguments {
-        let (positional, mut keywords) = saltern_yaml::parse_arguments(&self.arguments);
-        for (key, text) in
-            self.arguments.iter().filter_map(|word| saltern_yaml::split_keyword(word))
-        {
-            if self.no_parse.iter().any(|name| name == key) {
-                keywords.insert(key, text);
-            }
-        }
-        Arguments { positional, keywords }
+        crate::command_line::typed_arguments(&self.arguments, &self.no_parse)
     }
 }
 

@@ -43,3 +43,8 @@ inner:
   salt_|-fleet_|-fleet_|-state:
     {__run_num__: 1, name: fleet, result: true, comment: ran,
      changes: {out: highstate, ret: {web1: {test_|-a_|-a_|-nop: {__run_num__: 0, result: true, comment: ok, changes: {}}}}}}
+rows:
+  - {name: eth0, mac_address: "aa:bb", up: true}
+  - {name: lo, mac_address: "", up: false}
+lists: {disks: [sda, sdb1], pairs: [[a, bb], [ccc, d]]}
+reason: "Minion did not return. [No response]\n\nTry later."
