@@ -27,16 +27,17 @@ struct Command {
 }
 
 impl Command {
-    /// What selects it after `salt-unity`.
+    /// What selects it after `salt-unity`. That is never `salt`, which may be a minion's id.
     fn suffix(&self) -> &'static str {
-        self.name.trim_start_matches("salt-")
+        if self.name == SALT.name { "main" } else { self.name.trim_start_matches("salt-") }
     }
 }
 
+const SALT: Command = Command { name: "salt", main: commands::salt::main };
 const COMMANDS: &[Command] = &[
+    SALT,
     Command { name: "salt-call", main: commands::call::main },
     Command { name: "salt-extend", main: commands::extend::main },
-    Command { name: "salt", main: commands::salt::main },
     Command { name: "salt-cp", main: commands::cp::main },
     Command { name: "salt-key", main: commands::key::main },
     Command { name: "salt-master", main: commands::master::main },
@@ -50,7 +51,7 @@ fn main() -> ExitCode {
     if arguments.first().is_some_and(|name| name == compiler::PROGRAM_NAME) {
         return compiler::main();
     }
-    let Some(command) = take_command(&mut arguments) else { return usage(arguments.get(1)) };
+    let Some(command) = take_command(&mut arguments) else { return list_commands() };
     exit_quietly_on_closed_output();
     let work = thread::Builder::new().name(command.name.into()).stack_size(Scope::STACK_BYTES);
     match work.spawn(move || (command.main)(arguments)) {
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
 }
 
 /// Finds the command by the program's name or the first argument, and leaves its name in front.
+/// Any other first argument is `salt`'s.
 fn take_command(arguments: &mut Vec<OsString>) -> Option<&'static Command> {
     let program = Path::new(arguments.first()?).file_name()?;
     if let Some(command) = COMMANDS.iter().find(|command| program == command.name) {
@@ -70,28 +72,18 @@ fn take_command(arguments: &mut Vec<OsString>) -> Option<&'static Command> {
         return Some(command);
     }
     let word = arguments.get(1)?;
-    let command =
-        COMMANDS.iter().find(|command| word == command.suffix() || word == command.name)?;
-    arguments.splice(..2, [command.name.into()]);
+    let named = COMMANDS.iter().find(|command| word == command.suffix());
+    let command = named.unwrap_or(&SALT);
+    arguments.splice(..=usize::from(named.is_some()), [command.name.into()]);
     Some(command)
 }
 
-fn usage(word: Option<&OsString>) -> ExitCode {
-    let suffixes: Vec<_> = COMMANDS.iter().map(Command::suffix).collect();
-    let usage = format!("usage: salt-unity {{{}}} [ARGUMENTS]", suffixes.join(" | "));
-    match word.map(|word| word.to_string_lossy()).as_deref() {
-        Some("-h" | "--help") => println!("{usage}"),
-        Some("--version") => println!("salt-unity {}", version::short()),
-        Some(word) => {
-            eprintln!("salt-unity: there is no command '{word}'\n{usage}");
-            return command_line::EXIT_USAGE.into();
-        }
-        None => {
-            eprintln!("{usage}");
-            return ExitCode::FAILURE;
-        }
-    }
-    ExitCode::SUCCESS
+fn list_commands() -> ExitCode {
+    let mut suffixes: Vec<_> = COMMANDS.iter().map(Command::suffix).collect();
+    suffixes.sort_unstable();
+    output::say("Must pass in a salt command, available commands are:");
+    output::say(&suffixes.join("\n"));
+    ExitCode::FAILURE
 }
 
 /// `println!` panics once its reader is gone, as after `| head`. That still unwinds, so that
