@@ -1,5 +1,6 @@
 """Where the checkout, the cache and the two sets of commands are."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ def cache() -> Path:
     return Path(os.environ["SALTERN_CACHE"])
 
 
+@functools.cache
 def stock_commands() -> Path:
     """The folder of stock Salt's commands, installed on first use."""
     provide = [str(REPO / "scripts/provide.sh"), "stock"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import layer, root
 from .case import TRANSCRIPT, Case
-from .places import REPO, TESTS, cache
+from .places import REPO, TESTS, cache, stock_commands
 from .transcript import CaseError, output_lines
 
 _CONFIG = {
@@ -37,6 +37,8 @@ def play(case: Case, commands: Path) -> list[list[str]]:
         _lay_out(case, exchange / "case")
         _link_commands(commands, exchange / "bin")
         script = _PROLOGUE
+        if any(re.search(r"\blab |STOCK", line) for step in steps for line in step.command):
+            script += f"export STOCK={shlex.quote(str(stock_commands()))}\n"
         for number, step in enumerate(steps):
             command, to = shlex.quote("\n".join(step.command)), root.INSIDE / str(number)
             script += f"eval {command} >>{to}.out 2>>{to}.err; echo $? >{to}.status\n"
