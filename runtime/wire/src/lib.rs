@@ -1,3 +1,10 @@
 //! Salt's protocol, version 3 over ZeroMQ, and the keys that it rests on.
 //!
 //! It knows who sent a message and that it is fresh. It knows nothing of what a job means.
+
+pub mod client;
+pub mod codec;
+pub mod crypto;
+pub mod keys;
+pub mod local;
+pub mod server;

@@ -1,0 +1,102 @@
+//! Private folders, and files that appear whole or not at all.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown};
+use std::path::{Path, PathBuf};
+
+use saltern_core::{Config, Diagnostic};
+use tempfile::NamedTempFile;
+
+pub fn failed(act: &str, path: &Path, cause: impl ToString) -> Diagnostic {
+    Diagnostic::new(format!("cannot {act} {}: {}", path.display(), cause.to_string()))
+}
+
+pub fn io_failed(act: &str, path: &Path, error: io::Error) -> Diagnostic {
+    let diagnostic = failed(act, path, &error);
+    match error.kind() {
+        ErrorKind::PermissionDenied => diagnostic.hint("run this as root or as the daemon's user"),
+        _ => diagnostic,
+    }
+}
+
+/// `None` in place of the error that there is no such file.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn pki_dir(config: &Config) -> PathBuf {
+    let usual = || config.under_root(format!("/etc/salt/pki/{}", config.role().name()));
+    config.path("pki_dir").unwrap_or_else(usual)
+}
+
+pub fn read(path: &Path) -> Result<Option<String>, Diagnostic> {
+    let bytes = if_present(fs::read(path)).map_err(|error| io_failed("read", path, error))?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+pub fn remove(path: &Path) -> Result<bool, Diagnostic> {
+    let removed = if_present(fs::remove_file(path));
+    Ok(removed.map_err(|error| io_failed("remove", path, error))?.is_some())
+}
+
+/// Makes a folder if it is missing. Those above it are shared with other users' files.
+pub fn make_folder(path: &Path) -> Result<(), Diagnostic> {
+    let made = (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| DirBuilder::new().mode(0o700).create(path));
+    match made {
+        Ok(()) => inherit_owner(path),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(io_failed("create", path, error)),
+    }
+    Ok(())
+}
+
+/// Takes away what everybody may do with a file or folder that was made by other means.
+pub fn hide_from_others(path: &Path) {
+    if let Ok(mode) = fs::metadata(path).map(|metadata| metadata.mode())
+        && mode & 0o007 != 0
+        && let Err(error) = fs::set_permissions(path, Permissions::from_mode(mode & 0o7770))
+    {
+        tracing::warn!("{} is open to every user, and stays so: {error}", path.display());
+    }
+}
+
+/// What root makes in a daemon's folder must stay usable by the daemon. Only root can do this.
+fn inherit_owner(path: &Path) {
+    if let Some(Ok(folder)) = path.parent().map(fs::metadata)
+        && folder.uid() != 0
+    {
+        _ = lchown(path, Some(folder.uid()), Some(folder.gid()));
+    }
+}
+
+/// A hidden file of mode 0600 beside `path`.
+fn draft(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(content)?;
+    inherit_owner(file.path());
+    Ok(file)
+}
+
+pub fn write(path: &Path, content: &[u8]) -> Result<(), Diagnostic> {
+    (draft(path, content).and_then(|file| Ok(file.persist(path).map(drop)?)))
+        .map_err(|error| io_failed("write", path, error))
+}
+
+/// Writes a read-only file through to the disk. Returns false if the name is taken.
+pub fn write_once(path: &Path, content: &[u8]) -> Result<bool, Diagnostic> {
+    let written = draft(path, content).and_then(|file| {
+        file.as_file().set_permissions(Permissions::from_mode(0o400))?;
+        file.as_file().sync_all()?;
+        Ok(file.persist_noclobber(path)?)
+    });
+    match written {
+        Ok(_) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(io_failed("write", path, error)),
+    }
+}
