@@ -45,7 +45,7 @@ impl<'a> Catalog<'a> {
         let mut known = Vec::new();
         for repo in &searched {
             let (index, source) = self.open(repo)?;
-            let releases = index.releases(name);
+            let releases = index.releases(name)?;
             let is_wanted = |entry: &&Entry| {
                 version.is_none_or(|version| {
                     version == entry.formula.version || version == entry.formula.full_version()
@@ -62,7 +62,7 @@ impl<'a> Catalog<'a> {
                     versions.join(", ")
                 );
             }
-            known.extend(index.latest().map(|entry| entry.formula.key().to_owned()));
+            known.extend(index.keys().map(str::to_owned));
         }
         let hint = suggest::did_you_mean(crate::formula::key(name), known);
         bail!(
@@ -96,8 +96,9 @@ impl<'a> Catalog<'a> {
 
     pub fn fetch(&mut self, offer: Offer) -> Result<(Record, Package)> {
         let (package, sha256) = match &offer.source {
-            Source::Repo { name, .. } => {
-                let (package, sha256) = self.clients[name].download(&offer.entry)?;
+            Source::Repo { name, .. } | Source::UnsignedRepo { name, .. } => {
+                let wanted = [(&self.clients[name], &offer.entry)];
+                let (package, sha256) = crate::repo::download(self.spm, &wanted)?.remove(0);
                 (package, Some(sha256))
             }
             _ => (builtin::package(self.spm.builtins.formulas, &offer.entry.formula.name)?, None),
@@ -112,7 +113,7 @@ impl<'a> Catalog<'a> {
         let repo = crate::repos::named(&self.repos, name)?;
         let client = match self.clients.entry(name.into()) {
             Slot::Occupied(slot) => slot.into_mut(),
-            Slot::Vacant(slot) => slot.insert(Client::refresh(&self.spm.paths, repo)?),
+            Slot::Vacant(slot) => slot.insert(Client::refresh(self.spm, repo)?),
         };
         Ok((&client.index, repo.source()?))
     }

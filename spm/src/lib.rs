@@ -10,9 +10,11 @@ mod consent;
 mod disk;
 mod formula;
 mod generation;
+mod logins;
 mod modules;
 mod pack;
 mod package;
+mod parallel;
 mod paths;
 mod plan;
 mod query;
@@ -31,7 +33,8 @@ use saltern_core::{Diagnostic, ModuleKind};
 pub use change::{Allow, Install};
 pub use generation::Installed;
 use paths::Paths;
-pub use repo::Publish;
+pub use repo::list::Trust;
+pub use repo::{Publish, Task};
 use settings::Settings;
 
 /// The installed packages' roots, which stay whole for as long as the result lives.
@@ -82,6 +85,10 @@ pub trait Console {
     fn note(&self, text: &str);
     /// No answer means no.
     fn confirm(&self, question: &str) -> bool;
+    /// Shows a download until the result is dropped. That is called with each part's size.
+    fn progress(&self, _name: &str, _size: Option<u64>) -> Box<dyn FnMut(u64)> {
+        Box::new(|_| ())
+    }
 }
 
 /// The commands of `spm`, a method each.

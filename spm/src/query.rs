@@ -48,9 +48,10 @@ pub fn provider(
     indexes.iter().enumerate().find_map(|(rank, index)| {
         let offering = index
             .latest()
+            .ok()?
+            .into_iter()
             .filter(|entry| entry.modules.iter().any(|offered| offered.is(kind, module)));
-        let is_owned_here =
-            |name: &&String| indexes[..rank].iter().all(|higher| higher.releases(name).is_empty());
+        let is_owned_here = |name: &&String| indexes[..rank].iter().all(|higher| !higher.has(name));
         offering.map(|entry| &entry.formula.name).find(is_owned_here).cloned()
     })
 }
@@ -83,7 +84,7 @@ impl Spm<'_> {
         let wanted = crate::formula::key(text).to_lowercase();
         let mut rows = Vec::new();
         for (repo, index) in self.indexes()? {
-            for entry in index.latest() {
+            for entry in index.latest()? {
                 let formula = &entry.formula;
                 let modules = entry.modules.iter().map(|module| &module.name);
                 if modules
@@ -150,9 +151,10 @@ impl Spm<'_> {
 
     fn info_on_offer(&self, name: &str) -> Result<()> {
         let indexes = self.indexes()?;
-        let (repo, entry) =
-            (indexes.iter().find_map(|(repo, index)| Some((repo, index.releases(name).last()?))))
-                .with_context(|| format!("{name} is not installed, and no repository has it"))?;
+        let absent = || format!("{name} is not installed, and no repository has it");
+        let (repo, index) =
+            indexes.iter().find(|(_, index)| index.has(name)).with_context(absent)?;
+        let entry = index.releases(name)?.last().with_context(absent)?;
         self.console
             .print(&format!("{}Not installed; available from: {repo}", describe(&entry.formula)?));
         Ok(())

@@ -22,6 +22,7 @@ use crate::repo::builtin;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Source {
     Repo { name: String, url: String, root: String },
+    UnsignedRepo { name: String, url: String },
     Builtin,
     UnsignedFile { path: PathBuf },
 }
@@ -29,7 +30,7 @@ pub enum Source {
 impl Source {
     pub fn repo_name(&self) -> Option<&str> {
         match self {
-            Self::Repo { name, .. } => Some(name),
+            Self::Repo { name, .. } | Self::UnsignedRepo { name, .. } => Some(name),
             Self::Builtin => Some(builtin::NAME),
             Self::UnsignedFile { .. } => None,
         }
@@ -48,6 +49,7 @@ impl Display for Source {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Repo { name, url, .. } => write!(out, "{name} ({url}, signed)"),
+            Self::UnsignedRepo { name, url } => write!(out, "{name} ({url}, UNSIGNED)"),
             Self::Builtin => write!(out, "{} (part of Saltern)", builtin::NAME),
             Self::UnsignedFile { path } => write!(out, "{} (UNSIGNED)", path.display()),
         }

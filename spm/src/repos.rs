@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::repo::index::Verified;
-use crate::repo::list::{self, Repo};
+use crate::repo::index::{self, Verified};
+use crate::repo::list::{self, Repo, Trust};
 use crate::repo::{Client, builtin};
 use crate::store::Store;
-use crate::{Spm, counted, disk};
+use crate::{Spm, counted};
 
 pub fn named<'a>(repos: &'a [Repo], name: &str) -> Result<&'a Repo> {
     (repos.iter().find(|repo| repo.name == name)).with_context(|| {
@@ -24,23 +24,38 @@ impl Spm<'_> {
     }
 
     /// Adds nothing unless the repository answers, and has that root.
-    pub fn add_repo(&self, name: &str, url: &str, root: &str) -> Result<()> {
+    pub fn add_repo(&self, name: &str, url: &str, trust: Trust<'_>) -> Result<()> {
         let _store = Store::lock(&self.paths, self.console)?;
         let repos = self.repos()?;
-        let repo = Repo::new(&self.settings.repos_config, name, url, root, &repos)?;
+        let repo = Repo::new(&self.settings.repos_config, name, url, trust, &repos)?;
         if let Some(twin) = repos.iter().find(|twin| twin.name == name) {
             ensure!(
                 twin.source().ok() == Some(repo.source()?),
                 "there is a repository {name} with another URL or root\nhint: `spm repo remove {name}` first"
             );
+            if repo.settings.username.is_some() {
+                let login =
+                    |repo: &Repo| (repo.settings.username.clone(), repo.settings.password.clone());
+                ensure!(
+                    login(twin) == login(&repo),
+                    "there is a repository {name} with another login\nhint: change it in {}",
+                    twin.file.display()
+                );
+            }
             return self.refresh(twin);
         }
         ensure!(!repo.file.exists(), "{} exists\nhint: choose another name", repo.file.display());
-        let client = Client::refresh(&self.paths, &repo)?;
+        let client = Client::refresh(self, &repo)?;
         repo.save()?;
+        if let Trust::Unsigned = trust {
+            self.console.note(&format!(
+                "warning: {name} is unsigned: whoever can change its files, or its traffic, \
+                 chooses what is installed"
+            ));
+        }
         self.console.print(&format!(
             "Added {name}, with {}",
-            counted(client.index.latest().count(), "package")
+            counted(client.index.keys().len(), "package")
         ));
         Ok(())
     }
@@ -56,10 +71,8 @@ impl Spm<'_> {
             "{} defines other repositories too\nhint: take {name} out of that file yourself",
             repo.file.display()
         );
-        for path in [&repo.file, &Verified::path(&self.paths, repo)] {
-            disk::if_present(std::fs::remove_file(path))
-                .with_context(|| format!("cannot delete {}", path.display()))?;
-        }
+        index::delete(&repo.file)?;
+        Verified::forget(&self.paths, repo)?;
         self.console.print(&format!("Removed {name}"));
         Ok(())
     }
@@ -67,10 +80,11 @@ impl Spm<'_> {
     pub fn list_repos(&self) -> Result<()> {
         let mut rows = Vec::new();
         for repo in self.repos()? {
-            let trust = if repo.is_enabled() {
-                repo.pin().unwrap_or("(unsigned, so unusable)")
-            } else {
-                "(disabled)"
+            let trust = match repo.trust() {
+                _ if !repo.is_enabled() => "(disabled)",
+                Ok(Trust::Root(pin)) => pin,
+                Ok(Trust::Unsigned) => "(UNSIGNED)",
+                Err(_) => "(unsigned, so unusable)",
             };
             rows.push([repo.name.clone(), repo.settings.url.clone(), trust.into()]);
         }
@@ -99,7 +113,7 @@ impl Spm<'_> {
     }
 
     fn refresh(&self, repo: &Repo) -> Result<()> {
-        let count = Client::refresh(&self.paths, repo)?.index.latest().count();
+        let count = Client::refresh(self, repo)?.index.keys().len();
         self.console.print(&format!("Updated {}, with {}", repo.name, counted(count, "package")));
         Ok(())
     }

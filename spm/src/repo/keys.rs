@@ -3,44 +3,63 @@
 //! The folder holds `format`, an Ed25519 key in PKCS #8 for each role, and each version of the
 //! root. Each role has its own key, so the root's can be kept offline.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
 use std::num::NonZeroU64;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::Ed25519KeyPair;
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 use tough::editor::signed::SignedRole;
 use tough::key_source::{KeySource, LocalKeySource};
 use tough::schema::{KeyHolder, Role, RoleKeys, RoleType, Root, Signed};
 use tough::sign::Sign;
 
-use super::FIRST_ROOT;
+use super::{FIRST_ROOT, root_name};
 use crate::disk;
 
 pub const SPEC_VERSION: &str = "1.0.0";
+pub const YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
+const ROOT_YEARS: i32 = 10;
 const ROLES: [RoleType; 4] =
     [RoleType::Root, RoleType::Targets, RoleType::Snapshot, RoleType::Timestamp];
 const FORMAT_FILE: &str = "format";
-const YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
-const ROOT_YEARS: i32 = 10;
+const SIGNINGS_FILE: &str = "signed.json";
 
 pub struct Keys {
     pub folder: PathBuf,
     /// Each version of the root as it was signed, from the first.
     pub roots: Vec<Vec<u8>>,
     pub root: Root,
+    /// Where the root's key is, if not in the folder.
+    root_key: Option<PathBuf>,
+    _lock: File,
+}
+
+/// The version last signed in each repository's folder, kept where its web server cannot write.
+#[derive(Default, Serialize, Deserialize)]
+struct Signings {
+    versions: BTreeMap<String, NonZeroU64>,
 }
 
 impl Keys {
     /// Makes keys and a root in a new folder inside `parent`, and moves it to where `place` says
     /// for that root, so that no one finds half of them.
-    pub async fn create(parent: &Path, place: impl FnOnce(&[u8]) -> PathBuf) -> Result<Self> {
+    pub async fn create(
+        parent: &Path,
+        place: impl FnOnce(&[u8]) -> PathBuf,
+        root_key: Option<&Path>,
+    ) -> Result<Self> {
+        if let Some(file) = root_key.filter(|file| file.symlink_metadata().is_ok()) {
+            anyhow::bail!("{} exists\nhint: name a new file for a new root's key", file.display());
+        }
         disk::create_folder(parent)?;
         let staging = tempfile::Builder::new()
-            .permissions(std::fs::Permissions::from_mode(0o700))
+            .permissions(fs::Permissions::from_mode(0o700))
             .tempdir_in(parent)
             .with_context(|| format!("cannot make keys in {}", parent.display()))?;
         let root = Root {
@@ -52,92 +71,177 @@ impl Keys {
             roles: HashMap::new(),
             _extra: HashMap::new(),
         };
-        let mut keys = Self { folder: staging.path().into(), roots: Vec::new(), root };
+        let mut keys = Self {
+            folder: staging.path().into(),
+            roots: Vec::new(),
+            root,
+            root_key: root_key.map(Into::into),
+            _lock: lock(staging.path())?,
+        };
         for role in ROLES {
-            let pair = Ed25519KeyPair::generate()?;
-            disk::replace(&keys.path(role), pair.to_pkcs8v1()?.as_ref(), disk::PRIVATE)?;
-            let key = pair.tuf_key();
-            let keyids = vec![key.key_id()?];
-            keys.root.keys.insert(key.key_id()?, key);
-            keys.root.roles.insert(
-                role,
-                RoleKeys { keyids, threshold: NonZeroU64::MIN, _extra: HashMap::new() },
-            );
+            generate(&keys.path(role), role, &mut keys.root)?;
         }
-        disk::replace(
-            &keys.folder.join(FORMAT_FILE),
-            format!("{}\n", disk::FORMAT).as_bytes(),
-            disk::PRIVATE,
-        )?;
-        keys.sign_root().await?;
+        let format = format!("{}\n", disk::FORMAT);
+        disk::replace(&keys.folder.join(FORMAT_FILE), format.as_bytes(), disk::PRIVATE)?;
+        keys.keep_root(&keys.sign(keys.root.clone()).await?)?;
         keys.folder = place(&keys.roots[0]);
-        (std::fs::rename(staging.path(), &keys.folder).and_then(|()| disk::sync(parent)))
+        (fs::rename(staging.path(), &keys.folder).and_then(|()| disk::sync(parent)))
             .with_context(|| format!("cannot make keys in {}", keys.folder.display()))?;
         Ok(keys)
     }
 
-    pub fn open(folder: &Path) -> Result<Option<Self>> {
+    pub fn open(folder: &Path, root_key: Option<&Path>) -> Result<Option<Self>> {
         let Some(format) = disk::read_if_present(&folder.join(FORMAT_FILE))? else {
             return Ok(None);
         };
         let damaged = || format!("the keys in {} are damaged", folder.display());
         let format = String::from_utf8_lossy(&format).trim().parse().with_context(damaged)?;
         disk::check_format(format, folder.display())?;
+        let lock = lock(folder)?;
         let mut roots = vec![disk::read(&folder.join(FIRST_ROOT))?];
         while let Some(next) = disk::read_if_present(&folder.join(root_name(roots.len() + 1)))? {
             roots.push(next);
         }
         let latest: Signed<Root> =
             serde_json::from_slice(&roots[roots.len() - 1]).with_context(damaged)?;
-        Ok(Some(Self { folder: folder.into(), roots, root: latest.signed }))
-    }
-
-    /// Signs a new root if this one would not outlast `expires` by a year. Says whether it is due
-    /// and could not be done, because the root's key is elsewhere.
-    pub async fn renew_root(&mut self, expires: Timestamp) -> Result<bool> {
-        let is_due = self.root.expires < expires + YEAR;
-        if !is_due || !self.path(RoleType::Root).exists() {
-            return Ok(is_due);
+        let root_key = root_key.map(Into::into);
+        let keys =
+            Self { folder: folder.into(), roots, root: latest.signed, root_key, _lock: lock };
+        keys.finish_rotation()?;
+        if let Some(file) = &keys.root_key {
+            ensure!(
+                keys.names(RoleType::Root, &disk::read(file)?),
+                "{} is not the key that the root names",
+                file.display()
+            );
         }
-        self.root.version = self.root.version.saturating_add(1);
-        self.root.expires = expires + YEAR * ROOT_YEARS;
-        self.sign_root().await.map(|()| false)
+        Ok(Some(keys))
     }
 
-    async fn sign_root(&mut self) -> Result<()> {
-        let signed = self.sign(self.root.clone()).await?;
-        self.root
-            .verify_role(signed.signed())
-            .context("the root's key is not the one that the root names")?;
-        self.roots.push(signed.buffer().clone());
-        disk::replace(
-            &self.folder.join(root_name(self.roots.len())),
-            signed.buffer(),
-            disk::PRIVATE,
-        )
+    pub fn has_root_key(&self) -> bool {
+        self.path(RoleType::Root).exists()
     }
 
-    pub async fn sign<T: Role + serde::Serialize>(&self, role: T) -> Result<SignedRole<T>> {
-        let path = self.path(T::TYPE);
-        let metadata =
-            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    /// Whether the root would not outlast `expires` by a year.
+    pub fn is_root_due(&self, expires: Timestamp) -> bool {
+        self.root.expires < expires + YEAR
+    }
+
+    pub async fn renew_root(&mut self, expires: Timestamp) -> Result<()> {
+        self.keep_root(&self.sign(self.next_root(expires)).await?)
+    }
+
+    /// The new keys wait beside the old until the root that names them is on disk, so a run that
+    /// dies at any point leaves a set that works.
+    pub async fn rotate(&mut self, with_root: bool, expires: Timestamp) -> Result<()> {
         ensure!(
-            metadata.permissions().mode() & 0o007 == 0,
-            "the key {0} is open to every user\nhint: chmod 600 {0}",
-            path.display()
+            self.has_root_key(),
+            "replacing keys takes the root's key, which is not in {}\nhint: name it with --root-key",
+            self.folder.display()
         );
-        let keys: [Box<dyn KeySource>; 1] = [Box::new(LocalKeySource { path: path.clone() })];
-        let signed =
-            SignedRole::new(role, &KeyHolder::Root(self.root.clone()), &keys, &SystemRandom::new())
-                .await;
-        signed.map_err(|error| anyhow::anyhow!("cannot sign with {}: {error}", path.display()))
+        let mut next = self.next_root(expires);
+        for role in ROLES.into_iter().filter(|role| with_root || *role != RoleType::Root) {
+            generate(&self.waiting_path(role), role, &mut next)?;
+        }
+        // Clients believe the old key's word for the new root, and want the new key's as well.
+        let mut signed = self.sign(next.clone()).await?;
+        if with_root {
+            let by_new_key = sign(next.clone(), &next, &self.waiting_path(RoleType::Root)).await?;
+            signed = by_new_key.add_old_signatures(signed.signed().signatures.clone())?;
+        }
+        self.keep_root(&signed)?;
+        self.finish_rotation()
+    }
+
+    fn finish_rotation(&self) -> Result<()> {
+        for role in ROLES {
+            let (waiting, path) = (self.waiting_path(role), self.path(role));
+            if disk::read_if_present(&waiting)?.is_some_and(|key| self.names(role, &key)) {
+                fs::rename(waiting, &path)
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the root gives this private key that role.
+    fn names(&self, role: RoleType, pkcs8: &[u8]) -> bool {
+        Ed25519KeyPair::from_pkcs8(pkcs8)
+            .is_ok_and(|pair| self.root.keys(role).any(|key| *key == pair.tuf_key()))
+    }
+
+    fn next_root(&self, expires: Timestamp) -> Root {
+        let version = self.root.version.saturating_add(1);
+        Root { version, expires: expires + YEAR * ROOT_YEARS, ..self.root.clone() }
+    }
+
+    fn keep_root(&mut self, signed: &SignedRole<Root>) -> Result<()> {
+        let next = &signed.signed().signed;
+        (self.root.verify_role(signed.signed()).and_then(|()| next.verify_role(signed.signed())))
+            .ok()
+            .context("the root's key is not the one that the root names")?;
+        disk::replace(&self.folder.join(root_name(next.version)), signed.buffer(), disk::PRIVATE)?;
+        self.roots.push(signed.buffer().clone());
+        self.root = next.clone();
+        Ok(())
+    }
+
+    pub async fn sign<T: Role + Serialize>(&self, role: T) -> Result<SignedRole<T>> {
+        sign(role, &self.root, &self.path(T::TYPE)).await
+    }
+
+    pub fn last_signed(&self, repository: &Path) -> Result<Option<NonZeroU64>> {
+        Ok(self.signings()?.versions.remove(&*repository.to_string_lossy()))
+    }
+
+    pub fn record_signing(&self, repository: &Path, version: NonZeroU64) -> Result<()> {
+        let mut signings = self.signings()?;
+        signings.versions.insert(repository.to_string_lossy().into(), version);
+        disk::save(&self.folder.join(SIGNINGS_FILE), &signings)
+    }
+
+    fn signings(&self) -> Result<Signings> {
+        disk::load(&self.folder.join(SIGNINGS_FILE)).map(Option::unwrap_or_default)
     }
 
     fn path(&self, role: RoleType) -> PathBuf {
-        self.folder.join(format!("{role}.pk8"))
+        let elsewhere = self.root_key.clone().filter(|_| role == RoleType::Root);
+        elsewhere.unwrap_or_else(|| self.folder.join(format!("{role}.pk8")))
+    }
+
+    fn waiting_path(&self, role: RoleType) -> PathBuf {
+        self.path(role).with_added_extension("new")
     }
 }
 
-pub fn root_name(version: usize) -> String {
-    format!("{version}.root.json")
+/// Several repositories may share one folder of keys.
+fn lock(folder: &Path) -> Result<File> {
+    let locked = File::open(folder).and_then(|file| file.lock().map(|()| file));
+    locked.with_context(|| format!("cannot lock {}", folder.display()))
+}
+
+/// Writes a new key, and makes it the only one of its role in `root`.
+fn generate(path: &Path, role: RoleType, root: &mut Root) -> Result<()> {
+    let pair = Ed25519KeyPair::generate()?;
+    disk::replace(&std::path::absolute(path)?, pair.to_pkcs8v1()?.as_ref(), disk::PRIVATE)?;
+    let (key, id) = (pair.tuf_key(), pair.tuf_key().key_id()?);
+    root.keys.insert(id.clone(), key);
+    let keys = RoleKeys { keyids: vec![id], threshold: NonZeroU64::MIN, _extra: HashMap::new() };
+    for replaced in root.roles.insert(role, keys).into_iter().flat_map(|old| old.keyids) {
+        root.keys.remove(&replaced);
+    }
+    Ok(())
+}
+
+async fn sign<T: Role + Serialize>(role: T, root: &Root, key: &Path) -> Result<SignedRole<T>> {
+    let metadata = key.metadata().with_context(|| format!("cannot read {}", key.display()))?;
+    ensure!(
+        metadata.permissions().mode() & 0o007 == 0,
+        "the key {0} is open to every user\nhint: chmod 600 {0}",
+        key.display()
+    );
+    let keys: [Box<dyn KeySource>; 1] = [Box::new(LocalKeySource { path: key.into() })];
+    let signed =
+        SignedRole::new(role, &KeyHolder::Root(root.clone()), &keys, &SystemRandom::new()).await;
+    signed.map_err(|error| anyhow!("cannot sign with {}: {error}", key.display()))
 }

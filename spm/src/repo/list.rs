@@ -1,17 +1,31 @@
 //! The operator's repositories: Salt's `*.repo` files, with a pinned root and a rank.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use percent_encoding::percent_decode_str;
+use saltern_value::Value;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::builtin;
-use crate::disk;
 use crate::formula::check_word;
 use crate::record::Source;
+use crate::{disk, logins};
+
+const DEFAULT_TIMEOUT_SECONDS: u16 = 30;
+
+/// Why a repository is believed.
+#[derive(Clone, Copy)]
+pub enum Trust<'a> {
+    /// Its signatures lead back to the root with this hash.
+    Root(&'a str),
+    /// The operator says so.
+    Unsigned,
+}
 
 #[derive(Clone)]
 pub struct Repo {
@@ -25,26 +39,50 @@ pub struct Repo {
 #[serde(default)]
 pub struct RepoSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
-    format: Option<u32>,
+    pub format: Option<u32>,
     pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub root: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow_unsigned: Option<Value>,
     /// The lowest comes first.
     pub rank: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    enabled: Option<saltern_value::Value>,
+    pub enabled: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub username: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub password: Option<String>,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<NonZeroU16>,
+}
+
+impl RepoSettings {
+    /// How long a server may be silent, or too slow.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout.map_or(DEFAULT_TIMEOUT_SECONDS, NonZeroU16::get).into())
+    }
 }
 
 impl Repo {
     /// A repository to add after `others`, in a file of its own.
-    pub fn new(config: &Path, name: &str, url: &str, root: &str, others: &[Self]) -> Result<Self> {
+    pub fn new(
+        config: &Path,
+        name: &str,
+        url: &str,
+        trust: Trust<'_>,
+        others: &[Self],
+    ) -> Result<Self> {
+        let (root, allow_unsigned) = match trust {
+            Trust::Root(root) => (Some(root.into()), None),
+            Trust::Unsigned => (None, Some(true.into())),
+        };
         let settings = RepoSettings {
             format: Some(disk::FORMAT),
             url: url.into(),
-            root: Some(root.into()),
+            root,
+            allow_unsigned,
             rank: others.last().map_or(0, |last| last.settings.rank).saturating_add(10),
             ..RepoSettings::default()
         };
@@ -59,6 +97,10 @@ impl Repo {
         );
         disk::check_format(settings.format.unwrap_or(disk::FORMAT), &name)?;
         if let Some(root) = &mut settings.root {
+            ensure!(
+                !settings.allow_unsigned.as_ref().is_some_and(is_yes),
+                "{name} has both `root` and `allow_unsigned`\nhint: keep one of them"
+            );
             root.make_ascii_lowercase();
             let digest = root.strip_prefix("sha256:").and_then(|digest| hex::decode(digest).ok());
             ensure!(
@@ -86,22 +128,26 @@ impl Repo {
         })
     }
 
-    pub fn pin(&self) -> Result<&str> {
-        self.settings.root.as_deref().with_context(|| {
-            format!(
-                "it has no `root`, and unsigned repositories are not supported\n\
-                 hint: sign it with `spm create_repo` and put the printed root in {}, \
-                 or set `enabled: False` there",
+    pub fn trust(&self) -> Result<Trust<'_>> {
+        match &self.settings.root {
+            Some(root) => Ok(Trust::Root(root)),
+            None if self.settings.allow_unsigned.as_ref().is_some_and(is_yes) => {
+                Ok(Trust::Unsigned)
+            }
+            None => bail!(
+                "it has no `root`, so nothing shows who made its packages\n\
+                 hint: sign it with `spm create_repo` and put the printed root in {}; \
+                 or set `allow_unsigned: True` or `enabled: False` there",
                 self.file.display()
-            )
-        })
+            ),
+        }
     }
 
     pub fn source(&self) -> Result<Source> {
-        Ok(Source::Repo {
-            name: self.name.clone(),
-            url: self.settings.url.clone(),
-            root: self.pin()?.into(),
+        let (name, url) = (self.name.clone(), self.settings.url.clone());
+        Ok(match self.trust()? {
+            Trust::Root(root) => Source::Repo { name, url, root: root.into() },
+            Trust::Unsigned => Source::UnsignedRepo { name, url },
         })
     }
 
@@ -112,15 +158,24 @@ impl Repo {
     }
 }
 
+/// Only a plain yes gives up signatures. Salt's YAML has more words for it than YAML 1.2.
+fn is_yes(value: &Value) -> bool {
+    ["yes", "on", "true"].contains(&&*value.to_string().to_lowercase())
+}
+
 fn parse_url(text: &str) -> Result<Url> {
     let hint = "hint: use https://HOST/PATH, http://HOST/PATH or file:///PATH";
-    let mut url =
-        Url::parse(text).map_err(|error| anyhow::anyhow!("invalid URL: {error}\n{hint}"))?;
+    let mut url = Url::parse(text).map_err(|error| anyhow!("invalid URL: {error}\n{hint}"))?;
     match url.scheme() {
         "http" | "https" => {}
         "file" => ensure!(url.to_file_path().is_ok(), "a file URL needs an absolute path\n{hint}"),
         other => bail!("the URL scheme `{other}` is not supported\n{hint}"),
     }
+    // Such a password would be taken for the path, and printed.
+    ensure!(
+        url.scheme() == "file" || !url.path().contains('@'),
+        "the URL has `@` after a `/`\nhint: write `/` in a password as %2F, and `@` in a path as %40"
+    );
     ensure!(url.query().or(url.fragment()).is_none(), "a repository's URL cannot have `?` or `#`");
     if !url.path().ends_with('/') {
         url.set_path(&format!("{}/", url.path()));
@@ -154,7 +209,8 @@ pub fn load(config: &Path) -> Result<Vec<Repo>> {
 
 fn parse(yaml: &[u8], file: &Path) -> Result<Vec<Repo>> {
     let yaml = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(yaml);
-    let defined: Option<BTreeMap<String, RepoSettings>> = serde_yaml::from_slice(yaml)?;
+    let defined: Option<BTreeMap<String, RepoSettings>> =
+        serde_yaml::from_slice(yaml).map_err(|error| anyhow!(logins::hide(&error.to_string())))?;
     defined
         .into_iter()
         .flatten()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use saltern_spm::{Publish, Spm};
+use saltern_spm::{Publish, Spm, Task, Trust};
 
 use super::Common;
 
@@ -35,13 +35,28 @@ pub enum RepoVerb {
         /// https://, http:// or file://
         url: String,
         /// What `spm create_repo` printed for its publisher
-        #[arg(long, value_name = "sha256:HEX")]
-        root: String,
+        #[arg(long, value_name = "sha256:HEX", required_unless_present = "allow_unsigned")]
+        root: Option<String>,
+        /// Read Salt's SPM-METADATA, although nothing shows who made it or its packages
+        #[arg(long, conflicts_with = "root")]
+        allow_unsigned: bool,
     },
     /// List the repositories, in the order in which they are searched
     List,
     /// Forget a repository; packages installed from it stay
     Remove { name: String },
+    /// Sign a folder's index again, without looking at its archives
+    Renew(Publication),
+    /// Replace a folder's online keys and sign again; clients keep their pin
+    Rotate {
+        #[command(flatten)]
+        publication: Publication,
+        /// Replace the root's key too
+        #[arg(long)]
+        root: bool,
+    },
+    /// Fail if a folder is not as it was signed, or its signatures will soon expire
+    Check { folder: PathBuf },
     #[command(hide = true)]
     Packages,
     #[command(hide = true)]
@@ -58,9 +73,20 @@ pub struct Publication {
     /// The folder of the signing keys, made if need be [default: in /etc/salt/pki/spm]
     #[arg(long, value_name = "FOLDER")]
     keys: Option<PathBuf>,
+    /// The root's key, made if need be, if it is kept apart from the others
+    #[arg(long, value_name = "FILE")]
+    root_key: Option<PathBuf>,
     /// How long clients accept the signatures
     #[arg(long, value_name = "TIME", default_value = "90d")]
     valid_for: String,
+}
+
+impl Publication {
+    fn run(&self, spm: &Spm<'_>, task: Task) -> Result<()> {
+        let Self { folder, keys, root_key, valid_for } = self;
+        let (keys, root_key) = (keys.as_deref(), root_key.as_deref());
+        spm.publish(&Publish { folder, task, keys, root_key, valid_for }).map(drop)
+    }
 }
 
 pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
@@ -70,14 +96,19 @@ pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
         Verb::UpdateRepo { name } | Verb::Repo(RepoVerb::Update { name }) => {
             spm.update_repos(name.as_deref())
         }
-        Verb::Repo(RepoVerb::Add { name, url, root }) => spm.add_repo(&name, &url, &root),
+        Verb::Repo(RepoVerb::Add { name, url, root, .. }) => {
+            spm.add_repo(&name, &url, root.as_deref().map_or(Trust::Unsigned, Trust::Root))
+        }
         Verb::Repo(RepoVerb::List) => spm.list_repos(),
         Verb::Repo(RepoVerb::Remove { name }) => spm.remove_repo(&name),
         Verb::Build { folder, out } => spm.build(&folder, out.as_deref()).map(drop),
         Verb::CreateRepo(publication) | Verb::Repo(RepoVerb::Create(publication)) => {
-            let Publication { folder, keys, valid_for } = &publication;
-            let force = common.force;
-            spm.create_repo(&Publish { folder, keys: keys.as_deref(), valid_for, force }).map(drop)
+            publication.run(spm, Task::Index { force: common.force })
         }
+        Verb::Repo(RepoVerb::Renew(publication)) => publication.run(spm, Task::Renew),
+        Verb::Repo(RepoVerb::Rotate { publication, root }) => {
+            publication.run(spm, Task::Rotate { root })
+        }
+        Verb::Repo(RepoVerb::Check { folder }) => spm.check_repo(&folder),
     }
 }

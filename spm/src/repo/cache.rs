@@ -1,0 +1,47 @@
+//! Archives by their SHA-256. Whatever is read is hashed again, so the folder needs no trust.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::{Spm, archive, disk};
+
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Spm<'_> {
+    pub(crate) fn cache(&self) -> Cache {
+        let folder = self.config.path("spm_cache_dir");
+        let folder = folder.unwrap_or_else(|| self.config.under_root("/var/cache/salt/spm"));
+        Cache { folder: folder.join("sha256") }
+    }
+}
+
+impl Cache {
+    /// The archive that has this hash. A damaged copy counts as none.
+    pub fn get(&self, sha256: &str) -> Option<Vec<u8>> {
+        hex::decode(sha256).ok()?;
+        archive::load(&self.path(sha256)).ok().filter(|bytes| disk::sha256(bytes) == sha256)
+    }
+
+    /// Keeps an archive, and returns its hash. It is not synced: a crash costs only a download.
+    pub fn put(&self, bytes: &[u8]) -> Result<String> {
+        let sha256 = disk::sha256(bytes);
+        let path = self.path(&sha256);
+        disk::create_folder(&self.folder)?;
+        let write = || -> std::io::Result<fs::File> {
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(bytes)?;
+            Ok(file.persist(&path)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(sha256)
+    }
+
+    fn path(&self, sha256: &str) -> PathBuf {
+        self.folder.join(format!("{sha256}.spm"))
+    }
+}
