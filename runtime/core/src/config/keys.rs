@@ -10,6 +10,8 @@ use crate::Diagnostic;
 static TABLE: LazyLock<Value> =
     LazyLock::new(|| saltern_yaml::load(include_str!("keys.yaml")).expect("the table is YAML"));
 
+const SECTIONS: [&str; 6] =
+    ["supported", "unsupported", "tuning", "inert", "unsupported_by_daemons", "tuning_of_daemons"];
 const NO_DEFAULT: &str = "unset";
 
 pub fn defaults(role: Role) -> Map {
@@ -18,7 +20,7 @@ pub fn defaults(role: Role) -> Map {
         Role::Master => &["master"],
         Role::Spm => &["master", "spm"],
     };
-    (["supported", "unsupported", "tuning", "inert"].iter().chain(differences))
+    (SECTIONS.iter().chain(differences))
         .filter_map(|section| TABLE[*section].as_map())
         .flatten()
         .filter(|(_, default)| **default != NO_DEFAULT)
@@ -27,22 +29,15 @@ pub fn defaults(role: Role) -> Map {
 
 /// Refuses a setting that Saltern would have to ignore or guess at, or returns a warning about it.
 pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
-    let differs = |section: &str| {
-        TABLE[section].get(key).is_some_and(|default| {
-            let is_on = default.is_truthy() && *default != NO_DEFAULT;
-            value != default && (is_on || value.is_truthy())
-        })
-    };
-    if differs("unsupported") {
-        return Err(Diagnostic::new(format!("the config key '{key}' is not supported"))
-            .hint("remove it, or use a config folder of Saltern's own with -c"));
+    if differs("unsupported", key, value) {
+        return Err(unsupported(key));
     }
     if has_sdb_url(value) {
         let message = format!("the config key '{key}' holds an sdb:// URL, which is not supported");
         return Err(Diagnostic::new(message).hint("write the value itself, or keep it in pillar"));
     }
-    if differs("tuning") {
-        return Ok(Some(format!("the config key '{key}' has no effect in Saltern")));
+    if differs("tuning", key, value) {
+        return Ok(Some(no_effect(key)));
     }
     let default = TABLE["supported"].get(key).or_else(|| TABLE["spm"].get(key));
     let wanted = match (default, value) {
@@ -59,6 +54,35 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
         return Ok(None);
     }
     Err(Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind())))
+}
+
+/// As [`check`], for the keys that only a daemon would act on.
+pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
+    // Salt's minion keeps its own timers in `minion.d/_schedule.conf`.
+    let is_salts_own = |name: &Value| name == "enabled" || name.to_string().starts_with("__");
+    if key == "schedule" && value.as_map().is_some_and(|jobs| jobs.keys().all(is_salts_own)) {
+        return Ok(None);
+    } else if differs("unsupported_by_daemons", key, value) {
+        return Err(unsupported(key));
+    }
+    Ok(differs("tuning_of_daemons", key, value).then(|| no_effect(key)))
+}
+
+/// Whether `section` lists the key, and the value does something that its default does not.
+fn differs(section: &str, key: &str, value: &Value) -> bool {
+    TABLE[section].get(key).is_some_and(|default| {
+        let is_on = default.is_truthy() && *default != NO_DEFAULT;
+        value != default && (is_on || value.is_truthy())
+    })
+}
+
+fn unsupported(key: &str) -> Diagnostic {
+    Diagnostic::new(format!("the config key '{key}' is not supported"))
+        .hint("remove it, or use a config folder of Saltern's own with -c")
+}
+
+fn no_effect(key: &str) -> String {
+    format!("the config key '{key}' has no effect in Saltern")
 }
 
 /// Salt replaces each of these with a value from a store.

@@ -157,16 +157,62 @@ tuning:
   features: {}
   use_superseded: unset
 
+# Only a daemon would act on these, so only a daemon refuses them.
+unsupported_by_daemons:
+  transport: zeromq
+  ssl: null
+  disable_aes_with_tls: false
+  open_mode: false
+  minion_sign_messages: false
+  require_minion_sign_messages: unset
+  discovery: false
+  cluster_mode: false
+  cluster_id: unset
+  cluster_peers: unset
+  order_masters: unset
+  publisher_acl: {}
+  publisher_acl_blacklist: {}
+  external_auth: unset
+  reactor: unset
+  engines: []
+  beacons: {}
+  schedule: {}
+  startup_states: ''
+  ext_job_cache: ''
+  event_return: unset
+  cache: localfs
+  keys.cache_driver: localfs_key
+  pillar.cache_driver: null
+  key_pass: unset
+  signing_key_pass: unset
+  enable_ssh_minions: unset
+  source_interface_name: ''
+  source_address: ''
+  source_ret_port: 0
+  source_publish_port: 0
+  master_job_cache: local_cache
+
+# Only a daemon warns of these.
+tuning_of_daemons:
+  multiprocessing: true
+  ipc_mode: ipc
+  sock_pool_size: 1
+  cache_sreqs: true
+  zmq_monitor: false
+  restart_on_error: false
+  key_cache: unset
+  con_cache: unset
+  worker_pools: unset
+  master_stats: unset
+  archive_jobs: unset
+  memcache_expire_seconds: unset
+
 # These concern only daemons, the transport or a feature that is refused above.
 inert:
   interface: 0.0.0.0
   master: salt
   master_type: str
   master_uri_format: default
-  source_interface_name: ''
-  source_address: ''
-  source_ret_port: 0
-  source_publish_port: 0
   master_port: 4506
   master_finger: ''
   master_shuffle: false
@@ -180,11 +226,9 @@ inert:
   syndic_finger: ''
   pki_dir: /etc/salt/pki/minion
   sock_dir: /var/run/salt/minion
-  sock_pool_size: 1
   random_startup_delay: 0
   request_channel_timeout: 60
   request_channel_tries: 3
-  startup_states: ''
   sls_list: []
   start_event_grains: []
   top_file: ''
@@ -194,18 +238,13 @@ inert:
   roots_update_interval: 60
   unique_jid: false
   disable_returners: []
-  publisher_acl: {}
-  publisher_acl_blacklist: {}
   clean_dynamic_modules: true
-  open_mode: false
   auto_accept: true
   autosign_timeout: 120
-  multiprocessing: true
   process_count_max: -1
   mine_enabled: true
   mine_return_job: false
   mine_interval: 60
-  ipc_mode: ipc
   ipc_write_buffer: 0
   ipv6: null
   file_buffer_size: 262144
@@ -213,7 +252,6 @@ inert:
   log_fmt_minion_id: '[%(minion_id)s]'
   max_event_size: 1048576
   enable_legacy_startup_events: true
-  ext_job_cache: ''
   state_events: false
   acceptance_wait_time: 10
   acceptance_wait_time_max: 0
@@ -240,10 +278,8 @@ inert:
   reactor_refresh_interval: 60
   reactor_worker_threads: 10
   reactor_worker_hwm: 10000
-  engines: []
   grains_refresh_every: 0
   keysize: 2048
-  transport: zeromq
   auth_timeout: 5
   auth_tries: 7
   auth_retries: 0
@@ -251,14 +287,10 @@ inert:
   master_tops_first: false
   auth_safemode: false
   random_master: false
-  cluster_mode: false
-  restart_on_error: false
   ping_interval: 0
   username: null
   password: null
   zmq_filtering: false
-  zmq_monitor: false
-  cache_sreqs: true
   event_match_type: startswith
   minion_restart_command: []
   pub_ret: true
@@ -266,24 +298,15 @@ inert:
   proxy_password: ''
   proxy_port: 0
   minion_jid_queue_hwm: 100
-  ssl: null
-  disable_aes_with_tls: false
   multifunc_ordered: false
   beacons_before_connect: false
   scheduler_before_connect: false
-  cache: localfs
   salt_cp_chunk_size: 65536
-  minion_sign_messages: false
-  discovery: false
-  schedule: {}
   ssh_merge_pillar: true
   reactor_niceness: null
   use_os_truststore: false
   encryption_algorithm: OAEP-SHA1
   signing_algorithm: PKCS1v15-SHA1
-  keys.cache_driver: localfs_key
-  pillar.cache_driver: null
-  beacons: {}
 
 # Where a master's defaults differ.
 master:

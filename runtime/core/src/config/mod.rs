@@ -87,6 +87,7 @@ pub struct Config {
     module_limits: ModuleLimits,
     module_permissions: HashMap<String, Permissions>,
     warnings: Vec<String>,
+    daemon_verdicts: Vec<Result<String, Diagnostic>>,
 }
 
 impl Config {
@@ -140,9 +141,12 @@ impl Config {
         };
         let has_own = ["file_roots", "pillar_roots"].map(|key| !values[key].is_null());
         let mut opts = keys::defaults(role);
+        let mut daemon_verdicts = Vec::new();
         for (key, value) in values {
             let name = key.to_string();
             warnings.extend(keys::check(&name, &value).map_err(|error| place(&name, error))?);
+            let verdict = keys::check_for_daemon(&name, &value);
+            daemon_verdicts.extend(verdict.map_err(|error| place(&name, error)).transpose());
             // A key with nothing after it is what remains when its entries are commented out.
             if !value.is_null() || !opts.contains_key(&key) {
                 opts.insert(key, value);
@@ -166,6 +170,7 @@ impl Config {
             config_dir,
             root_dir,
             warnings,
+            daemon_verdicts,
         };
         config.derive_opts();
         Ok(config)
@@ -292,6 +297,11 @@ impl Config {
     /// For the command to log, which it can only do once it has its config.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Refuses a setting that a daemon would have to ignore, or gives its further warnings.
+    pub fn check_for_daemon(&self) -> Result<Vec<String>, Diagnostic> {
+        self.daemon_verdicts.iter().cloned().collect()
     }
 }
 

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use saltern_core::CallError;
 use saltern_value::Value;
 
-use super::{Matcher, Minion};
+use super::Matcher;
+use super::data::{Comparison, Search};
+use super::expression::Node;
 
 const OPERATORS: [&str; 5] = ["and", "or", "not", "(", ")"];
 /// How deep brackets, `not` and nodegroups may nest.
@@ -20,57 +22,80 @@ pub(super) fn words(target: &Value) -> Vec<String> {
     }
 }
 
-pub(super) fn matches(minion: &Minion<'_>, words: &[String]) -> Result<bool, CallError> {
-    Parser { minion, words, expansions: &Cell::new(0) }.whole(0)
+pub(super) fn parse(words: &[String], nodegroups: &Value) -> Result<Node, CallError> {
+    Parser { nodegroups, words, expansions: &Cell::new(0) }.whole(0)
 }
 
-/// Evaluates as it reads. No side is skipped, so a malformed target is so for every minion.
+/// The words that [`parse`] reads as `node`. Salt's minions read them too.
+pub(super) fn write(node: &Node) -> Vec<String> {
+    let joined = |parts: &[Node], operator: &str| {
+        let inside = Vec::from_iter(parts.iter().map(write)).join(&String::from(operator));
+        [vec!["(".into()], inside, vec![")".into()]].concat()
+    };
+    let searched = |[glob, regex]: [char; 2], search: &Search| {
+        let letter = if search.comparison == Comparison::Regex { regex } else { glob };
+        let delimiter = if search.delimiter == ":" { "" } else { &search.delimiter };
+        format!("{letter}{delimiter}@{}", search.target)
+    };
+    vec![match node {
+        Node::Any(parts) => return joined(parts, "or"),
+        Node::All(parts) => return joined(parts, "and"),
+        Node::Not(part) => return [vec!["not".into()], write(part)].concat(),
+        Node::Glob(pattern) => pattern.clone(),
+        Node::Regex(pattern, _) => format!("E@{pattern}"),
+        Node::List(ids) => format!("L@{}", Vec::from_iter(ids.iter().cloned()).join(",")),
+        Node::Network(network) => format!("S@{network}"),
+        Node::Grains(search) => searched(['G', 'P'], search),
+        Node::Pillar(search) => searched(['I', 'J'], search),
+    }]
+}
+
 struct Parser<'a> {
-    minion: &'a Minion<'a>,
+    nodegroups: &'a Value,
     words: &'a [String],
     expansions: &'a Cell<usize>,
 }
 
 impl Parser<'_> {
-    fn whole(mut self, depth: usize) -> Result<bool, CallError> {
-        let outcome = self.either(depth)?;
+    fn whole(mut self, depth: usize) -> Result<Node, CallError> {
+        let node = self.either(depth)?;
         match self.words.first() {
             Some(word) => {
                 Err(CallError::invalid(format!("`and` or `or` must come before `{word}`")))
             }
-            None => Ok(outcome),
+            None => Ok(node),
         }
     }
 
-    fn either(&mut self, depth: usize) -> Result<bool, CallError> {
-        let mut outcome = self.both(depth)?;
+    fn either(&mut self, depth: usize) -> Result<Node, CallError> {
+        let mut parts = vec![self.both(depth)?];
         while self.take("or") {
-            outcome |= self.both(depth)?;
+            parts.push(self.both(depth)?);
         }
-        Ok(outcome)
+        Ok(join(parts, Node::Any))
     }
 
-    fn both(&mut self, depth: usize) -> Result<bool, CallError> {
-        let mut outcome = self.one(depth)?;
+    fn both(&mut self, depth: usize) -> Result<Node, CallError> {
+        let mut parts = vec![self.one(depth)?];
         // `a not b` means `a and not b`.
         while self.take("and") || self.words.first().is_some_and(|word| word == "not") {
-            outcome &= self.one(depth)?;
+            parts.push(self.one(depth)?);
         }
-        Ok(outcome)
+        Ok(join(parts, Node::All))
     }
 
-    fn one(&mut self, depth: usize) -> Result<bool, CallError> {
+    fn one(&mut self, depth: usize) -> Result<Node, CallError> {
         if depth > MAX_DEPTH {
             return Err(CallError::invalid(format!(
                 "it is nested more than {MAX_DEPTH} deep, or a nodegroup names itself"
             )));
         } else if self.take("not") {
-            return Ok(!self.one(depth + 1)?);
+            return Ok(Node::Not(self.one(depth + 1)?.into()));
         } else if self.take("(") {
-            let outcome = self.either(depth + 1)?;
+            let node = self.either(depth + 1)?;
             return self
                 .take(")")
-                .then_some(outcome)
+                .then_some(node)
                 .ok_or_else(|| CallError::invalid("a `)` is missing"));
         }
         let Some((word, rest)) =
@@ -81,7 +106,7 @@ impl Parser<'_> {
         self.words = rest;
         match split_word(word)? {
             (Matcher::Nodegroup, _, name) => self.nodegroup(name, depth),
-            (matcher, delimiter, pattern) => self.minion.match_text(matcher, pattern, delimiter),
+            (matcher, delimiter, pattern) => Node::simple(matcher, pattern, delimiter),
         }
     }
 
@@ -91,13 +116,13 @@ impl Parser<'_> {
         is_next
     }
 
-    fn nodegroup(&self, name: &str, depth: usize) -> Result<bool, CallError> {
+    fn nodegroup(&self, name: &str, depth: usize) -> Result<Node, CallError> {
         if self.expansions.replace(self.expansions.get() + 1) > MAX_EXPANSIONS {
             return Err(CallError::invalid(format!(
                 "it names nodegroups over {MAX_EXPANSIONS} times"
             )));
         }
-        let definition = (self.minion.nodegroups.get(name))
+        let definition = (self.nodegroups.get(name))
             .ok_or_else(|| CallError::invalid(format!("there is no nodegroup '{name}'")))?;
         let words = words(definition);
         let is_expression = |word: &String| {
@@ -109,12 +134,17 @@ impl Parser<'_> {
             return Parser { words: &words, ..*self }.whole(depth + 1);
         }
         // Bare words are ids, or regular expressions if they look like them.
-        words.iter().try_fold(false, |found, word| {
-            let is_regex = word.contains(['(', '[', '{', '\\', '?']);
-            let matcher = if is_regex { Matcher::Pcre } else { Matcher::List };
-            Ok(found || self.minion.match_text(matcher, word, ":")?)
-        })
+        let (patterns, ids): (Vec<_>, Vec<_>) =
+            words.into_iter().partition(|word| word.contains(['(', '[', '{', '\\', '?']));
+        let ids = (!ids.is_empty() || patterns.is_empty())
+            .then(|| Node::simple(Matcher::List, &ids.join(","), ":"));
+        let patterns = patterns.iter().map(|pattern| Node::simple(Matcher::Pcre, pattern, ":"));
+        Ok(join(ids.into_iter().chain(patterns).collect::<Result<_, _>>()?, Node::Any))
     }
+}
+
+fn join(parts: Vec<Node>, operator: fn(Vec<Node>) -> Node) -> Node {
+    <[Node; 1]>::try_from(parts).map_or_else(operator, |[only]| only)
 }
 
 /// The matcher, delimiter and pattern of a word such as `web*`, `G@os:Debian` or `I;@a;b`.

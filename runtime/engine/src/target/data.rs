@@ -1,7 +1,10 @@
 //! Targets on grains and pillar: `KEY:PATTERN`, where either part may hold the delimiter.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 use saltern_core::CallError;
-use saltern_core::pyregex::Flags;
+use saltern_core::pyregex::{Flags, Regex};
 use saltern_render::Live;
 use saltern_value::glob;
 
@@ -9,42 +12,51 @@ use saltern_value::glob;
 const MAX_PARTS: usize = 12;
 
 /// How a value is compared with the pattern. Case never counts.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Comparison {
     Glob,
     Regex,
     Exact,
 }
 
-pub(super) fn matches(
-    data: &Live,
-    target: &str,
-    delimiter: &str,
-    comparison: Comparison,
-) -> Result<bool, CallError> {
-    if delimiter.is_empty() || !target.contains(delimiter) {
-        tracing::error!("the target '{target}' has no '{delimiter}' between a key and a value");
-        return Ok(false);
-    } else if target.split(delimiter).count() > MAX_PARTS {
-        return Err(CallError::invalid(format!("it has more than {MAX_PARTS} parts")));
+pub(super) struct Search {
+    pub target: String,
+    pub delimiter: String,
+    pub comparison: Comparison,
+    /// Each split of the target has its own pattern.
+    regexes: RefCell<HashMap<String, Regex>>,
+}
+
+impl Search {
+    pub fn new(target: &str, delimiter: &str, comparison: Comparison) -> Result<Self, CallError> {
+        if delimiter.is_empty() {
+            return Err(CallError::invalid("the delimiter is empty"));
+        } else if !target.contains(delimiter) {
+            tracing::error!("the target '{target}' has no '{delimiter}' between a key and a value");
+        } else if target.split(delimiter).count() > MAX_PARTS {
+            return Err(CallError::invalid(format!("it has more than {MAX_PARTS} parts")));
+        }
+        let (target, delimiter) = (target.into(), delimiter.into());
+        Ok(Self { target, delimiter, comparison, regexes: RefCell::default() })
     }
-    Search { delimiter, comparison }.below(data, target)
-}
 
-struct Search<'a> {
-    delimiter: &'a str,
-    comparison: Comparison,
-}
+    /// The one top-level key that is looked at, unless all are.
+    pub fn top_key(&self) -> Option<&str> {
+        self.target.split(&self.delimiter).next().filter(|key| *key != "*")
+    }
 
-impl Search<'_> {
+    pub fn matches(&self, data: &Live) -> Result<bool, CallError> {
+        self.below(data, &self.target)
+    }
+
     /// Tries each split of `target` into a key and a pattern, the longest key first.
     fn below(&self, data: &Live, target: &str) -> Result<bool, CallError> {
-        any(target.rmatch_indices(self.delimiter), |(at, _)| {
+        any(target.rmatch_indices(&self.delimiter), |(at, _)| {
             let (key, pattern) = (&target[..at], &target[at + self.delimiter.len()..]);
             match key {
                 "*" => self.under_any_key(data, pattern),
                 _ => data
-                    .traverse(key, self.delimiter)
+                    .traverse(key, &self.delimiter)
                     .map_or(Ok(false), |found| self.value(&found, pattern)),
             }
         })
@@ -85,7 +97,15 @@ impl Search<'_> {
         let text = value.to_string().to_lowercase();
         match self.comparison {
             Comparison::Glob => Ok(glob::matches(&pattern.to_lowercase(), &text)),
-            Comparison::Regex => super::starts_with_regex(pattern, Flags::IGNORECASE, &text),
+            Comparison::Regex => {
+                let mut regexes = self.regexes.borrow_mut();
+                if !regexes.contains_key(pattern) {
+                    let regex =
+                        Regex::new(pattern, Flags::IGNORECASE).map_err(CallError::invalid)?;
+                    regexes.insert(pattern.into(), regex);
+                }
+                Ok(regexes[pattern].match_start(&text).map_err(CallError::invalid)?.is_some())
+            }
             Comparison::Exact => Ok(pattern.to_lowercase() == text),
         }
     }

@@ -1,18 +1,18 @@
-//! Whether a target such as `web*` or `G@os:Debian and not db1` means one minion.
+//! Whether a target such as `web*` or `G@os:Debian and not db1` means a minion.
+//!
+//! Top files, the `match` module, the minion and the master all decide it here.
 
 mod compound;
 mod data;
+mod expression;
 
-use std::net::IpAddr;
 use std::str::FromStr;
 
-use ipnet::IpNet;
-use saltern_core::pyregex::{Flags, Regex};
 use saltern_core::{CallError, ErrorKind};
 use saltern_render::Live;
-use saltern_value::{Value, glob};
+use saltern_value::Value;
 
-use data::Comparison;
+pub use expression::{Expression, Facts};
 
 /// Salt's `tgt_type`, and the `match:` of a top file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,12 @@ const NAMES: [(&str, Matcher); 11] = [
     ("compound", Matcher::Compound),
 ];
 
+impl Matcher {
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|(_, matcher)| *matcher == self).map_or("", |(name, _)| name)
+    }
+}
+
 impl FromStr for Matcher {
     type Err = CallError;
 
@@ -62,7 +68,7 @@ impl FromStr for Matcher {
 /// Gives grains or pillar, and is called only if the target needs them.
 pub type Data<'a> = &'a dyn Fn() -> Result<Live, CallError>;
 
-/// The minion that a target is tried on.
+/// A minion whose grains and pillar are at hand.
 pub struct Minion<'a> {
     pub id: &'a str,
     pub grains: Data<'a>,
@@ -79,69 +85,23 @@ impl Minion<'_> {
         target: &Value,
         delimiter: &str,
     ) -> Result<bool, CallError> {
-        match self.try_match(matcher, target, delimiter) {
+        let expression = Expression::parse(matcher, target, delimiter, self.nodegroups);
+        match expression.and_then(|expression| expression.matches(self.id, self)) {
             Err(error) if error.kind == ErrorKind::InvalidArguments => {
                 tracing::error!("the target '{target}' is malformed: {error}");
                 Ok(false)
             }
-            outcome => outcome,
+            outcome => Ok(outcome? == Some(true)),
         }
-    }
-
-    fn try_match(
-        &self,
-        matcher: Matcher,
-        target: &Value,
-        delimiter: &str,
-    ) -> Result<bool, CallError> {
-        match (matcher, target) {
-            (Matcher::List, Value::List(ids)) => {
-                Ok(ids.iter().map(Value::to_string).any(|id| id == self.id))
-            }
-            (Matcher::Compound, _) => compound::matches(self, &compound::words(target)),
-            _ => self.match_text(matcher, &target.to_string(), delimiter),
-        }
-    }
-
-    fn match_text(
-        &self,
-        matcher: Matcher,
-        target: &str,
-        delimiter: &str,
-    ) -> Result<bool, CallError> {
-        let in_data =
-            |data: Data<'_>, comparison| data::matches(&data()?, target, delimiter, comparison);
-        match matcher {
-            Matcher::Glob => Ok(glob::matches(target, self.id)),
-            Matcher::Pcre => starts_with_regex(target, Flags::NONE, self.id),
-            Matcher::List => Ok(target.split(',').any(|id| id.trim() == self.id)),
-            Matcher::Grain => in_data(self.grains, Comparison::Glob),
-            Matcher::GrainPcre => in_data(self.grains, Comparison::Regex),
-            Matcher::Pillar => in_data(self.pillar, Comparison::Glob),
-            Matcher::PillarPcre => in_data(self.pillar, Comparison::Regex),
-            Matcher::PillarExact => in_data(self.pillar, Comparison::Exact),
-            Matcher::Ipcidr => self.has_address_in(target),
-            Matcher::Nodegroup => compound::matches(self, &[format!("N@{target}")]),
-            Matcher::Compound => compound::matches(self, &compound::words(&target.into())),
-        }
-    }
-
-    fn has_address_in(&self, target: &str) -> Result<bool, CallError> {
-        let network = (target
-            .parse::<IpNet>()
-            .or_else(|_| target.parse::<IpAddr>().map(IpNet::from))
-            .ok())
-        .filter(|network| network.addr() == network.network())
-        .ok_or_else(|| CallError::invalid(format!("{target} is not an address or a network")))?;
-        let grain = if network.addr().is_ipv4() { "ipv4" } else { "ipv6" };
-        let addresses = (self.grains)()?.get(grain).unwrap_or_default().items();
-        let mut addresses =
-            addresses.iter().filter_map(|address| address.as_str()?.parse::<IpAddr>().ok());
-        Ok(addresses.any(|address| network.contains(&address)))
     }
 }
 
-fn starts_with_regex(pattern: &str, flags: Flags, text: &str) -> Result<bool, CallError> {
-    let found = Regex::new(pattern, flags).and_then(|regex| regex.match_start(text));
-    Ok(found.map_err(CallError::invalid)?.is_some())
+impl Facts for Minion<'_> {
+    fn grains(&self, _: Option<&str>) -> Result<Option<Live>, CallError> {
+        (self.grains)().map(Some)
+    }
+
+    fn pillar(&self, _: Option<&str>) -> Result<Option<Live>, CallError> {
+        (self.pillar)().map(Some)
+    }
 }

@@ -1,0 +1,78 @@
+//! What the master knows of each minion: its grains, pillar and mine, and so which minions a
+//! target means.
+
+mod inherited;
+mod mine;
+mod pillar;
+mod store;
+mod targets;
+
+use std::sync::Arc;
+
+use saltern_core::CallError;
+use saltern_engine::{Engine, JobSpec};
+use saltern_value::{Map, Value, map};
+
+pub use pillar::{PillarRequest, compile_pillar, pillar_job};
+pub use store::{Kind, Minions};
+pub use targets::{Resolved, Target};
+
+/// The master's config keys that a minion's state runs follow.
+const STATE_OPTIONS: [&str; 15] = [
+    "top_file_merging_strategy",
+    "env_order",
+    "default_top",
+    "renderer",
+    "failhard",
+    "state_top",
+    "state_top_saltenv",
+    "nodegroups",
+    "state_auto_order",
+    "state_events",
+    "state_aggregate",
+    "jinja_env",
+    "jinja_sls_env",
+    "jinja_lstrip_blocks",
+    "jinja_trim_blocks",
+];
+
+/// Answers the minion `id`, unless `command` is about something else.
+pub fn answer(
+    minions: &Minions,
+    engine: &Arc<Engine>,
+    id: &str,
+    command: &str,
+    fields: &Map,
+) -> Option<Result<Value, CallError>> {
+    let done = |outcome: Result<(), CallError>| outcome.map(|()| true.into());
+    Some(match command {
+        "_pillar" => pillar::answer(minions, engine, id, fields),
+        "_grains" => done(
+            pillar::declared_grains(id, fields)
+                .and_then(|grains| minions.replace(id, Kind::Grains, &grains)),
+        ),
+        "_mine" => done(mine::keep(minions, id, fields)),
+        "_mine_delete" => done(minions.remove(id, Kind::Mine, &fields["fun"].to_string())),
+        "_mine_flush" => done(minions.clear(id, Kind::Mine)),
+        "_mine_get" => mine::answer(minions, engine.config(), id, fields),
+        "_master_opts" => state_options(engine).map(Value::from),
+        // Both would list what plug-ins add, and the config refuses those.
+        "_master_tops" | "_register_resources" => Ok(Map::new().into()),
+        _ => return None,
+    })
+}
+
+pub(crate) fn state_options(engine: &Arc<Engine>) -> Result<Map, CallError> {
+    let environments = engine.job(JobSpec::default())?.files().environments();
+    let roots = Map::from_iter(environments.into_iter().map(|name| (name, Value::List(vec![]))));
+    let mut options = map! { "file_roots" => roots };
+    for key in STATE_OPTIONS {
+        let value = match (engine.config().get(key), key) {
+            (Value::Null, "nodegroups" | "jinja_env" | "jinja_sls_env") => Map::new().into(),
+            (Value::Null, "jinja_lstrip_blocks" | "jinja_trim_blocks") => false.into(),
+            (value, _) => value.clone(),
+        };
+        options.insert(key, value);
+    }
+    Ok(options)
+}

@@ -1,0 +1,79 @@
+//! Compiles one minion's pillar on the master.
+
+use std::sync::Arc;
+
+use saltern_core::CallError;
+use saltern_engine::{Engine, Job, JobSpec, Overrides, Subject};
+use saltern_value::{Map, Value, map};
+
+use super::{Kind, Minions};
+
+#[derive(Default)]
+pub struct PillarRequest {
+    pub id: String,
+    pub grains: Map,
+    pub saltenv: Option<String>,
+    pub pillarenv: Option<String>,
+    /// Merged over the result.
+    pub overrides: Map,
+}
+
+/// A job on the master that has the minion's id, grains and pillar.
+pub fn pillar_job(engine: &Arc<Engine>, request: PillarRequest) -> Result<Arc<Job>, CallError> {
+    let PillarRequest { id, mut grains, saltenv, pillarenv, overrides } = request;
+    grains.insert("id", &id);
+    let mut options = map! { "id" => &id, "saltenv" => saltenv, "pillarenv" => pillarenv };
+    options.retain(|_, value| value.is_truthy());
+    let job =
+        engine.job(JobSpec { subject: Some(Subject { id, grains }), ..JobSpec::default() })?;
+    job.with(Overrides { options, pillar: overrides })
+}
+
+/// Whatever could not be compiled is listed under `_errors`.
+pub fn compile_pillar(engine: &Arc<Engine>, request: PillarRequest) -> Result<Map, CallError> {
+    match pillar_job(engine, request)?.pillar()?.to_value()? {
+        Value::Map(pillar) => Ok(pillar),
+        other => Err(CallError::failed(format!("the pillar is {}", other.kind()))),
+    }
+}
+
+pub(super) fn answer(
+    minions: &Minions,
+    engine: &Arc<Engine>,
+    id: &str,
+    fields: &Map,
+) -> Result<Value, CallError> {
+    if fields["ext"].is_truthy() {
+        return Err(CallError::invalid("external pillars are not supported"));
+    }
+    let named = |key: &str| fields[key].is_truthy().then(|| fields[key].to_string());
+    let request = PillarRequest {
+        id: id.into(),
+        grains: declared_grains(id, fields)?,
+        saltenv: named("saltenv"),
+        pillarenv: named("pillarenv"),
+        overrides: fields["pillar_override"].as_map().cloned().unwrap_or_default(),
+    };
+    // A minion must not choose the pillar that it is targeted by.
+    let is_own = request.overrides.is_empty() && !fields["one_off"].is_truthy();
+    // The cache only serves targeting: a full disk must not stop state runs.
+    let remember = |kind, data: &Map| {
+        if let Err(error) = minions.replace(id, kind, data) {
+            tracing::error!("{error}");
+        }
+    };
+    remember(Kind::Grains, &request.grains);
+    let pillar = compile_pillar(engine, request)?;
+    if is_own && !pillar.contains_key("_errors") {
+        remember(Kind::Pillar, &pillar);
+    }
+    Ok(pillar.into())
+}
+
+/// A minion declares its own grains, all but its id.
+pub(super) fn declared_grains(id: &str, fields: &Map) -> Result<Map, CallError> {
+    let grains = fields["grains"].as_map().cloned();
+    let mut grains = grains.ok_or_else(|| CallError::invalid("the request has no grains"))?;
+    grains.insert("id", id);
+    Ok(grains)
+}
