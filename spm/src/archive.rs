@@ -16,6 +16,8 @@ use crate::package::{self, Budget, File, Files, MAX_BYTES, Package};
 const FORMAT_FILE: &str = ".spm-format";
 /// Room for the headers and padding of the largest package.
 pub const MAX_ARCHIVE_BYTES: u64 = MAX_BYTES + (64 << 20);
+/// tar fills its last record, which is usually 10 KiB.
+const MAX_PADDING_BYTES: u64 = 4 << 20;
 
 /// The same package always gives the same bytes: no time, owner or umask gets in.
 pub fn write(package: &Package) -> Result<Vec<u8>> {
@@ -78,8 +80,10 @@ fn unpack(archive: &[u8]) -> Result<Files> {
                 entry.read_to_end(&mut bytes).context(damaged)?;
                 ensure!(bytes.len() as u64 == entry.size(), damaged);
                 let is_executable = entry.header().mode()? & 0o100 != 0;
-                let earlier = files.insert(path.into(), File { bytes, is_executable });
-                ensure!(earlier.is_none(), "it has {path} twice");
+                // Salt packs a file again if `files` names both it and its folder.
+                let is_clear = files.get(path).is_none_or(|earlier| earlier.bytes == bytes);
+                ensure!(is_clear, "it has {path} twice");
+                files.insert(path.into(), File { bytes, is_executable });
             }
             EntryType::Symlink | EntryType::Link => {
                 let target = entry.link_name_bytes().unwrap_or_default();
@@ -94,7 +98,9 @@ fn unpack(archive: &[u8]) -> Result<Files> {
         }
     }
     // Only the end of the stream has its checksum.
-    std::io::copy(&mut tar.into_inner(), &mut std::io::sink()).context(damaged)?;
+    let mut rest = tar.into_inner().take(MAX_PADDING_BYTES);
+    std::io::copy(&mut rest, &mut std::io::sink()).context(damaged)?;
+    ensure!(rest.limit() > 0 && rest.get_ref().limit() > 0, "it goes on after its last file");
     if let Some(format) = files.remove(FORMAT_FILE) {
         let format = String::from_utf8_lossy(&format.bytes).trim().parse().context(FORMAT_FILE)?;
         disk::check_format(format, "it")?;

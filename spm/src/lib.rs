@@ -10,6 +10,7 @@ mod consent;
 mod disk;
 mod formula;
 mod generation;
+mod git;
 mod logins;
 mod modules;
 mod pack;
@@ -32,6 +33,7 @@ use saltern_core::{Diagnostic, ModuleKind};
 
 pub use change::{Allow, Install};
 pub use generation::Installed;
+pub use pack::Build;
 use paths::Paths;
 pub use repo::list::Trust;
 pub use repo::{Publish, Task};

@@ -1,5 +1,6 @@
 //! `spm build`: from a formula's folder to an archive.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -10,31 +11,79 @@ use walkdir::WalkDir;
 
 use crate::formula::{self, Formula};
 use crate::package::{self, Budget, File, Files, Package};
-use crate::{Spm, archive, disk, modules};
+use crate::{Spm, archive, disk, git, logins, modules};
 
 /// Never packaged, at any depth.
 const LITTER: &[&str] = &["CVS", ".hg", ".git", ".svn", "__pycache__", "*.swp", "*~"];
 /// A module's project, whose folders a short `top_level_dir` such as `test` would otherwise match.
 const PROJECT_FOLDERS: &[&str] = &["dist", "modules", "src", "target", "tests"];
+const CLONE_HINT: &str = "hint: clone the repository yourself, and build from that folder";
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+pub struct Build<'a> {
+    /// A folder, or a git repository's URL.
+    pub source: &'a str,
+    /// With this, a folder is read as a git repository too.
+    pub revision: Option<&'a str>,
+    /// To use as the FORMULA, in place of the source's own.
+    pub formula: Option<&'a Path>,
+    pub out: Option<&'a Path>,
+}
 
 impl Spm<'_> {
-    /// Packs the formula or module project in `source`, and returns the archive's path.
-    pub fn build(&self, source: &Path, out: Option<&Path>) -> Result<PathBuf> {
+    /// Packs the formula or module project in a folder, and returns the archive's path.
+    pub fn build(&self, folder: &Path, out: Option<&Path>) -> Result<PathBuf> {
+        let source = folder.to_str().with_context(|| format!("{folder:?} is not UTF-8"))?;
+        self.build_from(&Build { source, revision: None, formula: None, out })
+    }
+
+    pub fn build_from(&self, request: &Build<'_>) -> Result<PathBuf> {
+        let package = match request.revision.is_some() || git::is_url(request.source) {
+            true => self.gather_commit(request),
+            false => self.gather(request, Path::new(request.source), Files::new()),
+        };
         let package =
-            self.gather(source).with_context(|| format!("cannot build {}", source.display()))?;
-        let path = out.unwrap_or(&self.settings.build_dir).join(package.formula.archive_name());
+            package.with_context(|| format!("cannot build {}", logins::hide(request.source)))?;
+        let out = request.out.unwrap_or(&self.settings.build_dir);
+        let path = out.join(package.formula.archive_name());
         disk::replace(&path, &archive::write(&package)?, disk::PUBLIC)?;
         self.console.print(&format!("Built package {}", path.display()));
         Ok(path)
     }
 
-    fn gather(&self, source: &Path) -> Result<Package> {
+    fn gather_commit(&self, request: &Build<'_>) -> Result<Package> {
+        let export = git::Export::new(request.source, request.revision.unwrap_or("HEAD"))?;
+        let (url, commit) = (logins::hide(request.source), &export.commit);
+        let origin = File { bytes: format!("{url} {commit}\n").into(), is_executable: false };
+        let extra = [(package::ORIGIN.into(), origin)].into();
+        let package = self.gather(request, &export.folder(), extra)?;
+        let is_needed = |path: &&String| package::destination(&package.formula, path).is_some();
+        if let Some(path) = export.submodules.iter().find(is_needed) {
+            bail!("{path} is a submodule, which spm does not fetch\n{CLONE_HINT}");
+        }
+        let is_pointer = |(_, file): &(_, &File)| file.bytes.starts_with(LFS_POINTER);
+        if let Some((path, _)) = package.files().iter().find(is_pointer) {
+            bail!("{path} is kept in Git LFS, which spm does not fetch\n{CLONE_HINT}");
+        }
+        self.console.note(&format!("From commit {commit}"));
+        Ok(package)
+    }
+
+    /// `extra` is packed too, in place of the source's files of the same paths.
+    fn gather(&self, request: &Build<'_>, source: &Path, mut extra: Files) -> Result<Package> {
         let source = &source.canonicalize()?;
-        let Some(yaml) = disk::read_if_present(&source.join(formula::FILE_NAME))? else {
-            bail!("it has no FORMULA\nhint: write that file, like this:\n{}", formula::EXAMPLE);
+        ensure!(source.is_dir(), "it is not a folder");
+        let own = source.join(formula::FILE_NAME);
+        let yaml = match request.formula {
+            Some(given) => disk::read(given)?,
+            None if own.symlink_metadata().is_ok() => {
+                read(source, &own, &mut Budget::default())?.bytes
+            }
+            None => bail!(missing_formula(request.source, source)),
         };
         let formula = Formula::parse(&yaml)?;
         formula.required()?;
+        extra.insert(formula::FILE_NAME.into(), File { bytes: yaml, is_executable: false });
         let projects = projects(source)?;
         let mut gatherer =
             Gatherer { source, formula: &formula, files: Files::new(), budget: Budget::default() };
@@ -55,6 +104,7 @@ impl Spm<'_> {
         for project in &projects {
             gatherer.add_built_modules(project)?;
         }
+        gatherer.files.extend(extra);
         let package = Package::new(gatherer.files)?;
         for listed in listed_paths(&formula) {
             ensure!(
@@ -73,6 +123,25 @@ impl Spm<'_> {
         }
         Ok(package)
     }
+}
+
+/// Shows a FORMULA that would do for the folder, as far as its name and its files tell.
+fn missing_formula(source: &str, folder: &Path) -> String {
+    let last_name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
+    let has_states = |inner: &PathBuf| {
+        let is_sls = |path: &PathBuf| path.extension().is_some_and(|end| end == "sls");
+        disk::list(inner).is_ok_and(|files| files.iter().any(is_sls))
+    };
+    let folders = disk::list(folder).unwrap_or_default().into_iter().filter(has_states);
+    let folders: Vec<_> = folders.filter_map(|inner| last_name(&inner)).collect();
+    let project = last_name(Path::new(source)).unwrap_or_default();
+    let project = formula::key(project.trim_end_matches(".git"));
+    let name = folders.iter().find(|name| *name == project).or(folders.first());
+    let name = name.filter(|name| formula::check_word("name", name, "-_.").is_ok());
+    format!(
+        "it has no FORMULA\nhint: write that file, or another to name with --formula, like this:\n{}",
+        formula::EXAMPLE.replace("NAME", name.map_or("NAME", String::as_str))
+    )
 }
 
 /// The modules' projects: the formula's folder itself, or those in its `modules` folder.
@@ -104,26 +173,20 @@ struct Gatherer<'a> {
 
 impl Gatherer<'_> {
     fn add_tree(&mut self, top: &Path, excluded: &[String]) -> Result<()> {
-        let is_litter = |name: &str| LITTER.iter().any(|pattern| glob::matches(pattern, name));
         let entries = WalkDir::new(top).follow_links(true).into_iter();
-        for entry in entries.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()))
-        {
+        for entry in entries.filter_entry(|entry| !is_litter(entry.file_name())) {
             let entry = entry?;
             let relative = entry.path().strip_prefix(self.source)?;
             let path = relative.to_str().with_context(|| format!("{relative:?} is not UTF-8"))?;
             if entry.path_is_symlink() {
-                let is_inside = entry.path().canonicalize()?.starts_with(self.source);
-                ensure!(
-                    is_inside,
-                    "the link {path} leads outside the formula\nhint: copy its target in"
-                );
+                check_link(self.source, entry.path())?;
             }
             if entry.file_type().is_dir() {
                 self.budget.spend(0)?;
             } else if package::destination(self.formula, path).is_some()
                 && !excluded.iter().any(|start| path.starts_with(start))
             {
-                let file = self.read(entry.path())?;
+                let file = read(self.source, entry.path(), &mut self.budget)?;
                 self.files.insert(path.into(), file);
             }
         }
@@ -139,7 +202,7 @@ impl Gatherer<'_> {
             project.display()
         );
         for path in built {
-            let file = File { is_executable: false, ..self.read(&path)? };
+            let file = File { is_executable: false, ..read(self.source, &path, &mut self.budget)? };
             let found =
                 manifest::inspect(&file.bytes).with_context(|| path.display().to_string())?;
             for kind in found.kinds {
@@ -158,15 +221,27 @@ impl Gatherer<'_> {
         }
         Ok(())
     }
+}
 
-    fn read(&mut self, path: &Path) -> Result<File> {
-        let metadata =
-            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(metadata.is_file(), "{} is not a file, a folder or a link", path.display());
-        self.budget.spend(metadata.len())?;
-        Ok(File {
-            bytes: disk::read(path)?,
-            is_executable: metadata.permissions().mode() & 0o100 != 0,
-        })
-    }
+fn is_litter(name: &OsStr) -> bool {
+    LITTER.iter().any(|pattern| glob::matches(pattern, &name.to_string_lossy()))
+}
+
+/// A formula from a stranger must not have the builder's own files, such as `.git/config`, packed.
+fn check_link(source: &Path, path: &Path) -> Result<()> {
+    let link = path.strip_prefix(source)?.display();
+    let target = path.canonicalize().with_context(|| format!("cannot follow the link {link}"))?;
+    ensure!(
+        target.strip_prefix(source).is_ok_and(|inside| !inside.iter().any(is_litter)),
+        "the link {link} leads outside the formula\nhint: copy its target in"
+    );
+    Ok(())
+}
+
+fn read(source: &Path, path: &Path, budget: &mut Budget) -> Result<File> {
+    check_link(source, path)?;
+    let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(metadata.is_file(), "{} is not a file, a folder or a link", path.display());
+    budget.spend(metadata.len())?;
+    Ok(File { bytes: disk::read(path)?, is_executable: metadata.permissions().mode() & 0o100 != 0 })
 }

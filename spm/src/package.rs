@@ -8,6 +8,8 @@ use crate::formula::{self, Formula};
 use crate::modules::{self, Module};
 use crate::paths::{DOCS, PILLAR, STATES};
 
+/// In a package built from git: its URL, a space, and the commit.
+pub const ORIGIN: &str = "ORIGIN";
 pub const MAX_BYTES: u64 = 256 << 20;
 pub const MAX_FILES: usize = 20_000;
 const MAX_PATH_BYTES: usize = 1024;
@@ -79,7 +81,7 @@ pub fn destination(formula: &Formula, path: &str) -> Option<String> {
     // A prefix, as in Salt: the consul formula also ships consul-template/.
     let is_state = top.starts_with('_') || top.starts_with(formula.top_level_dir());
     let listing = listing(formula, path);
-    if path == formula::FILE_NAME || listing == Listing::Doc {
+    if path == formula::FILE_NAME || path == ORIGIN || listing == Listing::Doc {
         Some(format!("{DOCS}/{path}"))
     } else if listing == Listing::Absent || path == "top.sls" || is_at_top && path.ends_with(".spm")
     {

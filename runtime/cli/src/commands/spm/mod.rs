@@ -200,6 +200,10 @@ impl Console for Terminal {
         eprintln!("{text}");
     }
 
+    fn progress(&self, name: &str, size: Option<u64>) -> Box<dyn FnMut(u64)> {
+        publishing::progress(name, size)
+    }
+
     fn confirm(&self, question: &str) -> bool {
         eprint!("{question} [y/N] ");
         let answer = io::stdin().lines().next().and_then(Result::ok);

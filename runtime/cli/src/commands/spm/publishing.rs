@@ -1,10 +1,12 @@
 //! The commands that build packages, and that publish and follow repositories.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use saltern_spm::{Publish, Spm, Task, Trust};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use saltern_spm::{Build, Publish, Spm, Task, Trust};
 
 use super::Common;
 
@@ -18,7 +20,14 @@ pub enum Verb {
     Repo(RepoVerb),
     /// Pack a formula or a module's project as NAME-VERSION-RELEASE.spm
     Build {
-        folder: PathBuf,
+        /// A folder, or a git repository's URL
+        source: String,
+        /// The branch, tag or commit to take from a git repository [default: HEAD]
+        #[arg(long, value_name = "REVISION")]
+        rev: Option<String>,
+        /// Use this as the FORMULA, for a source that has none or a wrong one
+        #[arg(long, value_name = "FILE")]
+        formula: Option<PathBuf>,
         /// Where to put the archive [default: /srv/spm_build]
         #[arg(long, value_name = "FOLDER")]
         out: Option<PathBuf>,
@@ -101,7 +110,10 @@ pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
         }
         Verb::Repo(RepoVerb::List) => spm.list_repos(),
         Verb::Repo(RepoVerb::Remove { name }) => spm.remove_repo(&name),
-        Verb::Build { folder, out } => spm.build(&folder, out.as_deref()).map(drop),
+        Verb::Build { source, rev, formula, out } => {
+            let (revision, formula, out) = (rev.as_deref(), formula.as_deref(), out.as_deref());
+            spm.build_from(&Build { source: &source, revision, formula, out }).map(drop)
+        }
         Verb::CreateRepo(publication) | Verb::Repo(RepoVerb::Create(publication)) => {
             publication.run(spm, Task::Index { force: common.force })
         }
@@ -111,4 +123,18 @@ pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
         }
         Verb::Repo(RepoVerb::Check { folder }) => spm.check_repo(&folder),
     }
+}
+
+/// One download's bar. indicatif draws only on a terminal.
+pub fn progress(name: &str, size: Option<u64>) -> Box<dyn FnMut(u64)> {
+    static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "{msg:32!} {wide_bar} {bytes}/{total_bytes}"),
+        None => (ProgressBar::no_length(), "{msg:32!} {bytes}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = bar.with_style(style).with_message(name.to_owned());
+    let bar = BARS.add(bar.with_finish(ProgressFinish::AndClear));
+    bar.tick();
+    Box::new(move |bytes| bar.inc(bytes))
 }

@@ -1,0 +1,150 @@
+//! One commit's files, from a git repository.
+//!
+//! Nothing is checked out, so no hook, filter or submodule runs, and neither the repository's
+//! attributes nor the user's git config change a byte.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
+
+use crate::logins;
+use crate::package::Budget;
+
+/// Git's others, such as `ext::`, run a program that the URL names.
+const PROTOCOLS: &str = "file:git:http:https:ssh";
+const SETTINGS: [&str; 5] = [
+    "core.hooksPath=/dev/null",
+    "core.warnAmbiguousRefs=true",
+    "http.lowSpeedLimit=1024",
+    "http.lowSpeedTime=30",
+    "tar.umask=022",
+];
+/// A git hook that runs spm has these set, for its own repository.
+const FOREIGN_VARIABLES: [&str; 8] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
+    "GIT_WORK_TREE",
+];
+const AS_COMMITTED: &str =
+    "* -export-ignore -export-subst -filter -ident -text !eol !working-tree-encoding\n";
+const SUBMODULE_MODE: &str = "160000 ";
+
+pub struct Export {
+    scratch: TempDir,
+    pub commit: String,
+    /// Their folders are empty.
+    pub submodules: Vec<String>,
+}
+
+/// `scheme://...`, or scp's `host:path`.
+pub fn is_url(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(start, _)| !start.contains('/')) && !Path::new(text).exists()
+}
+
+impl Export {
+    pub fn new(url: &str, revision: &str) -> Result<Self> {
+        ensure!(
+            !url.starts_with('-') && !url.contains(char::is_control),
+            "it is not the URL of a git repository"
+        );
+        ensure!(
+            revision.starts_with(char::is_alphanumeric)
+                && revision.chars().all(|c| c.is_alphanumeric() || "+-./@_~^".contains(c)),
+            "the revision {revision:?} is not a branch, a tag or a commit"
+        );
+        let mut export =
+            Self { scratch: tempfile::tempdir()?, commit: String::new(), submodules: Vec::new() };
+        let clone = ["clone", "--quiet", "--bare", "--no-local", "--template=", "--", url];
+        run(git().args(clone).arg(export.repository()))?;
+        export.commit = export.resolve(revision)?;
+        export.unpack()?;
+        let tree = run(export.git().args(["ls-tree", "-r", "-z", &export.commit]))?.stdout;
+        export.submodules = (String::from_utf8_lossy(&tree).split('\0'))
+            .filter_map(|line| Some(line.strip_prefix(SUBMODULE_MODE)?.split_once('\t')?.1.into()))
+            .collect();
+        Ok(export)
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.scratch.path().join("files")
+    }
+
+    fn repository(&self) -> PathBuf {
+        self.scratch.path().join("git")
+    }
+
+    fn git(&self) -> Command {
+        let mut git = git();
+        git.arg("--git-dir").arg(self.repository());
+        git
+    }
+
+    fn resolve(&self, revision: &str) -> Result<String> {
+        let wanted = format!("{revision}^{{commit}}");
+        let found = run(self.git().args(["rev-parse", "--verify", "--end-of-options", &wanted]));
+        let found = found.ok().with_context(|| format!("it has no revision {revision}"))?;
+        // Otherwise a new tag could take the place of the branch or commit that was meant.
+        ensure!(
+            !String::from_utf8_lossy(&found.stderr).contains("is ambiguous"),
+            "{revision} names more than one revision\n\
+             hint: give a commit's whole hash, refs/tags/NAME or refs/heads/NAME"
+        );
+        Ok(String::from_utf8(found.stdout)?.trim().into())
+    }
+
+    fn unpack(&self) -> Result<()> {
+        let (folder, info) = (self.folder(), self.repository().join("info"));
+        fs::create_dir(&folder)?;
+        fs::create_dir_all(&info)?;
+        fs::write(info.join("attributes"), AS_COMMITTED)?;
+        let mut archive = self.git();
+        let mut child = archive
+            .args(["archive", "--format=tar", &self.commit])
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let mut tar = tar::Archive::new(child.stdout.take().context("git has no output")?);
+        let mut budget = Budget::default();
+        let unpacked = tar.entries()?.try_for_each(|entry| {
+            let mut entry = entry?;
+            budget.spend(entry.size())?;
+            ensure!(entry.unpack_in(&folder)?, "a path leads outside it");
+            Ok(())
+        });
+        let unpacked =
+            unpacked.and_then(|()| Ok(std::io::copy(&mut tar.into_inner(), &mut std::io::sink())?));
+        let status = child.wait()?;
+        unpacked?;
+        ensure!(status.success(), "git cannot export {}", self.commit);
+        Ok(())
+    }
+}
+
+fn git() -> Command {
+    let mut git = Command::new("git");
+    git.stdin(Stdio::null()).env("GIT_ALLOW_PROTOCOL", PROTOCOLS).env("LC_ALL", "C");
+    for variable in FOREIGN_VARIABLES {
+        git.env_remove(variable);
+    }
+    git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    git
+}
+
+fn run(git: &mut Command) -> Result<Output> {
+    let output = git.output().map_err(|error| {
+        anyhow::anyhow!("cannot run git: {error}\nhint: install it, or build from a folder")
+    })?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        let said = said.replace(|c: char| c.is_control() && c != '\n', "");
+        bail!("git says: {}", logins::hide(said.trim()));
+    }
+    Ok(output)
+}
