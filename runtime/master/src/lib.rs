@@ -2,5 +2,18 @@
 //!
 //! It knows nothing of the minion's code, of command lines or of package repositories.
 
+mod accepted;
+pub mod client;
+mod daemon;
+mod database;
+mod events;
 pub mod files;
+pub mod jobs;
+mod local;
+pub mod minions;
+mod pool;
+mod requests;
 pub mod runners;
+mod support;
+
+pub use daemon::Daemon;

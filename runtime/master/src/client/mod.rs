@@ -3,7 +3,6 @@
 mod order;
 
 use std::io::ErrorKind;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -16,7 +15,7 @@ pub use self::order::{Order, Progress};
 pub(crate) use self::order::{read_target, target_fields};
 use crate::local::{self, Connection};
 use crate::minions::Target;
-use crate::{lock, take_list, take_map};
+use crate::support::{lock, take_list, take_map};
 
 /// How long a master that is running may take over a request's first answer.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -118,12 +117,16 @@ impl Client {
     pub fn open_runner(&self, function: &str, arguments: Vec<Value>) -> Result<RunnerJob> {
         let (answer, connection) =
             self.ask("runner", map! { "fun" => function, "fun_args" => arguments })?;
-        Ok(RunnerJob { jid: answer["jid"].to_string(), user: answer["user"].to_string(), connection })
+        Ok(RunnerJob {
+            jid: answer["jid"].to_string(),
+            user: answer["user"].to_string(),
+            connection,
+        })
     }
 
     fn dial(&self) -> Result<Connection> {
         let path = self.socket.display();
-        match UnixStream::connect(&self.socket) {
+        match saltern_wire::local::connect(&self.socket) {
             Ok(stream) => Ok(Connection::new(stream)),
             Err(error) => Err(match error.kind() {
                 ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
@@ -209,7 +212,10 @@ pub struct Events(Connection);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Heard {
-    Event { tag: String, data: Map },
+    Event {
+        tag: String,
+        data: Map,
+    },
     /// The reader fell behind, and the master dropped this many events at this point.
     Missed(u64),
 }
@@ -225,7 +231,9 @@ impl Events {
         let mut event = hear(&mut self.0)?;
         Ok(Some(match event["missed"].as_int() {
             Some(count) => Heard::Missed(count.unsigned_abs()),
-            None => Heard::Event { tag: event["tag"].to_string(), data: take_map(&mut event, "data") },
+            None => {
+                Heard::Event { tag: event["tag"].to_string(), data: take_map(&mut event, "data") }
+            }
         }))
     }
 }

@@ -7,7 +7,7 @@ use saltern_core::Config;
 use saltern_value::{Map, Value, map};
 
 use crate::minions::Target;
-use crate::{seconds, take_list, take_map};
+use crate::support::{seconds, take_list, take_map};
 
 #[derive(Clone, Debug)]
 pub struct Order {
@@ -123,9 +123,8 @@ impl Progress {
             codes => codes.one_or_many().iter().collect(),
         };
         let failure = codes.into_iter().find(|code| code.is_truthy());
-        let retcode = failure.map_or(0, |code| {
-            code.as_int().and_then(|code| i32::try_from(code).ok()).unwrap_or(1)
-        });
+        let retcode = failure
+            .map_or(0, |code| code.as_int().and_then(|code| i32::try_from(code).ok()).unwrap_or(1));
         let out = reply["out"].as_str().map(String::from);
         Self::Returned { id, value: reply.remove("return").unwrap_or_default(), retcode, out }
     }

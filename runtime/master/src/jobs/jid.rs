@@ -79,7 +79,9 @@ mod tests {
         for text in ["20270104140016000123", "19991231235959999999"] {
             assert_eq!(Jid::parse(text).unwrap().to_string(), text);
         }
-        for text in ["", "req", "../../../etc/passwd.", "20271304140016000123", "202701041400160001234"] {
+        for text in
+            ["", "req", "../../../etc/passwd.", "20271304140016000123", "202701041400160001234"]
+        {
             assert_eq!(Jid::parse(text), None, "{text}");
         }
     }

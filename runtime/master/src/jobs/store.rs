@@ -1,7 +1,7 @@
 //! `jobs.db`: its format, and what can be read from it.
 
 use anyhow::{Context, Result};
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use saltern_core::Config;
 use saltern_value::{Map, Value};
@@ -70,7 +70,8 @@ impl Store {
     /// The newest `count` jobs that `is_wanted`, oldest first. Older ones are not read.
     pub fn latest(&self, count: usize, is_wanted: &dyn Fn(&Record) -> bool) -> Result<Vec<Record>> {
         let mut query = self.0.prepare_cached("SELECT jid, load FROM jobs ORDER BY jid DESC")?;
-        let wanted = query.query_map([], record)?.filter(|row| row.as_ref().map_or(true, is_wanted));
+        let wanted =
+            query.query_map([], record)?.filter(|row| row.as_ref().map_or(true, is_wanted));
         let mut records = wanted.take(count).collect::<Result<Vec<_>, _>>()?;
         records.reverse();
         Ok(records)
@@ -113,7 +114,8 @@ impl Store {
         parameters: impl Params,
         read: fn(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let rows: Result<_, _> = self.0.prepare_cached(query)?.query_map(parameters, read)?.collect();
+        let rows: Result<_, _> =
+            self.0.prepare_cached(query)?.query_map(parameters, read)?.collect();
         rows.context("cannot read the job store")
     }
 }
@@ -140,8 +142,8 @@ impl FromSql for Jid {
 }
 
 impl ToSql for Jid {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(column)
     }
 }
 
@@ -154,7 +156,7 @@ impl FromSql for Status {
 }
 
 impl ToSql for Status {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.name().to_sql()
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.name().to_sql(column)
     }
 }

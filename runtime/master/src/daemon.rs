@@ -1,0 +1,174 @@
+//! Puts the master's parts together, and does its rounds.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use saltern_core::Config;
+use saltern_engine::{Engine, Surroundings};
+use saltern_value::{Value, map};
+use saltern_wire::server::{Reach, Server};
+
+use crate::accepted::Accepted;
+use crate::events::Bus;
+use crate::files::FileServer;
+use crate::jobs::{self, Jobs};
+use crate::minions::{Kind, Minions, Resolved, Target};
+use crate::pool::Pool;
+use crate::requests::Switch;
+use crate::support::seconds;
+use crate::{local, runners};
+
+/// The fewest threads that a pool may grow to. `worker_threads` can only raise it.
+const WORKERS: usize = 16;
+
+/// A master that is running. Its threads end with the process.
+pub struct Daemon(Arc<Master>);
+
+pub(crate) struct Master {
+    pub engine: Arc<Engine>,
+    pub accepted: Accepted,
+    pub minions: Minions,
+    pub files: FileServer,
+    pub jobs: Jobs,
+    pub bus: Bus,
+    /// For what waits on nothing but the disk.
+    pub quick: Arc<Pool>,
+    /// For pillars, whose templates may take any time.
+    pub renders: Arc<Pool>,
+    /// For what waits on minions, who may need the other two pools to get on.
+    pub errands: Arc<Pool>,
+    server: OnceLock<Server>,
+}
+
+impl Daemon {
+    /// Returns once minions and commands can connect.
+    pub fn start(config: Config, surroundings: Surroundings) -> Result<Self> {
+        for folder in ["cachedir", "sock_dir"].into_iter().filter_map(|key| config.path(key)) {
+            make_private(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        }
+        // This comes first because it keeps a second master away from the first one's files.
+        let listener = local::bind(&config)?;
+        let master = Arc::new(Master::new(config, surroundings)?);
+        let server = Server::start(master.config(), Arc::new(Switch(master.clone())))?;
+        master.server.get_or_init(|| server);
+        master.forget_strangers()?;
+
+        let (for_commands, for_rounds) = (master.clone(), master.clone());
+        crate::support::thread("commands")
+            .spawn(move || local::listen(&for_commands, &listener))?;
+        crate::support::thread("rounds").spawn(move || for_rounds.do_rounds())?;
+        tracing::info!("the master has started");
+        Ok(Self(master))
+    }
+
+    /// Stores the returns that have come in. The process must then end.
+    pub fn stop(self) -> Result<()> {
+        let _ = fs::remove_file(local::socket_path(self.0.config()));
+        self.0.jobs.flush()
+    }
+}
+
+/// The folders above it are shared with a minion on the same machine, which may have another user.
+fn make_private(folder: &Path) -> std::io::Result<()> {
+    folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+impl Master {
+    fn new(config: Config, surroundings: Surroundings) -> Result<Self> {
+        let asked = config.get("worker_threads").as_int().and_then(|count| count.try_into().ok());
+        let workers = WORKERS.max(asked.unwrap_or_default());
+        let extension = Some(runners::extension());
+        let engine = Engine::new(config, Surroundings { extension, ..surroundings })?;
+        let config = engine.config();
+        Ok(Self {
+            accepted: Accepted::new(config),
+            minions: Minions::create(config)?,
+            files: FileServer::new(engine.clone()),
+            jobs: Jobs::start(config)?,
+            bus: Bus::new(config),
+            quick: Pool::new("requests", workers),
+            renders: Pool::new("pillars", workers),
+            errands: Pool::new("errands", workers),
+            server: OnceLock::new(),
+            engine,
+        })
+    }
+
+    pub fn config(&self) -> &Config {
+        self.engine.config()
+    }
+
+    /// The first request may come a moment before [`Server::start`] has returned.
+    pub fn server(&self) -> &Server {
+        self.server.wait()
+    }
+
+    /// What stands for the master among a runner job's targets.
+    pub fn id(&self) -> String {
+        format!("{}_master", self.config().id().trim_end_matches("_master"))
+    }
+
+    pub fn resolve(&self, target: &Target) -> Result<Resolved> {
+        Ok(self.minions.resolve(target, &self.accepted.ids()?)?)
+    }
+
+    pub fn keys_changed(&self) -> Result<()> {
+        self.server().keys_changed();
+        self.forget_strangers()
+    }
+
+    /// Drops the data of minions with no accepted key, however the key went.
+    fn forget_strangers(&self) -> Result<()> {
+        if self.config().flag("preserve_minion_cache") {
+            return Ok(());
+        }
+        for kind in Kind::ALL {
+            // In this order, a minion that is accepted meanwhile is not taken for a stranger.
+            let (known, accepted) = (self.minions.ids(kind)?, self.accepted.ids()?);
+            let mut strangers = known.iter().filter(|id| accepted.binary_search(id).is_err());
+            strangers.try_for_each(|id| self.minions.forget(id))?;
+        }
+        Ok(())
+    }
+
+    fn do_rounds(&self) {
+        let interval = seconds(self.config().get("loop_interval")).filter(|time| !time.is_zero());
+        let mut present = BTreeSet::new();
+        let report =
+            |outcome: Result<()>| outcome.unwrap_or_else(|error| tracing::error!("{error:#}"));
+        loop {
+            report(jobs::expire(self));
+            thread::sleep(interval.unwrap_or(Duration::from_secs(60)));
+            report(jobs::lose_absent(self));
+            report(self.forget_strangers());
+            if self.config().flag("presence_events") {
+                report(self.announce_presence(&mut present));
+            }
+        }
+    }
+
+    /// A stock minion holds no connection that says who it is, so only Saltern's are present.
+    fn announce_presence(&self, before: &mut BTreeSet<String>) -> Result<()> {
+        let accepted = self.accepted.ids()?;
+        let connected = accepted.iter().filter(|id| self.server().reach(id) == Reach::Direct);
+        let now: BTreeSet<_> = connected.cloned().collect();
+        if now != *before {
+            self.bus.fire("salt/presence/change", || {
+                map! {
+                    "new" => Value::from_iter(now.difference(before)),
+                    "lost" => Value::from_iter(before.difference(&now)),
+                }
+            });
+        }
+        self.bus.fire("salt/presence/present", || map! { "present" => Value::from_iter(&now) });
+        *before = now;
+        Ok(())
+    }
+}

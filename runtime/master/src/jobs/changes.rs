@@ -1,0 +1,139 @@
+//! Every change that the master makes to the job store.
+
+use rusqlite::{Connection, OptionalExtension, Result};
+use saltern_value::Map;
+use saltern_wire::codec;
+
+use super::{Jid, Status};
+
+/// How many rows one step of [`expire`] removes, give or take a job, so that returns never wait long.
+const EXPIRY_STEP: usize = 2000;
+
+/// A job that is seen to run outlives its retention, but only by this long.
+const RUNNING_GRACE_MICROSECONDS: i64 = 7 * 86_400 * 1_000_000;
+
+pub fn latest_jid(db: &Connection) -> Result<Option<Jid>> {
+    db.query_row("SELECT max(jid) FROM jobs", [], |row| row.get(0))
+}
+
+pub struct NewJob {
+    pub jid: Jid,
+    pub load: Map,
+    pub targets: Vec<(String, Status)>,
+}
+
+pub fn add_job(db: &Connection, job: &NewJob) -> Result<()> {
+    let load = codec::encode_map(&job.load);
+    db.prepare_cached("INSERT INTO jobs VALUES (?, ?)")?.execute((job.jid, load))?;
+    let mut add = db.prepare_cached("INSERT INTO targets VALUES (?, ?, ?)")?;
+    job.targets.iter().try_for_each(|(id, status)| add.execute((job.jid, id, status)).map(drop))
+}
+
+/// The master's own word on whether it sent the job.
+pub fn set_status(db: &Connection, (jid, ids, status): &(Jid, Vec<String>, Status)) -> Result<()> {
+    let mut set = db.prepare_cached(
+        "UPDATE targets SET status = ? WHERE jid = ? AND minion = ? AND status != 'returned'",
+    )?;
+    ids.iter().try_for_each(|id| set.execute((status, jid, id)).map(drop))
+}
+
+/// A minion's word that it has these jobs, which counts for those that it was sent.
+pub fn set_running(db: &Connection, (id, jids): &(String, Vec<Jid>)) -> Result<()> {
+    let mut set = db.prepare_cached(
+        "UPDATE targets SET status = 'running'
+         WHERE jid = ? AND minion = ? AND status IN ('sent', 'lost')",
+    )?;
+    jids.iter().try_for_each(|jid| set.execute((jid, id)).map(drop))
+}
+
+pub fn decline(db: &Connection, (id, jid): &(String, Jid)) -> Result<usize> {
+    let query = "DELETE FROM targets WHERE jid = ? AND minion = ? AND status IN ('sent', 'lost')";
+    db.prepare_cached(query)?.execute((jid, id))
+}
+
+/// The minion's jobs up to `latest` that it has not returned are lost.
+pub fn lose(db: &Connection, (id, latest): &(String, Jid)) -> Result<usize> {
+    let query = "UPDATE targets INDEXED BY open_targets SET status = 'lost'
+        WHERE minion = ? AND jid <= ? AND status IN ('sent', 'running')";
+    db.prepare_cached(query)?.execute((id, latest))
+}
+
+/// The minions that owe a return.
+pub fn debtors(db: &Connection, (): &()) -> Result<Vec<String>> {
+    let query = "SELECT DISTINCT minion FROM targets WHERE status IN ('sent', 'running')";
+    db.prepare(query)?.query_map([], |row| row.get(0))?.collect()
+}
+
+pub struct NewReturn {
+    pub jid: Jid,
+    pub id: String,
+    /// The fields of a `_return`.
+    pub fields: Map,
+    /// The job, if the return is the first that the master hears of it.
+    pub unbidden: Option<NewJob>,
+    /// False under `job_cache: False`, which keeps the job and its statuses alone.
+    pub is_kept: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receipt {
+    First,
+    Repeat,
+    NeverSent,
+}
+
+pub fn add_return(db: &Connection, new: &NewReturn) -> Result<Receipt> {
+    new.unbidden.iter().try_for_each(|job| add_job(db, job))?;
+    let key = (new.jid, &new.id);
+    let mut status =
+        db.prepare_cached("SELECT status FROM targets WHERE jid = ? AND minion = ?")?;
+    match status.query_row(key, |row| row.get(0)).optional()? {
+        None | Some(Status::Offline) => return Ok(Receipt::NeverSent),
+        Some(Status::Returned) => return Ok(Receipt::Repeat),
+        Some(Status::Sent | Status::Running | Status::Lost) => {}
+    }
+    db.prepare_cached("UPDATE targets SET status = 'returned' WHERE jid = ? AND minion = ?")?
+        .execute(key)?;
+    if new.is_kept {
+        let kept = ["return", "retcode", "success", "out"].into_iter();
+        let reply: Map = kept.filter_map(|key| Some((key, new.fields.get(key)?))).collect();
+        db.prepare_cached("INSERT INTO returns VALUES (?, ?, ?)")?.execute((
+            new.jid,
+            &new.id,
+            codec::encode_map(&reply),
+        ))?;
+    }
+    Ok(Receipt::First)
+}
+
+#[derive(Clone)]
+pub struct Expiry {
+    pub after: Jid,
+    pub before: Jid,
+    /// Jobs that a command is waiting for, in order.
+    pub awaited: Vec<Jid>,
+}
+
+/// Removes the oldest of the expired jobs. Gives the jid to go on after, if there may be more.
+pub fn expire(db: &Connection, expiry: &Expiry) -> Result<Option<Jid>> {
+    let mut next = db.prepare_cached("SELECT min(jid) FROM jobs WHERE jid > ? AND jid < ?")?;
+    let mut running =
+        db.prepare_cached("SELECT 1 FROM targets WHERE jid = ? AND status = 'running'")?;
+    let (mut after, mut rows) = (expiry.after, 0);
+    while rows < EXPIRY_STEP {
+        let Some(jid): Option<Jid> = next.query_row((after, expiry.before), |row| row.get(0))?
+        else {
+            return Ok(None);
+        };
+        (after, rows) = (jid, rows + 1);
+        let has_grace = expiry.before.0 - jid.0 < RUNNING_GRACE_MICROSECONDS;
+        if expiry.awaited.binary_search(&jid).is_ok() || (has_grace && running.exists([jid])?) {
+            continue;
+        }
+        for table in ["returns", "targets", "jobs"] {
+            rows +=
+                db.prepare_cached(&format!("DELETE FROM {table} WHERE jid = ?"))?.execute([jid])?;
+        }
+    }
+    Ok(Some(after))
+}

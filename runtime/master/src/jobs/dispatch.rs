@@ -1,0 +1,223 @@
+//! Sends a job to its targets, and to nobody else unless one of them is a stock minion.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use saltern_value::{Map, Value, map};
+use saltern_wire::server::Reach;
+
+use super::changes::{self, NewJob};
+use super::watch::{Stage, Watch};
+use super::{Following, Live, Status};
+use crate::client::{Order, Progress, target_fields};
+use crate::daemon::Master;
+use crate::minions::Resolved;
+
+/// Who asked for a job.
+pub struct Publisher {
+    pub user: String,
+    /// The minion that did, under `peer`.
+    pub minion: Option<String>,
+}
+
+pub struct Published {
+    /// `None` if no minion matched.
+    pub following: Option<Following>,
+    pub minions: Vec<String>,
+    pub missing: Vec<String>,
+    pub offline: Vec<String>,
+}
+
+impl Published {
+    pub fn jid(&self) -> Value {
+        self.following.as_ref().map(Following::jid).into()
+    }
+}
+
+/// Nothing is sent unless the job could be recorded.
+pub fn publish(
+    master: &Arc<Master>,
+    order: Order,
+    resolved: Resolved,
+    publisher: Publisher,
+) -> Result<Published> {
+    let Order { target, function, arguments, options, timeout, gather_timeout, .. } = order;
+    let Resolved { ids: minions, missing, for_minions } = resolved;
+    let names = function.one_or_many();
+    ensure!(
+        !names.is_empty() && names.iter().all(|name| name.as_str().is_some()),
+        "a job needs the name of a function"
+    );
+    if minions.is_empty() {
+        return Ok(Published { following: None, minions, missing, offline: Vec::new() });
+    }
+
+    let jid = master.jobs.jids.next();
+    let mut job = map! { "ret" => "" };
+    job.extend(options);
+    job.extend(
+        map! { "fun" => function, "arg" => arguments, "jid" => jid, "user" => publisher.user },
+    );
+    let mut load = job.clone();
+    load.extend(target_fields(target));
+    load.extend(publisher.minion.map(|id| ("publisher".into(), id.into())));
+    job.extend(target_fields(for_minions));
+
+    let routes = Routes::find(master, &minions);
+    let statuses = [
+        (&routes.direct, Status::Sent),
+        (&routes.stock, Status::Sent),
+        (&routes.held, Status::Offline),
+        (&routes.offline, Status::Offline),
+    ];
+    let targets = (statuses.into_iter())
+        .flat_map(|(ids, status)| ids.iter().map(move |id| (id.clone(), status)))
+        .collect();
+    let record = NewJob { jid, load: load.clone(), targets };
+    master
+        .jobs
+        .ledger
+        .apply(record, changes::add_job)
+        .inspect_err(|error| tracing::error!("{error}"))?;
+    tracing::info!("User {} Published command {} with jid {jid}", load["user"], load["fun"]);
+    master.bus.fire(&format!("salt/job/{jid}/new"), || {
+        let keys = ["jid", "tgt_type", "tgt", "user", "fun", "arg"];
+        let mut data = Map::from_iter(keys.map(|key| (key, &load[key])));
+        data.extend(map! { "minions" => minions.clone(), "missing" => missing.clone() });
+        data
+    });
+    master.bus.fire(&format!("salt/job/{jid}/publish"), || load);
+
+    let now = Instant::now();
+    let mut watch = Watch::new(timeout, gather_timeout, now);
+    if routes.has_unknown {
+        watch.keep_waking(now);
+    }
+    // The stage of a target that is sent the job at once is set by `send`.
+    minions.iter().for_each(|id| watch.add(id, Stage::Arrived, now));
+    routes.held.iter().for_each(|id| watch.enter(id, Stage::Held, now));
+    routes.offline.iter().for_each(|id| watch.settle(Progress::Offline(id.clone())));
+    let live = Arc::new(Live { jid, job, watch: watch.into(), has_changed: Default::default() });
+    master.jobs.register(live.clone());
+    let following = Following::new(master.clone(), live.clone());
+
+    send(master, &live, routes.direct, routes.stock);
+    if routes.has_unknown {
+        wake_stock_minions(master);
+    }
+    catch_up(master, &routes.held);
+    Ok(Published { following: Some(following), minions, missing, offline: routes.offline })
+}
+
+#[derive(Default)]
+struct Routes {
+    direct: Vec<String>,
+    stock: Vec<String>,
+    held: Vec<String>,
+    offline: Vec<String>,
+    has_unknown: bool,
+}
+
+impl Routes {
+    fn find(master: &Master, ids: &[String]) -> Self {
+        let mut routes = Self::default();
+        for id in ids {
+            let reach = master.server().reach(id);
+            routes.has_unknown |= reach == Reach::Unknown;
+            let route = match reach {
+                Reach::Direct => &mut routes.direct,
+                Reach::Stock => &mut routes.stock,
+                Reach::Arriving | Reach::Unknown => &mut routes.held,
+                Reach::Offline => &mut routes.offline,
+            };
+            route.push(id.clone());
+        }
+        routes
+    }
+}
+
+/// The store already has these targets as sent, since a return may come at any moment.
+fn send(master: &Master, live: &Live, direct: Vec<String>, stock: Vec<String>) {
+    live.change(|watch, now| {
+        direct.iter().for_each(|id| watch.enter(id, Stage::Delivered, now));
+        stock.iter().for_each(|id| watch.enter(id, Stage::Broadcast, now));
+    });
+    let mut unsent = direct;
+    unsent.retain(|id| !master.server().deliver(id, &live.job));
+    if !stock.is_empty() && !broadcast(master, live.job.clone(), &stock) {
+        unsent.extend(stock);
+    }
+    if !unsent.is_empty() {
+        master.jobs.ledger.note((live.jid, unsent.clone(), Status::Offline), changes::set_status);
+        give_up(live, unsent);
+    }
+}
+
+fn give_up(live: &Live, ids: Vec<String>) {
+    live.change(|watch, _| ids.into_iter().for_each(|id| watch.settle(Progress::Offline(id))));
+}
+
+/// Every stock minion can read it, and those in `ids` run it.
+fn broadcast(master: &Master, mut job: Map, ids: &[String]) -> bool {
+    job.remove("delimiter");
+    job.extend(map! { "tgt" => Value::from_iter(ids), "tgt_type" => "list" });
+    master.server().broadcast(&job).inspect_err(|error| tracing::error!("{error}")).is_ok()
+}
+
+/// Broadcasts a job of the master's own, which is neither stored nor announced.
+pub(super) fn ask_stock(master: &Master, ids: Vec<String>, function: &str, arguments: Vec<Value>) {
+    let job = map! {
+        "fun" => function,
+        "arg" => arguments,
+        "jid" => master.jobs.jids.next(),
+        "ret" => "",
+        "user" => master.config().get("user"),
+    };
+    broadcast(master, job, &ids);
+}
+
+/// A stock minion that cannot read a broadcast signs in again. This one is for nobody.
+pub(super) fn wake_stock_minions(master: &Master) {
+    ask_stock(master, Vec::new(), "test.ping", Vec::new());
+}
+
+/// Sends the minion the jobs that are held for it. It does not block.
+pub fn signed_in(master: &Arc<Master>, id: &str) {
+    let mut due = master.jobs.all_live();
+    due.retain(|live| live.change(|watch, now| watch.signed_in(id, now)));
+    if due.is_empty() {
+        return;
+    }
+    let (for_worker, jobs) = (master.clone(), due.clone());
+    if !master.quick.submit(id, move || jobs.iter().for_each(|live| release(&for_worker, live))) {
+        for live in due {
+            live.change(|watch, now| watch.enter(id, Stage::Held, now));
+        }
+    }
+}
+
+/// A minion that signed in just before its hold began found nothing held for it.
+fn catch_up(master: &Arc<Master>, held: &[String]) {
+    let is_here = |id: &&String| matches!(master.server().reach(id), Reach::Direct | Reach::Stock);
+    held.iter().filter(is_here).for_each(|id| signed_in(master, id));
+}
+
+/// Minions that sign in together share one broadcast.
+fn release(master: &Arc<Master>, live: &Live) {
+    let routes = Routes::find(master, &live.change(|watch, _| watch.take_arrivals()));
+    let reached = [routes.direct.as_slice(), &routes.stock].concat();
+    give_up(live, routes.offline);
+    live.change(|watch, now| routes.held.iter().for_each(|id| watch.enter(id, Stage::Held, now)));
+    catch_up(master, &routes.held);
+    if reached.is_empty() {
+        return;
+    }
+    match master.jobs.ledger.apply((live.jid, reached.clone(), Status::Sent), changes::set_status) {
+        Ok(()) => send(master, live, routes.direct, routes.stock),
+        Err(error) => {
+            tracing::error!("{error}");
+            give_up(live, reached);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The record and the events of a runner's job. The runner itself runs in its caller's process.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use saltern_value::{Map, Value, map};
+
+use super::changes::{self, NewJob, NewReturn};
+use super::{Jid, Status};
+use crate::daemon::Master;
+use crate::events;
+
+/// It is lost if it is dropped before [`Self::close`].
+pub struct RunnerJob {
+    master: Arc<Master>,
+    pub jid: Jid,
+    /// What both of its events say.
+    data: Map,
+}
+
+impl RunnerJob {
+    pub fn open(
+        master: &Arc<Master>,
+        function: &str,
+        arguments: Value,
+        user: &str,
+    ) -> Result<Self> {
+        let (jid, id) = (master.jobs.jids.next(), master.id());
+        let data = map! {
+            "fun" => format!("runner.{function}"),
+            "jid" => jid,
+            "user" => user,
+            "fun_args" => arguments,
+        };
+        let mut load = data.clone();
+        load.extend(map! { "id" => &id, "tgt" => &id });
+        let record = NewJob { jid, load, targets: vec![(id, Status::Running)] };
+        master.jobs.ledger.apply(record, changes::add_job)?;
+        master.bus.fire(&format!("salt/run/{jid}/new"), || data.clone());
+        Ok(Self { master: master.clone(), jid, data })
+    }
+
+    pub fn close(mut self, value: Value, success: bool) -> Result<()> {
+        let mut data = std::mem::take(&mut self.data);
+        data.extend(map! { "_stamp" => events::stamp(), "return" => value, "success" => success });
+        let new = NewReturn {
+            jid: self.jid,
+            id: self.master.id(),
+            fields: map! { "return" => data.clone() },
+            unbidden: None,
+            is_kept: self.master.jobs.keeps_returns,
+        };
+        let stored = self.master.jobs.ledger.apply(new, changes::add_return);
+        self.master.bus.fire(&format!("salt/run/{}/ret", self.jid), || data);
+        stored.map(drop)
+    }
+}
+
+impl Drop for RunnerJob {
+    fn drop(&mut self) {
+        let change = (self.jid, vec![self.master.id()], Status::Lost);
+        self.master.jobs.ledger.note(change, changes::set_status);
+    }
+}

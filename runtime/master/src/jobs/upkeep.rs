@@ -1,0 +1,47 @@
+//! What is done to the store now and then.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use saltern_core::Config;
+use saltern_wire::server::Reach;
+
+use super::Jid;
+use super::changes::{self, Expiry};
+use crate::daemon::Master;
+use crate::support::seconds;
+
+/// Removes the jobs that are past their retention, in steps that let returns in between.
+pub fn expire(master: &Master) -> Result<()> {
+    master.jobs.sweep();
+    let Some(retention) = retention(master.config()) else { return Ok(()) };
+    let before = Jid::from(Timestamp::now().saturating_sub(retention)?);
+    let awaited: Vec<_> = master.jobs.all_live().iter().map(|live| live.jid).collect();
+    let mut rest = Some(Jid(i64::MIN));
+    while let Some(after) = rest {
+        let step = Expiry { after, before, awaited: awaited.clone() };
+        rest = master.jobs.ledger.apply(step, changes::expire)?;
+    }
+    Ok(())
+}
+
+/// `keep_jobs` is the older key, in hours. Zero keeps jobs for ever.
+fn retention(config: &Config) -> Option<Duration> {
+    const DAY: Duration = Duration::from_secs(86_400);
+    let newer = seconds(config.get("keep_jobs_seconds")).filter(|time| *time != DAY);
+    let older = seconds(config.get("keep_jobs")).map(|hours| hours * 3600);
+    Some(newer.or(older).unwrap_or(DAY)).filter(|time| !time.is_zero())
+}
+
+/// The jobs of Saltern minions that have stayed away since the master started are lost, and so
+/// are those of minions whose key is gone.
+pub fn lose_absent(master: &Master) -> Result<()> {
+    let latest = master.jobs.jids.next();
+    for id in master.jobs.ledger.apply((), changes::debtors)? {
+        if id != master.id() && master.server().reach(&id) == Reach::Offline {
+            master.jobs.ledger.note((id, latest), changes::lose);
+        }
+    }
+    Ok(())
+}

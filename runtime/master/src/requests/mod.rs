@@ -1,0 +1,114 @@
+//! The switch on a minion's command. It runs on the wire's one thread, so whatever could wait is
+//! handed to a pool or to the job store's thread.
+
+mod events;
+mod grants;
+mod peers;
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use saltern_value::{Map, Value, map};
+use saltern_wire::keys::KeyState;
+use saltern_wire::server::{Handler, Notice, Peer, Responder};
+
+use crate::daemon::Master;
+use crate::support::is_on;
+use crate::{jobs, minions};
+
+pub struct Switch(pub Arc<Master>);
+
+impl Handler for Switch {
+    fn request(&self, peer: Peer, command: &str, fields: Map, reply: Responder) {
+        let (master, id) = (&self.0, peer.id);
+        let pool = match command {
+            "_return" => {
+                master.files.job_ended(&id);
+                return jobs::returned(master, id, fields, reply);
+            }
+            "_job_declined" => return jobs::declined(master, id, &fields, reply),
+            "_job_started" => {
+                jobs::started(master, id, &fields);
+                return reply.send(Value::Null);
+            }
+            "_jobs_held" => {
+                jobs::held(master, id, &fields);
+                return reply.send(Value::Null);
+            }
+            "_pillar" => &master.renders,
+            "minion_publish" | "minion_runner" => &master.errands,
+            _ => &master.quick,
+        };
+        let (master, sender, command) = (master.clone(), id.clone(), command.to_owned());
+        let work = move || {
+            let outcome = serve(&master, &sender, &command, fields);
+            if let Err(error) = &outcome {
+                tracing::debug!("refused {command} from {sender}: {error:#}");
+            }
+            answer(reply, outcome);
+        };
+        if !pool.submit(&id, work) {
+            tracing::warn!("refused a request from {id}: too many are waiting");
+        }
+    }
+
+    fn notice(&self, notice: Notice) {
+        let master = &self.0;
+        match notice {
+            Notice::Auth { id, act, result, key } => {
+                if is_on(master.config(), "auth_events") {
+                    let data =
+                        || map! { "result" => result, "act" => act, "id" => &id, "pub" => key };
+                    master.bus.fire("salt/auth", data);
+                }
+                if act == "accept" {
+                    jobs::signed_in(master, &id);
+                }
+            }
+            Notice::Connected(id) => jobs::connected(master, &id),
+            Notice::Disconnected(id) => jobs::left(master, &id),
+        }
+    }
+}
+
+pub fn answer(reply: Responder, outcome: Result<Value>) {
+    match outcome {
+        Ok(value) => reply.send(value),
+        Err(error) => reply.refuse(format!("{error:#}")),
+    }
+}
+
+fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<Value> {
+    match command {
+        "_minion_event" => events::relay(master, id, fields),
+        "minion_pub" => peers::publish(master, id, &fields),
+        "minion_publish" => peers::publish_and_wait(master, id, &fields),
+        "pub_ret" => peers::returns(master, id, &fields),
+        "minion_runner" => peers::run(master, id, &fields),
+        "revoke_auth" => revoke(master, id),
+        _ => {
+            let outcome = (master.files.answer(id, command, &fields))
+                .or_else(|| minions::answer(&master.minions, &master.engine, id, command, &fields));
+            let value =
+                outcome.ok_or_else(|| anyhow!("the master has no command '{command}'"))??;
+            if command == "_pillar" && is_on(master.config(), "minion_data_cache_events") {
+                let data = || map! { "Minion data cache refresh" => id };
+                master.bus.fire(&format!("minion/refresh/{id}"), data);
+            }
+            Ok(value)
+        }
+    }
+}
+
+/// Deletes the minion's own key.
+fn revoke(master: &Master, id: &str) -> Result<Value> {
+    ensure!(
+        is_on(master.config(), "allow_minion_key_revoke"),
+        "the master's `allow_minion_key_revoke` is off"
+    );
+    master.accepted.folder.delete(id, KeyState::Accepted)?;
+    tracing::info!("{id} revoked its own key");
+    master.bus.fire("salt/key", || map! { "result" => true, "act" => "delete", "id" => id });
+    master.keys_changed()?;
+    Ok(true.into())
+}

@@ -1,0 +1,36 @@
+//! Small things that many parts of the master need.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use saltern_core::Config;
+use saltern_value::{Map, Value};
+
+/// What a lock guards here stays usable after a panic, and one request's must not stop the rest.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A thread that renders nothing, with room for the deepest data that the wire lets in.
+pub fn thread(name: &str) -> thread::Builder {
+    thread::Builder::new().name(name.into()).stack_size(8 << 20)
+}
+
+/// A number of seconds, cut to a century so that it can be added to any time.
+pub fn seconds(value: &Value) -> Option<Duration> {
+    Duration::try_from_secs_f64(value.as_float()?.clamp(0.0, 3.2e9)).ok()
+}
+
+/// A config flag that is on unless it is set otherwise.
+pub fn is_on(config: &Config, key: &str) -> bool {
+    config.get(key).is_null() || config.flag(key)
+}
+
+pub fn take_list(fields: &mut Map, key: &str) -> Vec<Value> {
+    if let Some(Value::List(items)) = fields.remove(key) { items } else { Vec::new() }
+}
+
+pub fn take_map(fields: &mut Map, key: &str) -> Map {
+    if let Some(Value::Map(map)) = fields.remove(key) { map } else { Map::new() }
+}
