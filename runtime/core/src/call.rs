@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use saltern_value::{Map, Value};
 
-use crate::Diagnostic;
+use crate::{Cancellation, Diagnostic};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arguments {
@@ -15,6 +15,16 @@ pub struct Arguments {
 impl Arguments {
     pub fn new(positional: impl IntoIterator<Item = Value>, keywords: Map) -> Self {
         Self { positional: positional.into_iter().collect(), keywords }
+    }
+
+    /// As a job carries them: any keywords are a last mapping, marked with `__kwarg__`.
+    pub fn into_list(self) -> Vec<Value> {
+        let Self { mut positional, keywords } = self;
+        if !keywords.is_empty() {
+            let mark = (Value::from("__kwarg__"), Value::Bool(true));
+            positional.push(Value::Map([mark].into_iter().chain(keywords).collect()));
+        }
+        positional
     }
 }
 
@@ -103,6 +113,8 @@ pub struct Scope {
     pub run_as: Option<Arc<str>>,
     /// The umask that programs and new files get in place of the process's: a state's `umask`.
     pub umask: Option<u32>,
+    /// Once the job is cancelled, no further call starts.
+    pub cancellation: Cancellation,
 }
 
 impl Scope {
@@ -113,6 +125,7 @@ impl Scope {
 
     /// The scope of a call to `function` made from this one.
     pub fn enter(&self, function: &str) -> Result<Self, CallError> {
+        self.cancellation.check()?;
         if self.depth >= Self::MAX_DEPTH {
             let message =
                 format!("calls are nested more than {} deep at {function}", Self::MAX_DEPTH);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender};
-use saltern_engine::Matcher;
+use saltern_engine::target::Matcher;
 use saltern_value::{Map, Value};
 
 use crate::client::{Client, Order, Progress};
@@ -37,7 +37,9 @@ impl FromStr for Size {
             None => text.parse().ok().map(Self::Count),
         };
         size.with_context(|| {
-            format!("'{text}' is not a batch size\nhint: give a count such as 3, or a share such as 25%")
+            format!(
+                "'{text}' is not a batch size\nhint: give a count such as 3, or a share such as 25%"
+            )
         })
     }
 }
@@ -64,8 +66,14 @@ pub struct Plan {
 pub enum Step {
     /// The minion did not answer the opening ping, and is not sent the job.
     Skipped(Progress),
-    Started { jid: String, minions: Vec<String> },
-    Settled { jid: String, progress: Progress },
+    Started {
+        jid: String,
+        minions: Vec<String>,
+    },
+    Settled {
+        jid: String,
+        progress: Progress,
+    },
     /// The last step after a failure under `failhard`, with the minions that were never started.
     Halted(Vec<String>),
 }
@@ -92,7 +100,7 @@ pub struct Batch {
 impl Batch {
     /// Pings the target first. The batches are sent by id, so this is when a minion checks the
     /// target against its live grains; and one that is down never holds a slot.
-    pub fn start(client: &Client, mut order: Order, plan: Plan) -> Result<Self> {
+    pub fn start(client: &Client, order: Order, plan: Plan) -> Result<Self> {
         let mut ping = client.publish(survey(&order, "test.ping", Vec::new()))?;
         let (mut pending, mut steps) = (Vec::new(), VecDeque::new());
         for progress in &mut ping {
@@ -106,11 +114,10 @@ impl Batch {
             steps.extend(ping.missing.into_iter().map(Progress::Silent).map(Step::Skipped));
         }
         pending.sort();
-        order.target = by_id(&[]);
         let (sender, receiver) = crossbeam_channel::bounded(MAX_JOBS);
         Ok(Self {
             client: client.clone(),
-            order: Order { detach: false, ..order },
+            order: Order { target: by_id(&[]), detach: false, ..order },
             plan,
             targets: pending.len() + steps.len(),
             free_slots: plan.size.slots(pending.len()),
@@ -176,7 +183,10 @@ impl Batch {
         self.steps.push_back(Step::Started { jid: jid.clone(), minions: run.minions.clone() });
         let sender = self.sender.clone();
         let relay = move || run.try_for_each(|heard| sender.send((jid.clone(), heard)).ok());
-        thread::Builder::new().name("batch".into()).spawn(relay).context("cannot start a thread")?;
+        thread::Builder::new()
+            .name("batch".into())
+            .spawn(relay)
+            .context("cannot start a thread")?;
         Ok(())
     }
 
@@ -248,8 +258,7 @@ fn survey(order: &Order, function: &str, arguments: Vec<Value>) -> Order {
 }
 
 fn by_id(ids: &[String]) -> Target {
-    let expression = ids.iter().map(Value::from).collect();
-    Target { expression, kind: Matcher::List, delimiter: ":".into() }
+    Target::new(Value::from_iter(ids), Matcher::List)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! It knows nothing of the minion's code, of command lines or of package repositories.
 
 mod accepted;
+pub mod batch;
 pub mod client;
 mod daemon;
 mod database;

@@ -1,6 +1,7 @@
 //! A file per command. Each `main` takes the whole command line, starting with the command's name.
 
 pub mod call;
+pub mod daemon;
 pub mod extend;
 pub mod spm;
 pub mod salt;
@@ -9,3 +10,4 @@ pub mod key;
 pub mod master;
 pub mod minion;
 pub mod run;
+pub mod targeting;

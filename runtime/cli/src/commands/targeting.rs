@@ -1,7 +1,7 @@
 //! The flags that say how a target is read, for each command that has one.
 
 use anyhow::{Result, ensure};
-use saltern_engine::Matcher;
+use saltern_engine::target::Matcher;
 use saltern_master::minions::Target;
 use saltern_value::Value;
 
@@ -63,7 +63,8 @@ impl TargetOptions {
             (self.nodegroup, Matcher::Nodegroup),
             (self.compound, Matcher::Compound),
         ];
-        let kind = flags.iter().find(|(is_given, _)| *is_given).map_or(Matcher::Glob, |flag| flag.1);
+        let kind =
+            flags.iter().find(|(is_given, _)| *is_given).map_or(Matcher::Glob, |flag| flag.1);
         let expression = if self.list { ids(text) } else { text.into() };
         Ok(Target { expression, kind, delimiter: self.delimiter.clone() })
     }

@@ -5,7 +5,10 @@ mod folder;
 mod own;
 
 pub use self::folder::{KeyFolder, KeyState, is_safe_id};
-pub use self::own::{MasterKeys, MinionKeys, generate_pair, read_private_key, read_public_key};
+pub use self::own::{
+    MasterKeys, MinionKeys, generate_pair, key_bits, read_private_key, read_public_key,
+    signing_key_name,
+};
 pub use crate::crypto::{Pem, PrivateKey, PublicKey};
 
 use saltern_core::Diagnostic;

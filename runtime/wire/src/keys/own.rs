@@ -48,12 +48,12 @@ pub fn generate_pair(
     Ok(key)
 }
 
-fn key_bits(config: &Config) -> u32 {
+pub fn key_bits(config: &Config) -> u32 {
     let bits = config.get("keysize").as_int();
     bits.map_or(*KEY_BITS.start(), |bits| bits.try_into().unwrap_or_default())
 }
 
-fn signing_key_name(config: &Config) -> &str {
+pub fn signing_key_name(config: &Config) -> &str {
     config.text("master_sign_key_name").unwrap_or("master_sign")
 }
 

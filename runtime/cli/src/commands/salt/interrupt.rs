@@ -1,0 +1,38 @@
+//! Ctrl-C, which ends the command and leaves its jobs running.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{process, thread};
+
+use anyhow::Result;
+use signal_hook::consts::SIGINT;
+use signal_hook::iterator::Signals;
+
+use super::report::lookup_hint;
+
+const EXIT_INTERRUPTED: i32 = 128 + SIGINT;
+
+/// The jobs to name on the way out.
+pub struct Interrupt(Arc<Mutex<Vec<String>>>);
+
+impl Interrupt {
+    pub fn watch() -> Result<Self> {
+        let mut signals = Signals::new([SIGINT])?;
+        let jids = Arc::<Mutex<Vec<String>>>::default();
+        let running = Arc::clone(&jids);
+        thread::Builder::new().name("interrupt".into()).spawn(move || {
+            signals.forever().next();
+            eprintln!("\nExiting gracefully on Ctrl-c");
+            for jid in running.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+                eprintln!("This job's jid is: {jid}\n{}", lookup_hint(jid));
+            }
+            process::exit(EXIT_INTERRUPTED);
+        })?;
+        Ok(Self(jids))
+    }
+
+    pub fn name<'a>(&self, jids: impl IntoIterator<Item = &'a String>) {
+        let mut jids: Vec<_> = jids.into_iter().cloned().collect();
+        jids.sort();
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = jids;
+    }
+}
