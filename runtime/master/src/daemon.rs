@@ -129,10 +129,12 @@ impl Master {
         if self.config().flag("preserve_minion_cache") {
             return Ok(());
         }
+        let preserved = crate::preserved::read(self.config())?;
         for kind in Kind::ALL {
             // In this order, a minion that is accepted meanwhile is not taken for a stranger.
             let (known, accepted) = (self.minions.ids(kind)?, self.accepted.ids()?);
-            let mut strangers = known.iter().filter(|id| accepted.binary_search(id).is_err());
+            let strangers = known.iter().filter(|id| accepted.binary_search(id).is_err());
+            let mut strangers = strangers.filter(|id| !preserved.contains(*id));
             strangers.try_for_each(|id| self.minions.forget(id))?;
         }
         Ok(())

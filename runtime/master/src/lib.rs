@@ -13,6 +13,7 @@ pub mod jobs;
 mod local;
 pub mod minions;
 mod pool;
+pub mod preserved;
 mod requests;
 pub mod runners;
 mod support;

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_master::client::{Client, MasterDown};
+use saltern_master::preserved;
 use saltern_value::{Map, map};
 use saltern_wire::keys::{KeyState, Pem, PublicKey};
 
@@ -118,6 +119,11 @@ impl Keys<'_> {
             return Ok(ExitCode::SUCCESS);
         }
 
+        if matches!(act, Act::Delete | Act::Reject) {
+            let is_kept = act == Act::Delete && self.config.flag("preserve_minions");
+            let ids: Vec<_> = shown.iter().filter(|_| is_kept).map(|key| key.id.as_str()).collect();
+            preserved::replace(self.config, &ids)?;
+        }
         let mut status = ExitCode::SUCCESS;
         shown.retain(|key| {
             let outcome = self.apply(act, key);
