@@ -1,13 +1,13 @@
 //! A file per command. Each `main` takes the whole command line, starting with the command's name.
 
 pub mod call;
+pub mod cp;
 pub mod daemon;
 pub mod extend;
-pub mod spm;
-pub mod salt;
-pub mod cp;
 pub mod key;
 pub mod master;
 pub mod minion;
 pub mod run;
+pub mod salt;
+pub mod spm;
 pub mod targeting;

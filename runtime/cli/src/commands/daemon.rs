@@ -1,0 +1,251 @@
+//! What `salt-master` and `salt-minion` share: options, `-d`, the pidfile, the user and signals.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, bail};
+use nix::unistd::{self, User};
+use saltern_core::config::{Config, Role};
+use saltern_value::{Map, map};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::logging::LogOptions;
+use crate::{command_line, user};
+
+const EXIT_NO_USER: u8 = 67;
+
+/// Runs a master until it gets SIGTERM or SIGINT
+#[derive(clap::Parser)]
+#[command(name = "salt-master")]
+struct MasterOptions {
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Runs a minion until it gets SIGTERM or SIGINT
+#[derive(clap::Parser)]
+#[command(name = "salt-minion")]
+struct MinionOptions {
+    #[command(flatten)]
+    options: Options,
+}
+
+// A Saltfile sets an option by its field's name, so these are Salt's.
+#[derive(clap::Args)]
+#[command(version = crate::version::short(), disable_version_flag = true)]
+struct Options {
+    /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
+    #[arg(short, long, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
+    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
+    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
+    saltfile: Option<PathBuf>,
+    /// Run in the background
+    #[arg(short, long)]
+    daemon: bool,
+    /// Write the process id to this file [default: pidfile in the config]
+    #[arg(long = "pid-file", value_name = "FILE")]
+    pidfile: Option<PathBuf>,
+    /// Run as this user
+    #[arg(short, long)]
+    user: Option<String>,
+    /// Print the version
+    #[arg(long, action = clap::ArgAction::Version)]
+    version: (),
+    /// Print the versions that a bug report needs
+    #[arg(short = 'V', long)]
+    versions_report: bool,
+    #[command(flatten)]
+    log: LogOptions,
+
+    // There is no supervising process to do without; init scripts still pass this.
+    #[arg(long, hide = true)]
+    disable_keepalive: bool,
+    // Marks the process that `-d` started.
+    #[arg(long, hide = true)]
+    in_background: bool,
+}
+
+/// A process that has its pidfile, its user and its log, and catches the signals that stop it.
+pub struct Daemon {
+    signals: Signals,
+    is_in_background: bool,
+}
+
+/// The whole of a daemon's command. `serve` starts its work, calls [`Daemon::ready`], and returns
+/// when it has stopped.
+pub fn main(
+    role: Role,
+    arguments: Vec<OsString>,
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> ExitCode {
+    let parsed = match role {
+        Role::Minion => {
+            command_line::parse(arguments.clone()).map(|all: MinionOptions| all.options)
+        }
+        _ => command_line::parse(arguments.clone()).map(|all: MasterOptions| all.options),
+    };
+    let options = match parsed {
+        Ok(options) => options,
+        Err(exit) => return exit,
+    };
+    let outcome = if options.versions_report {
+        print!("{}", crate::version::report());
+        Ok(ExitCode::SUCCESS)
+    } else if options.daemon && !options.in_background {
+        start_in_background(&arguments).context("cannot start in the background")
+    } else {
+        run(role, options, serve)
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(
+    role: Role,
+    options: Options,
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let signals = Signals::new([SIGTERM, SIGINT])?;
+    if options.in_background {
+        unistd::setsid()?;
+    }
+    let mut settings: Map = map! {
+        "__cli" => format!("salt-{}", role.name()),
+        "user" => options.user.as_ref(),
+    };
+    settings.extend(options.log.settings());
+    settings.retain(|_, value| !value.is_null());
+    let config = Config::load(role, options.config_dir.as_deref(), settings)?;
+    let warnings = config.check_for_daemon()?;
+
+    let pidfile = options.pidfile.as_deref().map(path::absolute).transpose()?;
+    let _pidfile = pidfile.or(config.path("pidfile")).map(Pidfile::claim).transpose()?;
+    let name = config.text("user").unwrap_or_default();
+    if let Err(error) = make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
+        eprintln!("error: {error:#}");
+        return Ok(EXIT_NO_USER.into());
+    }
+    options.log.start(&config)?;
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+
+    let outcome = serve(config, Daemon { signals, is_in_background: options.in_background });
+    // The log is the only place that outlives the terminal.
+    if let (Err(error), true) = (&outcome, options.in_background) {
+        tracing::error!("{error:#}");
+    }
+    outcome
+}
+
+impl Daemon {
+    /// Says that start-up has succeeded: under `-d`, the command that the user typed ends here.
+    pub fn ready(&self) -> Result<()> {
+        if self.is_in_background { leave_terminal() } else { Ok(()) }
+    }
+
+    /// Waits for SIGTERM or SIGINT. One that came during start-up counts.
+    pub fn wait_for_signal(&mut self) {
+        let signal = self.signals.forever().next();
+        tracing::info!("stopping on {}", if signal == Some(SIGINT) { "SIGINT" } else { "SIGTERM" });
+    }
+
+    /// As [`Self::wait_for_signal`], on a thread of its own, which then calls `stop`.
+    pub fn on_signal(mut self, stop: impl FnOnce() + Send + 'static) -> Result<()> {
+        std::thread::Builder::new().name("signals".into()).spawn(move || {
+            self.wait_for_signal();
+            stop();
+        })?;
+        Ok(())
+    }
+}
+
+/// Starts this command again and waits until it is ready, so that a failure to start is seen.
+/// A fork would leave the other threads behind.
+pub(super) fn start_in_background(arguments: &[OsString]) -> Result<ExitCode> {
+    let mut child = Command::new(std::env::current_exe()?)
+        .arg0(&arguments[0])
+        .arg("--in-background")
+        .args(&arguments[1..])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    if child.stdout.take().context("it has no output")?.read(&mut [0])? > 0 {
+        return Ok(ExitCode::SUCCESS);
+    }
+    Ok(child.wait()?.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()))
+}
+
+/// Tells [`start_in_background`] that this process is ready, and prints nothing more.
+pub(super) fn leave_terminal() -> Result<()> {
+    io::stdout().write_all(b"\n")?;
+    let null = File::options().write(true).open("/dev/null")?;
+    unistd::dup2_stderr(&null)?;
+    Ok(unistd::dup2_stdout(&null)?)
+}
+
+/// Makes the folders that `name` could not make for itself under /etc and /var.
+fn make_folders_for(name: &str, config: &Config) -> Result<()> {
+    if !unistd::geteuid().is_root() || name == saltern_core::config::current_user() {
+        return Ok(());
+    }
+    let user = User::from_name(name)?.with_context(|| format!("there is no user '{name}'"))?;
+    let log_folder = config.path("log_file").and_then(|file| Some(file.parent()?.to_owned()));
+    let folders = ["pki_dir", "cachedir", "sock_dir"].map(|key| config.path(key));
+    for folder in folders.into_iter().chain([log_folder]).flatten().filter(|path| !path.exists()) {
+        make_parent(&folder)
+            .and_then(|()| DirBuilder::new().mode(0o700).create(&folder))
+            .and_then(|()| Ok(unistd::chown(&folder, Some(user.uid), Some(user.gid))?))
+            .with_context(|| format!("cannot make {} for {name}", folder.display()))?;
+    }
+    Ok(())
+}
+
+fn make_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Locked while the daemon lives, so one that was left by a crash stands in nobody's way.
+struct Pidfile {
+    path: PathBuf,
+    file: File,
+}
+
+impl Pidfile {
+    fn claim(path: PathBuf) -> Result<Self> {
+        let mut open = File::options();
+        open.read(true).write(true).create(true).mode(0o644).custom_flags(nix::libc::O_NOFOLLOW);
+        let file = make_parent(&path).and_then(|()| open.open(&path)).map_err(|error| {
+            let hint = match error.kind() {
+                ErrorKind::PermissionDenied => "\nhint: run as root, or set `root_dir`",
+                _ => "",
+            };
+            anyhow::anyhow!("cannot write {}: {error}{hint}", path.display())
+        })?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!(
+                "an instance is already running, as PID {}\nhint: its pidfile is {}",
+                io::read_to_string(&file).unwrap_or_default().trim(),
+                path.display()
+            ),
+            locked => locked?,
+        }
+        file.set_len(0)?;
+        write!(&file, "{}", std::process::id())?;
+        Ok(Self { path, file })
+    }
+}
+
+impl Drop for Pidfile {
+    fn drop(&mut self) {
+        // Another user than root may not remove it, and an empty one names no process.
+        let _ = fs::remove_file(&self.path).or_else(|_| self.file.set_len(0));
+    }
+}
