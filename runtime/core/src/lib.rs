@@ -4,6 +4,7 @@
 //! It knows nothing of templates, states or WebAssembly beyond reading a manifest.
 
 mod call;
+mod cancellation;
 pub mod clock;
 pub mod config;
 mod diagnostic;
@@ -19,6 +20,7 @@ mod upstream;
 mod url;
 
 pub use call::{Arguments, CallError, ErrorKind, Outcome, Reply, Scope};
+pub use cancellation::{Cancellation, Cause};
 pub use config::Config;
 pub use diagnostic::{Diagnostic, Location};
 pub use job::{Job, RenderRequest, SourceEntry, SourceKind, Store, Template};

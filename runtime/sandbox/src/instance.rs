@@ -1,5 +1,6 @@
 //! Calls into modules.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use saltern_core::manifest::{WIT_PACKAGE, WIT_VERSION};
@@ -25,6 +26,11 @@ pub struct Instances {
 }
 
 impl Instances {
+    /// With changes to the environment that programs inherit. `None` removes a variable.
+    pub fn with_variables(changes: BTreeMap<String, Option<String>>) -> Self {
+        Self { idle: Mutex::default(), variables: Arc::new(Variables(changes.into())) }
+    }
+
     /// Calls an execution or a runner function, named without its module.
     ///
     /// The error is [`ErrorKind::NotFound`] if the module has no such function.
@@ -70,6 +76,7 @@ impl Instances {
         scope: &Scope,
         invoke: impl FnOnce(&mut Instance) -> wasmtime::Result<Result<T, Error>>,
     ) -> Result<T, CallError> {
+        let _ticking = module.ticker.ticking();
         let mut instance = match self.take_idle(module) {
             Some(instance) => instance,
             None => Instance::new(module, self.variables.clone())?,
@@ -77,6 +84,10 @@ impl Instances {
         instance.store.data_mut().begin_call(job, scope);
         let answer = invoke(&mut instance);
         instance.store.data_mut().end_call();
+        // However the guest words the failure of an interrupted host call, this is its cause.
+        if !matches!(answer, Ok(Ok(_))) {
+            scope.cancellation.check()?;
+        }
         // A trap leaves the instance in an unknown state, so it is not kept.
         let answer = answer.map_err(|trap| crashed(instance.store.data(), function, &trap))?;
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
@@ -104,6 +115,7 @@ impl Instance {
         store.set_hostcall_fuel(module.limits.reply_bytes());
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
+            store.data().check_cancellation()?;
             store.data_mut().budget.check().map(|()| UpdateDeadline::Continue(1))
         });
         let instance = module
@@ -118,6 +130,7 @@ impl Instance {
         module: &Arc<Module>,
         kind: ModuleKind,
     ) -> Result<Vec<Arc<Function>>, CallError> {
+        let _ticking = module.ticker.ticking();
         let mut instance = Self::new(module, Arc::default())?;
         let (signatures,): (Vec<types::Signature>,) = instance
             .invoke(kind, "describe", ())

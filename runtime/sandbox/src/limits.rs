@@ -1,5 +1,8 @@
 //! How much memory and time one call may take.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
@@ -61,15 +64,49 @@ impl std::fmt::Display for Exceeded {
 
 impl std::error::Error for Exceeded {}
 
-/// Makes every guest of `engine` check its budget at each tick, for as long as the engine lives.
-pub(crate) fn start_ticking(engine: &wasmtime::Engine) -> std::io::Result<()> {
-    let engine = engine.weak();
-    let tick = move || {
-        while engine.upgrade().map(|engine| engine.increment_epoch()).is_some() {
-            std::thread::sleep(TICK);
-        }
-    };
-    std::thread::Builder::new().name("ticker".into()).stack_size(256 << 10).spawn(tick).map(drop)
+/// Makes every running guest of an engine check its budget at each tick. It rests while none runs.
+pub(crate) struct Ticker {
+    running: Arc<AtomicUsize>,
+    thread: Thread,
+}
+
+/// Keeps the ticks coming until it is dropped.
+pub(crate) struct Ticking<'a>(&'a Ticker);
+
+impl Ticker {
+    pub fn start(engine: &wasmtime::Engine) -> std::io::Result<Self> {
+        let running = Arc::new(AtomicUsize::new(0));
+        let (engine, count) = (engine.weak(), Arc::downgrade(&running));
+        let tick = move || {
+            while let Some(count) = count.upgrade().map(|count| count.load(Ordering::SeqCst)) {
+                if count == 0 {
+                    thread::park();
+                }
+                thread::sleep(TICK);
+                engine.upgrade().inspect(|engine| engine.increment_epoch());
+            }
+        };
+        let thread = thread::Builder::new().name("ticker".into()).stack_size(256 << 10);
+        Ok(Self { running, thread: thread.spawn(tick)?.thread().clone() })
+    }
+
+    pub fn ticking(&self) -> Ticking<'_> {
+        self.running.fetch_add(1, Ordering::SeqCst);
+        self.thread.unpark();
+        Ticking(self)
+    }
+}
+
+impl Drop for Ticking<'_> {
+    fn drop(&mut self) {
+        self.0.running.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+impl Drop for Ticker {
+    fn drop(&mut self) {
+        self.thread.unpark();
+    }
 }
 
 /// The time left to one call.

@@ -16,7 +16,7 @@ use crate::build::Settings;
 use crate::compiler::{self, MAX_MODULE_BYTES};
 use crate::host::Guest;
 use crate::instance::Instance;
-use crate::limits::{self, Limits};
+use crate::limits::{Limits, Ticker};
 
 /// Loads modules. Making one costs nothing until the first is loaded.
 pub struct Sandbox {
@@ -28,6 +28,7 @@ pub struct Sandbox {
 struct Runtime {
     settings: Settings,
     linker: Linker<Guest>,
+    ticker: Arc<Ticker>,
 }
 
 /// A module that is ready to run. Keep it for as long as its file is unchanged.
@@ -36,6 +37,7 @@ pub struct Module {
     pub(crate) grants: Arc<Grants>,
     pub(crate) is_builtin: bool,
     pub(crate) limits: Limits,
+    pub(crate) ticker: Arc<Ticker>,
     pub(crate) own_cache: PathBuf,
     pub(crate) prepared: InstancePre<Guest>,
     functions: [OnceLock<Result<Vec<Arc<Function>>, CallError>>; ModuleKind::ALL.len()],
@@ -110,8 +112,8 @@ impl Sandbox {
             let mut linker = Linker::new(&settings.0);
             bindings::Host_::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
                 .map_err(|error| anyhow!("{error:#}"))?;
-            limits::start_ticking(&settings.0)?;
-            anyhow::Ok(Runtime { settings, linker })
+            let ticker = Ticker::start(&settings.0)?.into();
+            anyhow::Ok(Runtime { settings, linker, ticker })
         };
         let runtime = self.runtime.get_or_init(|| start().map_err(|error| format!("{error:#}")));
         runtime.as_ref().map_err(|error| anyhow!("{error}"))
@@ -136,6 +138,7 @@ impl Sandbox {
             grants: Arc::new(Grants::new(name, permissions.clone(), narrowed)),
             own_cache: self.cache_dir.join("modules").join(origin).join(name),
             limits: self.limits,
+            ticker: self.runtime()?.ticker.clone(),
             functions: Default::default(),
             is_builtin,
             inspection,

@@ -7,17 +7,25 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
+use saltern_core::{Cancellation, Cause};
 
 use crate::bindings::wit::processes::Output;
 
 /// How long output is still awaited once the program has ended. A daemon that it started may keep
-/// the pipes open for ever.
+/// the pipes open for ever. A program also has this long to obey the signal that ended its job.
 const GRACE: Duration = Duration::from_secs(2);
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) struct Bounds {
     pub time: Option<Duration>,
     pub output_bytes: usize,
+    pub cancellation: Cancellation,
+}
+
+impl Bounds {
+    fn may_cut_short(&self) -> bool {
+        self.time.is_some() || self.cancellation.is_possible()
+    }
 }
 
 struct Capture {
@@ -38,7 +46,7 @@ pub(super) fn run(
     };
     command.stdin(input_file(input)?).stdout(stdout_writer).stderr(stderr_writer);
     // A group of its own lets a timeout kill its children too; without one, Ctrl-C reaches it.
-    if bounds.time.is_some() {
+    if bounds.may_cut_short() {
         command.process_group(0);
     }
     let mut child = command.spawn()?;
@@ -46,7 +54,13 @@ pub(super) fn run(
     drop(command);
 
     let mut captures = [Some(stdout), stderr].map(|pipe| Capture { pipe, bytes: Vec::new() });
-    let ended = supervise(&mut child, &mut captures, bounds);
+    let cancellation = &bounds.cancellation;
+    let ended =
+        cancellation.with_program(child.id(), || supervise(&mut child, &mut captures, bounds));
+    if let (Ok(None), Err(cause @ Cause::Shutdown)) = (&ended, cancellation.check()) {
+        captures.into_iter().for_each(Capture::hand_over);
+        return Err(io::Error::other(format!("{cause}, and left the program running")));
+    }
     let timed_out = matches!(ended, Ok(None));
     if !matches!(ended, Ok(Some(_))) {
         // Either kill may find nothing left to kill.
@@ -55,6 +69,10 @@ pub(super) fn run(
     }
     let status = child.wait()?;
     ended?;
+    // A program that had ended well has done its work, and the job should say so.
+    if !status.success() {
+        cancellation.check().map_err(io::Error::other)?;
+    }
     let [stdout, stderr] = captures.map(Capture::finish);
     let status = status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1);
     Ok(Output { pid: child.id(), status, stdout, stderr, timed_out })
@@ -72,18 +90,18 @@ fn input_file(input: &[u8]) -> io::Result<Stdio> {
     Ok(file.into())
 }
 
-/// Collects output until the program ends, or gives `None` when its time is up.
+/// Collects output until the program ends, or gives `None` when it is not waited for any longer.
 fn supervise(
     child: &mut Child,
     captures: &mut [Capture; 2],
     bounds: &Bounds,
 ) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
-    let mut ended_at = None;
+    let (mut ended_at, mut killed_at) = (None, None);
     let mut pause = Duration::from_micros(50);
     loop {
         let is_open = captures.iter().any(|capture| capture.pipe.is_some());
-        if !is_open && bounds.time.is_none() {
+        if !is_open && !bounds.may_cut_short() {
             return child.wait().map(Some);
         }
         if let Some(status) = child.try_wait()? {
@@ -91,6 +109,11 @@ fn supervise(
                 return Ok(Some(status));
             }
         } else if bounds.time.is_some_and(|time| started.elapsed() >= time) {
+            return Ok(None);
+        } else if let Err(cause) = bounds.cancellation.check()
+            && (cause == Cause::Shutdown
+                || killed_at.get_or_insert_with(Instant::now).elapsed() > GRACE)
+        {
             return Ok(None);
         }
         if is_open {
@@ -130,6 +153,17 @@ fn read_ready(captures: &mut [Capture; 2]) -> io::Result<()> {
 }
 
 impl Capture {
+    /// Leaves the pipe to a reader that outlives this process, so that the program can still write.
+    fn hand_over(self) {
+        if let Some(pipe) = self.pipe {
+            let mut reader = Command::new("cat");
+            reader.stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+            if let Err(error) = reader.spawn() {
+                tracing::warn!("a program that is left running cannot write: cat: {error}");
+            }
+        }
+    }
+
     fn finish(self) -> Vec<u8> {
         if let Some(mut pipe) = self.pipe {
             // Closing the pipe would kill whatever still writes to it. If no thread can be had, so be it.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use saltern_core::permissions::Grants;
-use saltern_core::{CallError, Job, Scope};
+use saltern_core::{CallError, Cause, Job, Scope};
 use wasmtime::component::ResourceTable;
 
 pub(crate) use processes::Variables;
@@ -84,6 +84,10 @@ impl Guest {
 
     pub fn end_call(&mut self) {
         self.call = None;
+    }
+
+    pub fn check_cancellation(&self) -> std::result::Result<(), Cause> {
+        self.call.as_ref().map_or(Ok(()), |call| call.scope.cancellation.check())
     }
 
     /// The only way to the module's grants, so nothing is allowed outside a call.

@@ -7,6 +7,7 @@ use std::process::Stdio;
 use std::sync::{Mutex, PoisonError};
 
 use nix::unistd::{self, Gid, Uid, User};
+use saltern_core::CallError;
 use saltern_core::permissions::{Capability, Grants};
 
 use super::accounts::{existing_user, group_ids};
@@ -19,7 +20,7 @@ const FIXED_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbi
 
 /// A job's changes to the process's environment. `None` removes a variable.
 #[derive(Default)]
-pub(crate) struct Variables(Mutex<BTreeMap<String, Option<String>>>);
+pub(crate) struct Variables(pub Mutex<BTreeMap<String, Option<String>>>);
 
 impl Variables {
     fn granted(&self, grants: &Grants) -> BTreeMap<OsString, OsString> {
@@ -142,6 +143,7 @@ impl Guest {
     /// Checks everything about a command against the module's grants.
     fn prepare(&self, command: &Command) -> Result<std::process::Command> {
         let call = self.current()?;
+        call.scope.cancellation.check().map_err(CallError::from)?;
         let (program, arguments) =
             command.argv.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
         call.grants.check_command(&command.argv, &call.scope)?;
@@ -182,6 +184,7 @@ impl Host for Guest {
         let bounds = child::Bounds {
             time: self.budget.allow(wanted),
             output_bytes: self.module.limits.reply_bytes(),
+            cancellation: self.current()?.scope.cancellation.clone(),
         };
         child::run(process, &command.input, command.merge_errors, &bounds)
             .map_err(|error| cannot_run(&command, error))

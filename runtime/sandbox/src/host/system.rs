@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::TimeZone;
+use saltern_core::CallError;
 use saltern_core::digest::Algorithm;
 
 use super::{Guest, Result, overdue};
@@ -30,9 +31,8 @@ impl Host for Guest {
     }
 
     fn sleep(&mut self, seconds: f64) -> Result<()> {
-        self.current()?;
-        let allowed = self.timeout(seconds)?;
-        std::thread::sleep(allowed);
+        let cancellation = &self.current()?.scope.cancellation;
+        cancellation.sleep(self.timeout(seconds)?).map_err(CallError::from)?;
         self.budget.check().map_err(|exceeded| {
             Error::io(
                 format_args!("sleep for {seconds} s"),

@@ -118,7 +118,7 @@ impl<'a> Call<'a> {
                 };
                 match Retry::parse(&chunk.arguments["retry"]) {
                     Some(retry) if scope.dry_run => (retry.predict(attempt()), 1),
-                    Some(retry) => retry.run(host, attempt),
+                    Some(retry) => retry.run(host, &scope, attempt),
                     None => (attempt(), 1),
                 }
             }

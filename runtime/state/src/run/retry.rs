@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use saltern_core::Outcome;
+use saltern_core::{Outcome, Scope};
 use saltern_value::Value;
 
 use crate::Host;
@@ -35,11 +35,17 @@ impl Retry {
     }
 
     /// The last outcome, with the earlier ones in its comment, and the number of attempts.
-    pub fn run(&self, host: &dyn Host, attempt: impl Fn() -> Outcome) -> (Outcome, usize) {
+    pub fn run(
+        &self,
+        host: &dyn Host,
+        scope: &Scope,
+        attempt: impl Fn() -> Outcome,
+    ) -> (Outcome, usize) {
         let (mut history, mut number) = (String::new(), 1);
         loop {
             let mut outcome = attempt();
-            if outcome.result == Some(self.until) || number as u64 >= self.attempts {
+            let is_last = number as u64 >= self.attempts || scope.cancellation.check().is_err();
+            if outcome.result == Some(self.until) || is_last {
                 outcome.comment.insert_str(0, &history);
                 return (outcome, number);
             }
