@@ -24,6 +24,11 @@ impl Components {
         Self { sandbox, builtins: Mutex::default(), files: Mutex::default() }
     }
 
+    pub fn clear(&self) {
+        lock(&self.builtins).clear();
+        lock(&self.files).clear();
+    }
+
     pub fn load_builtin(
         &self,
         config: &Config,

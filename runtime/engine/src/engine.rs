@@ -7,9 +7,11 @@ use std::sync::{Arc, Mutex};
 use saltern_core::config::Config;
 use saltern_core::manifest::Builtin;
 use saltern_core::{CallError, Upstream};
+use saltern_value::Map;
 
 use crate::component::Components;
 use crate::grains::Grains;
+use crate::job::KeptPillar;
 use crate::natives::{Extension, Natives};
 use crate::roots::{Roots, Rules};
 use crate::{Job, JobSpec, lock};
@@ -46,6 +48,7 @@ pub struct Engine {
     pub(crate) surroundings: Surroundings,
     pub(crate) components: Components,
     grains: Mutex<Arc<Grains>>,
+    pub(crate) kept_pillar: KeptPillar,
 }
 
 /// The files that one job sees.
@@ -63,6 +66,7 @@ impl Engine {
             surroundings,
             components: Components::new(&config),
             grains: Mutex::new(new_grains(&config)),
+            kept_pillar: KeptPillar::default(),
             config,
         }))
     }
@@ -87,6 +91,16 @@ impl Engine {
         self.surroundings.upstream.as_ref()
     }
 
+    /// Frees the modules that were loaded. A running job keeps its own.
+    pub fn unload_modules(&self) {
+        self.components.clear();
+    }
+
+    /// What its [`Extension`] came with, if that is a `T`.
+    pub fn context<T: 'static>(&self) -> Option<&T> {
+        self.surroundings.extension.as_ref()?.context.downcast_ref()
+    }
+
     pub(crate) fn natives(&self) -> Natives {
         Natives::with(self.surroundings.extension.as_ref())
     }
@@ -95,9 +109,19 @@ impl Engine {
         lock(&self.grains).clone()
     }
 
-    /// Forgets what was gathered about the machine.
+    /// Forgets what was gathered about the machine. A daemon also reads its config's grains again.
     pub(crate) fn refresh_grains(&self) {
-        *lock(&self.grains) = new_grains(&self.config);
+        let mut options = self.config.opts().clone();
+        let folder = self.config.config_dir();
+        if options["__cli"] == "salt-minion"
+            && folder.join("minion").to_str() == options["conf_file"].as_str()
+        {
+            match Config::load(self.config.role(), Some(folder), Map::new()) {
+                Ok(config) => drop(options.insert("grains", config.get("grains"))),
+                Err(error) => tracing::error!("the config's grains were not read again: {error}"),
+            }
+        }
+        *lock(&self.grains) = Grains::new(&options, folder.join("grains"));
     }
 }
 

@@ -26,7 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
-pub use job::{Answer, Job, JobSpec, Overrides, Subject};
+pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject};
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
 
 /// Every lock here guards a cache, which a panic cannot leave half changed.

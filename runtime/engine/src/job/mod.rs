@@ -3,20 +3,24 @@
 mod dispatch;
 mod stores;
 mod templates;
+mod upstream;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Once, Weak};
 
 use saltern_core::permissions::Grants;
 use saltern_core::{
-    Arguments, CallError, ErrorKind, ModuleKind, Outcome, RenderRequest, Reply, Scope, SourceEntry,
-    Store,
+    Arguments, CallError, Cancellation, ErrorKind, ModuleKind, Outcome, RenderRequest, Reply,
+    Scope, SourceEntry, Store,
 };
 use saltern_sandbox::Instances;
-use saltern_value::{Map, Value};
+use saltern_value::{Map, Value, map};
 
-use self::stores::{PillarSource, Stores};
+use self::stores::{PillarSource, Slot, Stores};
 use self::templates::Templates;
+pub(crate) use self::upstream::KeptPillar;
+pub use self::upstream::{Refresh, Relay};
 use crate::Engine;
 use crate::engine::Trees;
 use crate::loader::Loader;
@@ -43,6 +47,7 @@ struct Shared {
     instances: Instances,
     templates: Templates,
     accumulators: Accumulators,
+    master_options: Slot<Map>,
     grain_modules_checked: Once,
 }
 
@@ -53,6 +58,10 @@ pub struct JobSpec {
     pub jid: Option<String>,
     /// The minion that a master's job stands in for, as when it compiles that minion's pillar.
     pub subject: Option<Subject>,
+    pub cancellation: Cancellation,
+    /// Changes to the environment that its programs inherit. `None` removes a variable.
+    pub variables: BTreeMap<String, Option<String>>,
+    pub relay: Option<Relay>,
 }
 
 pub struct Subject {
@@ -68,6 +77,15 @@ pub struct Answer {
     pub outputter: Option<&'static str>,
 }
 
+impl Answer {
+    /// A function also fails by returning a mapping whose `result` or `success` is false.
+    pub fn retcode(&self) -> i32 {
+        let Reply { value, retcode } = &self.reply;
+        let denies = |key| value.get(key).is_some_and(|value| !value.is_truthy());
+        if *retcode == 0 && (denies("result") || denies("success")) { 1 } else { *retcode }
+    }
+}
+
 /// What a state run changes about its job.
 #[derive(Debug, Default)]
 pub struct Overrides {
@@ -81,15 +99,16 @@ impl Job {
     pub(crate) fn new(engine: Arc<Engine>, trees: Arc<Trees>, spec: JobSpec) -> Arc<Self> {
         let shared = Shared {
             loader: Loader::new(engine.clone(), trees.clone()),
-            instances: Instances::default(),
+            instances: Instances::with_variables(spec.variables.clone()),
             templates: Templates::default(),
             accumulators: Accumulators::default(),
+            master_options: Slot::default(),
             grain_modules_checked: Once::new(),
             engine,
             spec,
             trees,
         };
-        let stores = Stores::new(PillarSource::Compiled(Map::new()), Arc::default());
+        let stores = Stores::new(PillarSource::Kept, Arc::default());
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             shared: shared.into(),
@@ -102,7 +121,9 @@ impl Job {
     pub fn run(&self, function: &str, mut arguments: Arguments) -> Result<Answer, CallError> {
         let call = || {
             self.mark_as_own_function(function, &mut arguments);
-            saltern_core::Job::call(self, function, arguments, &Scope::default())
+            let cancellation = self.shared.spec.cancellation.clone();
+            let scope = Scope { cancellation, ..Scope::default() };
+            saltern_core::Job::call(self, function, arguments, &scope)
         };
         let mut reply = std::thread::scope(|threads| {
             let thread = std::thread::Builder::new().stack_size(Scope::STACK_BYTES);
@@ -141,6 +162,15 @@ impl Job {
         let mut options = self.options().clone();
         options.extend(overrides.options);
         Ok(self.view(Some(options.into()), stores))
+    }
+
+    /// This view with the option `test` set. A master is not asked for the pillar again.
+    pub(crate) fn for_dry_run(&self) -> Result<Arc<Self>, CallError> {
+        let view = self.with(Overrides { options: map! { "test" => true }, pillar: Map::new() })?;
+        if self.engine().upstream().is_some() {
+            view.take_pillar_of(self)?;
+        }
+        Ok(view)
     }
 
     fn view(&self, options: Option<Arc<Map>>, stores: Stores) -> Arc<Self> {
@@ -214,9 +244,19 @@ impl Job {
         })
     }
 
+    /// The pillar top files of every environment, rendered and merged.
+    pub fn pillar_top(&self, scope: &Scope) -> Result<Top, CallError> {
+        let roots = self.pillar_files();
+        Top::for_pillar(roots, &roots.environments(), &|saltenv, file| {
+            Ok(self.render_pillar_file(saltenv, "", file, Default::default(), scope)?)
+        })
+    }
+
     /// What `top` gives this minion.
     pub fn top_matches(&self, top: &Top) -> Result<Matches, CallError> {
-        self.as_minion(None, |minion| top.matches(minion, self.files()))
+        let mut matches = self.as_minion(None, |minion| top.matches(minion, self.files()))?;
+        self.add_master_tops(&mut matches)?;
+        Ok(matches)
     }
 }
 
@@ -264,9 +304,12 @@ impl saltern_core::Job for Job {
         self.render_for_module(request, grants, scope)
     }
 
-    /// Without a daemon there is no event bus, so nothing could be listening.
-    fn send_event(&self, tag: &str, _data: Value) -> Result<(), CallError> {
-        tracing::info!("the event {tag} was not sent: no minion is running");
+    /// Without a master there is no event bus, so nothing could be listening.
+    fn send_event(&self, tag: &str, data: Value) -> Result<(), CallError> {
+        let jid = self.jid().map(|jid| ("jid", jid));
+        if !self.fire_master(tag, data, jid.into_iter().collect())? {
+            tracing::info!("the event {tag} was not sent: there is no master");
+        }
         Ok(())
     }
 }

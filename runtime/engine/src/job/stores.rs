@@ -14,7 +14,9 @@ use super::Job;
 use crate::{lock, pillar};
 
 pub(super) enum PillarSource {
-    /// From the pillar roots, with this merged over it.
+    /// The one that the engine keeps if it has a master, and otherwise compiled.
+    Kept,
+    /// From the master or the pillar roots, with this merged over it.
     Compiled(Map),
     /// This job renders pillar files, which see `so_far`.
     Compiling { so_far: Live, was_read: AtomicBool },
@@ -41,7 +43,7 @@ impl<T> Default for Slot<T> {
 
 impl<T: Clone> Slot<T> {
     /// No lock is held during `make`, which may render templates and call modules.
-    fn get_or_make(&self, make: impl FnOnce() -> Result<T, CallError>) -> Result<T, CallError> {
+    pub fn get_or_make(&self, make: impl FnOnce() -> Result<T, CallError>) -> Result<T, CallError> {
         if let Some(made) = lock(&self.0).clone() {
             return Ok(made);
         }
@@ -79,15 +81,22 @@ impl Job {
         if let Some(subject) = self.subject() {
             return Ok(Live::from(&subject.grains));
         }
+        if self.engine().upstream().is_none() {
+            self.warn_of_grain_modules();
+        }
+        self.engine().grains().load()
+    }
+
+    /// It takes a request to a master, so under one only a state run looks.
+    fn warn_of_grain_modules(&self) {
         self.shared.grain_modules_checked.call_once(|| {
-            if self.files().has_folder(&self.saltenv(), "_grains") {
+            if self.subject().is_none() && self.files().has_folder(&self.saltenv(), "_grains") {
                 tracing::warn!(
                     "salt://_grains is not used: grain modules are not supported\n\
                      hint: set those grains in the config, or with grains.setval"
                 );
             }
         });
-        self.engine().grains().load()
     }
 
     /// The pillar that functions see. Whatever could not be compiled is listed under `_errors`.
@@ -98,7 +107,14 @@ impl Job {
     fn pillars(&self) -> Result<[Live; 2], CallError> {
         self.stores.pillar.get_or_make(|| {
             let pillar = match &self.stores.source {
-                PillarSource::Compiled(overrides) => self.compile_pillar(&overrides.into())?,
+                PillarSource::Kept => match self.kept_pillar()? {
+                    Some(kept) => Live::from(&*kept),
+                    None => self.compile_pillar(&Live::map())?,
+                },
+                PillarSource::Compiled(overrides) => match self.engine().upstream() {
+                    Some(upstream) => self.pillar_from(&**upstream, overrides)?.into(),
+                    None => self.compile_pillar(&overrides.into())?,
+                },
                 PillarSource::Compiling { so_far, was_read } => {
                     was_read.store(true, Ordering::Relaxed);
                     so_far.deep_copy()?
@@ -107,6 +123,10 @@ impl Job {
             };
             Ok([pillar.deep_copy()?, pillar])
         })
+    }
+
+    pub(super) fn take_pillar_of(&self, other: &Self) -> Result<(), CallError> {
+        self.stores.pillar.get_or_make(|| other.pillars()).map(drop)
     }
 
     /// Masterless Salt compiles the pillar twice, and files that read the pillar get the first
@@ -154,7 +174,10 @@ impl Job {
     /// What a template's variable holds.
     pub(super) fn variable(&self, store: Store, is_sls: bool) -> Result<Live, CallError> {
         match (store, is_sls) {
-            (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| self.load_grains()),
+            (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| {
+                self.warn_of_grain_modules();
+                self.load_grains()
+            }),
             (Store::Grains, false) => self.grains(),
             (Store::Pillar, true) => self.pillars().map(|[_, for_sls]| for_sls),
             (Store::Pillar, false) => self.pillar(),
@@ -177,7 +200,7 @@ impl Job {
         found.map(|found| found.to_value()).transpose()
     }
 
-    /// Has the pillar compiled again when it is next asked for.
+    /// Has this view's pillar made again when it is next asked for. See also [`Job::spread`].
     pub fn refresh_pillar(&self) {
         self.stores.pillar.clear();
         self.stores.opts.clear();
@@ -194,6 +217,7 @@ impl Job {
     /// The stores of a view whose pillar has `overrides` on top of this one's.
     pub(super) fn stores_with(&self, overrides: Map) -> Result<Stores, CallError> {
         let source = match &self.stores.source {
+            PillarSource::Kept => PillarSource::Compiled(overrides),
             PillarSource::Compiled(earlier) => {
                 let merged = Live::from(earlier);
                 merged.update(&overrides.into(), false)?;

@@ -36,10 +36,7 @@ struct TemplateHost {
 impl Job {
     pub fn renderer(&self) -> Result<&Renderer, Diagnostic> {
         let renderer = &self.shared.templates.renderer;
-        renderer
-            .get_or_init(|| Renderer::new(self.engine().config().opts()))
-            .as_ref()
-            .map_err(Clone::clone)
+        renderer.get_or_init(|| Renderer::new(self.options())).as_ref().map_err(Clone::clone)
     }
 
     /// What an SLS file may reach, for a caller that drives [`Self::renderer`] itself.

@@ -5,7 +5,7 @@ use saltern_render::Live;
 use saltern_value::{Map, Value, map, python};
 
 use super::{Call, Native, lookup};
-use crate::Job;
+use crate::Refresh;
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::live(
@@ -50,14 +50,14 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "grains.setval(key, val, destructive=False, refresh_pillar=True)",
         "Saves a grain in the grains file. With `destructive`, a `val` of None deletes it.",
-        |call| Ok(save(&call.job, map! { call.value("key")? => call.value("val")? }, call.flag("destructive"))?.into()),
+        |call| Ok(save(call, map! { call.value("key")? => call.value("val")? }, call.flag("destructive"))?.into()),
     )
     .changing(),
     Native::data(
         "grains.setvals(grains, destructive=False, refresh_pillar=True)",
         "Saves a mapping of grains, as grains.setval saves one.",
         |call| match call.value("grains")? {
-            Value::Map(grains) => Ok(save(&call.job, grains, call.flag("destructive"))?.into()),
+            Value::Map(grains) => Ok(save(call, grains, call.flag("destructive"))?.into()),
             _ => Err(call.wrong_type("grains", "a mapping")),
         },
     )
@@ -109,8 +109,9 @@ fn sanitized(call: &Call, grains: Live) -> Live {
     grains
 }
 
-/// Saves top-level grains, and shows them to the rest of the job.
-fn save(job: &Job, grains: Map, destructive: bool) -> Result<Map, CallError> {
+/// Saves top-level grains, and shows them to the rest of the job, the daemon and the master.
+fn save(call: &Call, grains: Map, destructive: bool) -> Result<Map, CallError> {
+    let job = &call.job;
     let kept = |value: &Value| (!destructive || !value.is_null()).then(|| value.clone());
     let changes: Vec<_> = grains.iter().map(|(name, value)| (name.clone(), kept(value))).collect();
     job.engine().grains().save(&changes)?;
@@ -121,12 +122,16 @@ fn save(job: &Job, grains: Map, destructive: bool) -> Result<Map, CallError> {
             None => drop(live.remove(name)),
         }
     }
+    let pillar = call.flag("refresh_pillar") || !call.was_given("refresh_pillar");
+    if let Err(error) = job.spread(Refresh { machine: false, pillar }) {
+        tracing::warn!("the grains were saved, but the master does not have them yet: {error}");
+    }
     Ok(grains)
 }
 
 /// A grain under a key such as `app:roles`. An `Err` inside an `Ok` says why it was left alone.
 pub(super) struct Grain<'a> {
-    job: &'a Job,
+    call: &'a Call,
     key: String,
     delimiter: String,
 }
@@ -136,7 +141,7 @@ impl<'a> Grain<'a> {
     pub fn named(call: &'a Call, argument: &str) -> Result<Self, CallError> {
         match lookup::delimiter(call) {
             empty if empty.is_empty() => Err(CallError::invalid("`delimiter` cannot be empty")),
-            delimiter => Ok(Self { job: &call.job, key: call.text(argument), delimiter }),
+            delimiter => Ok(Self { call, key: call.text(argument), delimiter }),
         }
     }
 
@@ -150,7 +155,12 @@ impl<'a> Grain<'a> {
     }
 
     fn value_at(&self, key: &str) -> Result<Option<Value>, CallError> {
-        self.job.grains()?.traverse(key, &self.delimiter).map(|value| value.to_value()).transpose()
+        self.call
+            .job
+            .grains()?
+            .traverse(key, &self.delimiter)
+            .map(|value| value.to_value())
+            .transpose()
     }
 
     /// Why `value` cannot take this grain's place without `force`, if it cannot.
@@ -220,7 +230,7 @@ impl<'a> Grain<'a> {
     ) -> Result<Result<Map, String>, CallError> {
         let destructive = value.is_none();
         match self.plan(value, force)? {
-            Ok(grains) => save(self.job, grains, destructive).map(Ok),
+            Ok(grains) => save(self.call, grains, destructive).map(Ok),
             refusal => Ok(refusal),
         }
     }

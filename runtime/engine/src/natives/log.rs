@@ -1,4 +1,4 @@
-//! The `log` and `event` execution modules.
+//! The `log` execution module.
 
 use saltern_core::{CallError, Reply};
 
@@ -13,17 +13,6 @@ pub(super) const LOG: &[Native] = &[
     Native::data("log.exception(message)", "The same as log.error.", log),
 ];
 
-pub(super) const EVENT: &[Native] = &[
-    Native::data(
-        "event.send(tag, data=None, preload=None, with_env=False, with_grains=False, with_pillar=False, with_env_opts=False, **kwargs)",
-        "Sends an event, and says whether it was sent. Without a running minion it is not.",
-        send,
-    )
-    .changing(),
-    Native::data("event.fire(data, tag)", "As event.send, to this minion's own event bus.", send).changing(),
-    Native::data("event.fire_master(data, tag, preload=None)", "As event.send, to the master.", send).changing(),
-];
-
 fn log(call: &Call) -> Result<Reply, CallError> {
     let message = call.get("message");
     match call.function() {
@@ -33,9 +22,4 @@ fn log(call: &Call) -> Result<Reply, CallError> {
         _ => tracing::error!("{message}"),
     }
     Ok(true.into())
-}
-
-fn send(call: &Call) -> Result<Reply, CallError> {
-    tracing::warn!("the event {} was not sent: no minion is running", call.text("tag"));
-    Ok(false.into())
 }

@@ -3,6 +3,7 @@
 mod accumulator;
 mod config;
 mod defaults;
+mod event;
 mod grain_states;
 mod grains;
 mod log;
@@ -34,7 +35,7 @@ const MODULES: &[NativeModule] = &[
     (ModuleKind::Execution, "config", config::FUNCTIONS),
     (ModuleKind::Execution, "cp", sources::FUNCTIONS),
     (ModuleKind::Execution, "defaults", defaults::FUNCTIONS),
-    (ModuleKind::Execution, "event", log::EVENT),
+    (ModuleKind::Execution, "event", event::FUNCTIONS),
     (ModuleKind::Execution, "grains", grains::FUNCTIONS),
     (ModuleKind::Execution, "log", log::LOG),
     (ModuleKind::Execution, "match", targets::FUNCTIONS),
@@ -44,8 +45,10 @@ const MODULES: &[NativeModule] = &[
     (ModuleKind::Execution, "slsutil", slsutil::FUNCTIONS),
     (ModuleKind::Execution, "state", crate::states::FUNCTIONS),
     (ModuleKind::Execution, "sys", sys::FUNCTIONS),
+    (ModuleKind::State, "event", event::STATES),
     (ModuleKind::State, "grains", grain_states::FUNCTIONS),
     (ModuleKind::State, "saltutil", saltutil::STATES),
+    (ModuleKind::Runner, "saltutil", saltutil::RUNNERS),
 ];
 
 /// Native functions that another crate adds, as a daemon does. They hide the engine's own.

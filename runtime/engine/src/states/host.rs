@@ -101,6 +101,7 @@ impl Host for Session<'_> {
     }
 
     fn sleep(&self, duration: Duration) {
-        std::thread::sleep(duration);
+        // The next call reports a cancellation.
+        self.scope.cancellation.sleep(duration).ok();
     }
 }

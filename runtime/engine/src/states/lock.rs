@@ -4,15 +4,18 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use jiff::Timestamp;
-use saltern_core::{CallError, Reply};
+use saltern_core::{CallError, Cancellation, Reply};
 use saltern_value::{Map, Value, json, map};
 
 use super::session::{Step, Stop};
 use crate::natives::Call;
 
 const LOCK_FILE: &str = "state.lock";
+/// How often a run in line tries the lock, where a wait that cannot be interrupted will not do.
+const QUEUE_INTERVAL: Duration = Duration::from_millis(50);
 /// Of the note in the lock file that says who holds it.
 const FORMAT_VERSION: i64 = 1;
 /// An option of every job view inside a run, so that a nested call does not wait for itself.
@@ -36,26 +39,34 @@ pub(super) fn take_turn(call: &Call) -> Step<Option<File>> {
     let queue = queue.as_ref().unwrap_or(&call.job.options()["state_queue"]);
     let take = || {
         let file = open(folder, LOCK_FILE)?;
-        if !acquire(&file, folder, queue)? {
+        if !acquire(&file, folder, queue, &call.scope.cancellation)? {
             return Ok(Err(Stop::with_messages([describe_holder(&file)])));
         }
         let note = map! {
             "version" => FORMAT_VERSION,
             "function" => call.function(),
             "pid" => std::process::id(),
+            "jid" => call.job.jid(),
             "started" => Timestamp::now().as_second(),
         };
         // Padded and written over the last one, as truncating a file makes some file systems flush.
-        let note = format!("{:<159}\n", json::dump(&note.into(), json::Style::default()));
+        let note = format!("{:<255}\n", json::dump(&note.into(), json::Style::default()));
         // The note is a courtesy, and a state may be what frees a full disk.
         file.write_all_at(note.as_bytes(), 0).ok();
         Ok(Ok(Some(file)))
     };
-    take().map_err(|error| cannot_lock(folder, &error))?
+    let turn = take();
+    call.scope.cancellation.check().map_err(CallError::from)?;
+    turn.map_err(|error| cannot_lock(folder, &error))?
 }
 
 /// `queue` is `True`, or how many runs may be in line with the current one.
-fn acquire(file: &File, folder: &Path, queue: &Value) -> io::Result<bool> {
+fn acquire(
+    file: &File,
+    folder: &Path,
+    queue: &Value,
+    cancellation: &Cancellation,
+) -> io::Result<bool> {
     while !is_granted(file.try_lock())? {
         if !is_held(file)? {
             continue;
@@ -68,7 +79,12 @@ fn acquire(file: &File, folder: &Path, queue: &Value) -> io::Result<bool> {
             _ if queue.is_truthy() => None,
             _ => return Ok(false),
         };
-        return file.lock().map(|()| true);
+        if !cancellation.is_possible() {
+            return file.lock().map(|()| true);
+        }
+        while !is_granted(file.try_lock())? {
+            cancellation.sleep(QUEUE_INTERVAL).map_err(io::Error::other)?;
+        }
     }
     Ok(true)
 }
@@ -128,9 +144,10 @@ fn describe_holder(file: &File) -> String {
         let started = Timestamp::from_second(note["started"].as_int()?).ok()?;
         let started =
             started.to_zoned(saltern_core::clock::local_zone()).strftime("%Y, %b %d %H:%M:%S");
+        let jid = note["jid"].as_str().map(|jid| format!(" with jid {jid}")).unwrap_or_default();
         (note["version"].as_int()? == FORMAT_VERSION).then(|| {
             format!(
-                "The function \"{}\" is running as PID {} and was started at {started}",
+                "The function \"{}\" is running as PID {} and was started at {started}{jid}",
                 note["function"], note["pid"]
             )
         })

@@ -85,12 +85,8 @@ impl<'a> Session<'a> {
             Value::Null => Map::new(),
             _ => return Err(call.wrong_type("pillar", "a mapping").into()),
         };
+        options.extend(call.job.master_options()?);
         options.extend(environments(call)?);
-        let view = |is_dry_run: bool| {
-            let mut options = options.clone();
-            options.insert("test", is_dry_run);
-            call.job.with(Overrides { options, pillar: pillar.clone() })
-        };
         // Salt reads `Test=True` and `TEST=True` too. Where spellings disagree, the dry run wins.
         let mut test = call.value("test")?;
         for (key, _) in call.extra.iter().filter(|(key, _)| is_test(key)) {
@@ -106,14 +102,16 @@ impl<'a> Session<'a> {
             } else {
                 test != Value::Bool(false)
             };
-        let mut job = view(dry_run)?;
+        options.insert("test", dry_run);
+        let overrides_test = pillar.contains_key("test");
+        let mut job = call.job.with(Overrides { options, pillar })?;
         // Operators hold a minion back with `test: True` in its pillar or its grains.
-        let own = if pillar.contains_key("test") { &call.job } else { &job };
+        let own = if overrides_test { &call.job } else { &job };
         if test.is_null()
             && !dry_run
             && (asks_for_test(own, Store::Pillar)? || asks_for_test(own, Store::Grains)?)
         {
-            (dry_run, job) = (true, view(true)?);
+            (dry_run, job) = (true, job.for_dry_run()?);
         }
         check_pillar(call, &job)?;
 

@@ -1,0 +1,181 @@
+//! What a job gets from its master besides files, and what it tells it.
+
+use std::sync::{Arc, Mutex};
+
+use saltern_core::{CallError, Upstream};
+use saltern_value::{Map, Value, map};
+
+use super::Job;
+use crate::lock;
+use crate::top::Matches;
+
+/// The keys of a master's config that take the place of the minion's in a state run.
+const STATE_OPTIONS: [&str; 13] = [
+    "default_top",
+    "env_order",
+    "failhard",
+    "jinja_env",
+    "jinja_lstrip_blocks",
+    "jinja_sls_env",
+    "jinja_trim_blocks",
+    "nodegroups",
+    "renderer",
+    "state_auto_order",
+    "state_top",
+    "state_top_saltenv",
+    "top_file_merging_strategy",
+];
+
+/// What a job has made out of date.
+#[derive(Clone, Copy, Debug)]
+pub struct Refresh {
+    /// The machine's own grains are to be gathered again.
+    pub machine: bool,
+    pub pillar: bool,
+}
+
+/// Has the daemon of another process make a refresh, and says whether there was one.
+pub type Relay = Box<dyn Fn(Refresh) -> Result<bool, CallError> + Send + Sync>;
+
+/// The pillar that an engine keeps between jobs, as last fetched from its master.
+#[derive(Default)]
+pub(crate) struct KeptPillar {
+    data: Mutex<Option<Arc<Map>>>,
+    /// Held during a fetch, so that an older pillar never replaces a newer one.
+    turn: Mutex<()>,
+}
+
+impl Job {
+    /// The pillar that a minion keeps from one refresh to the next. Without a master there is none.
+    pub fn kept_pillar(&self) -> Result<Option<Arc<Map>>, CallError> {
+        let Some(upstream) = self.engine().upstream() else { return Ok(None) };
+        let kept = &self.engine().kept_pillar;
+        if lock(&kept.data).is_none() {
+            let _turn = lock(&kept.turn);
+            if lock(&kept.data).is_none() {
+                self.renew_kept_pillar(&**upstream, Map::new())?;
+            }
+        }
+        Ok(lock(&kept.data).clone())
+    }
+
+    fn renew_kept_pillar(&self, upstream: &dyn Upstream, extra: Map) -> Result<(), CallError> {
+        let config = self.engine().config().opts();
+        let pillar = fetch_pillar(upstream, config, self.saved_grains()?, extra)?;
+        *lock(&self.engine().kept_pillar.data) = Some(pillar.into());
+        Ok(())
+    }
+
+    /// The grains without what this job's templates did to them.
+    fn saved_grains(&self) -> Result<Value, CallError> {
+        self.engine().grains().load()?.to_value()
+    }
+
+    /// Compiled anew by the master, for this view's environments.
+    pub(super) fn pillar_from(
+        &self,
+        upstream: &dyn Upstream,
+        overrides: &Map,
+    ) -> Result<Map, CallError> {
+        let extra = map! { "pillar_override" => overrides.clone() };
+        fetch_pillar(upstream, self.options(), self.saved_grains()?, extra)
+    }
+
+    /// Brings later jobs and the master's targeting up to date, before it returns.
+    pub fn spread(&self, refresh: Refresh) -> Result<(), CallError> {
+        let is_relayed =
+            self.shared.spec.relay.as_ref().map_or(Ok(false), |relay| relay(refresh))?;
+        let Some(upstream) = self.engine().upstream() else { return Ok(()) };
+        let kept = &self.engine().kept_pillar;
+        let _turn = lock(&kept.turn);
+        if refresh.pillar && is_relayed {
+            lock(&kept.data).take();
+        } else if refresh.pillar {
+            // A stock master may have a `pillar_cache`.
+            self.renew_kept_pillar(&**upstream, map! { "clean_cache" => true })?;
+        } else if upstream.is_saltern() && !is_relayed {
+            upstream.request("_grains", map! { "grains" => self.saved_grains()? })?;
+        }
+        Ok(())
+    }
+
+    /// The options that the master sets for state runs.
+    pub fn master_options(&self) -> Result<Map, CallError> {
+        let Some(upstream) = self.engine().upstream() else { return Ok(Map::new()) };
+        self.shared.master_options.get_or_make(|| {
+            let given = mapping(upstream.request("_master_opts", Map::new())?, "its options")?;
+            let known = STATE_OPTIONS.iter().filter_map(|key| given.get_key_value(*key));
+            let mut options: Map = known.collect();
+            if given["state_events"].is_truthy() {
+                options.insert("state_events", true);
+            }
+            Ok(options)
+        })
+    }
+
+    /// Adds the SLS names of a stock master's `master_tops`, which Saltern's does not have.
+    pub(super) fn add_master_tops(&self, matches: &mut Matches) -> Result<(), CallError> {
+        let upstream = self.engine().upstream().filter(|upstream| !upstream.is_saltern());
+        let Some(upstream) = upstream else { return Ok(()) };
+        let opts = map! {
+            "id" => self.id(),
+            "saltenv" => &self.options()["saltenv"],
+            "grains" => self.saved_grains()?,
+        };
+        let tops = upstream.request("_master_tops", map! { "opts" => opts })?;
+        for (saltenv, names) in mapping(tops, "its `master_tops`")? {
+            let listed = matches.entry(saltenv.to_string()).or_default();
+            let mut added = Vec::from_iter(names.one_or_many().iter().map(Value::to_string));
+            if self.options()["master_tops_first"].is_truthy() {
+                std::mem::swap(listed, &mut added);
+            }
+            added.retain(|sls| !listed.contains(sls));
+            listed.extend(added);
+        }
+        Ok(())
+    }
+
+    /// Puts an event on the master's bus, with the fields of `beside` next to its data, and says
+    /// whether there is a master.
+    pub fn fire_master(&self, tag: &str, data: Value, beside: Map) -> Result<bool, CallError> {
+        let Some(upstream) = self.engine().upstream() else {
+            return self.fire_on_master(tag, data);
+        };
+        let mut fields = beside;
+        // These would make it another request, or another minion's.
+        fields.retain(|key, _| !["cmd", "id", "events"].iter().any(|name| key == name));
+        fields.extend(map! { "tag" => tag, "data" => data });
+        upstream.request("_minion_event", fields).map(|_| true)
+    }
+}
+
+fn fetch_pillar(
+    upstream: &dyn Upstream,
+    options: &Map,
+    grains: Value,
+    extra: Map,
+) -> Result<Map, CallError> {
+    let pillarenv = match &options["pillarenv"] {
+        Value::Null if options["pillarenv_from_saltenv"].is_truthy() => &options["saltenv"],
+        named => named,
+    };
+    let mut fields = map! {
+        "grains" => grains,
+        "saltenv" => &options["saltenv"],
+        "pillarenv" => pillarenv,
+        "pillar_override" => Map::new(),
+        "extra_minion_data" => Map::new(),
+        "ver" => "2",
+    };
+    fields.extend(extra);
+    mapping(upstream.request("_pillar", fields)?, "the pillar")
+}
+
+fn mapping(answer: Value, what: &str) -> Result<Map, CallError> {
+    match answer {
+        Value::Map(map) => Ok(map),
+        _ => Err(CallError::failed(format!(
+            "the master did not send {what}\nhint: its log says why"
+        ))),
+    }
+}
