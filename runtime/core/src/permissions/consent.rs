@@ -23,6 +23,26 @@ const PLAIN_FILE_FUNCTIONS: &str = "absent append directory directory_exists exi
 /// Native functions that only read grains or work on their arguments.
 const HARMLESS_FUNCTIONS: &[&str] =
     &["grains.get", "grains.item", "grains.items", "log.*", "slsutil.merge", "slsutil.serialize"];
+/// What the master's native functions give a runner, and whether that is as good as being root:
+/// jobs, events and pillars hold the fleet's secrets. One that is not listed counts as such too.
+const MASTER_FUNCTIONS: &[(&str, &str, bool)] = &[
+    ("master.apply", "applies states on minions", true),
+    ("master.clear_cache", "changes which minions a target matches", true),
+    ("master.compile_pillar", "reads any minion's pillar", true),
+    ("master.delete_keys", "locks minions out", true),
+    ("master.grains", "reads every minion's grains", false),
+    ("master.job", "reads any job's arguments and returns", true),
+    ("master.jobs", "reads every job's arguments", true),
+    ("master.mine", "reads the whole mine", false),
+    ("master.mine_get", "reads the whole mine", false),
+    ("master.next_event", "reads every event, job returns included", true),
+    ("master.pillar", "reads every minion's pillar", true),
+    ("master.presence", "sees which minions are connected", false),
+    ("master.print", "writes to the terminal", false),
+    ("master.progress", "reports its progress", false),
+    ("master.publish", "runs functions on minions", true),
+    ("master.targets", "lists minions", false),
+];
 
 /// All that a module can do, itself and through the functions it may call.
 #[derive(Debug, Default)]
@@ -55,7 +75,11 @@ impl Consent {
                     if !seen_acts.insert((capability, entry.to_string(), is_full_control)) {
                         continue;
                     }
-                    if let Some(lender) = lender(capability, entry, places) {
+                    let mut act = format!("{} {entry}", capability.wording().1);
+                    if let Some((meaning, equals_root)) = on_master(capability, entry) {
+                        act += &format!(", which {meaning}");
+                        is_full_control = equals_root;
+                    } else if let Some(lender) = lender(capability, entry, places) {
                         match lookup(lender.0, &lender.1) {
                             Some(lent) if seen_lenders.insert(lender.clone()) => {
                                 pending.push_back((lent, Some(lender.1)))
@@ -65,7 +89,6 @@ impl Consent {
                             None => is_full_control = true,
                         }
                     }
-                    let act = format!("{} {entry}", capability.wording().1);
                     lines.push(ConsentLine { act, through: through.clone(), is_full_control });
                 }
             }
@@ -76,6 +99,15 @@ impl Consent {
     pub fn is_full_control(&self) -> bool {
         self.lines.iter().any(|line| line.is_full_control)
     }
+}
+
+/// What a grant of the master's native functions means. A module named `master` cannot stand in
+/// for them.
+fn on_master(capability: Capability, entry: &str) -> Option<(&'static str, bool)> {
+    let function = command::words(entry).into_iter().next()?;
+    let known = MASTER_FUNCTIONS.iter().find(|(name, ..)| *name == function);
+    (capability == Capability::Call && function.starts_with("master."))
+        .then(|| known.map_or(("acts on the whole fleet", true), |known| (known.1, known.2)))
 }
 
 /// The module whose powers a call grant lends, unless the grant is for one plain act.
@@ -169,6 +201,7 @@ mod tests {
         let lookup = |_, module: &str| match module {
             "file" => serde_yaml::from_str("write: [/]").ok(),
             "service" => serde_yaml::from_str("run: [systemctl * *]").ok(),
+            "master" => Some(Permissions::default()),
             "status" => serde_yaml::from_str("{read: [/proc/uptime], call: [status.*]}").ok(),
             _ => None,
         };
@@ -185,6 +218,7 @@ mod tests {
             "write: [/var/www/app, /var/log/app, /etc/motd]",
             "{environment: [LANG, LC_*], write: [/srv/www], run: [/usr/sbin/nginx -s reload]}",
             "environment: [http_proxy]",
+            "call: [master.targets, master.grains, master.presence]",
             "call: [service.reload nginx, file.touch /srv/www/up, status.uptime, grains.get]",
         ];
         let full = [
@@ -218,6 +252,11 @@ mod tests {
             "call: [service.start]",
             "call: [user.add eve 0]",
             "call: ['*']",
+            "call: [master.publish test.ping *]",
+            "call: [master.pillar]",
+            "call: [master.*]",
+            "call: ['m*.publish']",
+            "call: [saltutil.runner]",
             "states: [file.managed]",
         ];
         for yaml in narrow.into_iter().chain(full) {
