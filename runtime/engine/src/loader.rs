@@ -88,7 +88,7 @@ impl Loader {
                     "{} is a Python module, which is not supported\n\
                  hint: `salt-extend {} {name}` starts a WebAssembly module to take its place",
                     file.file.display(),
-                    if kind == ModuleKind::State { "state" } else { "module" },
+                    if kind == ModuleKind::Execution { "module" } else { kind.name() },
                 )
             }),
         };
@@ -147,7 +147,11 @@ impl Loader {
     }
 
     fn module_folders(&self, kind: ModuleKind) -> impl Iterator<Item = &Path> {
-        let key = if kind == ModuleKind::State { "states_dirs" } else { "module_dirs" };
+        let key = match kind {
+            ModuleKind::State => "states_dirs",
+            ModuleKind::Runner => "runner_dirs",
+            _ => "module_dirs",
+        };
         self.engine.config().list(key).iter().filter_map(|folder| folder.as_str().map(Path::new))
     }
 

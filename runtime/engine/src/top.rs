@@ -118,6 +118,12 @@ impl Top {
         }
     }
 
+    /// As a top file has it.
+    pub fn into_value(self) -> Value {
+        Map::from_iter(self.0.into_iter().map(|(name, section)| (name, Map::from_iter(section))))
+            .into()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.values().all(Section::is_empty)
     }

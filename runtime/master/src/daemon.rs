@@ -112,7 +112,7 @@ impl Master {
 
     /// What stands for the master among a runner job's targets.
     pub fn id(&self) -> String {
-        format!("{}_master", self.config().id().trim_end_matches("_master"))
+        self.config().id().into()
     }
 
     pub fn resolve(&self, target: &Target) -> Result<Resolved> {

@@ -167,6 +167,19 @@ impl Daemon {
     }
 }
 
+/// Has the allocators give freed pages back to the system, which they otherwise do only while
+/// the process is busy.
+pub fn release_memory() {
+    unsafe extern "C" {
+        safe fn mi_collect(force: bool);
+        #[cfg(target_env = "gnu")]
+        safe fn malloc_trim(spare_bytes: usize) -> std::ffi::c_int;
+    }
+    mi_collect(true);
+    #[cfg(target_env = "gnu")]
+    malloc_trim(0);
+}
+
 /// Starts this command again and waits until it is ready, so that a failure to start is seen.
 /// A fork would leave the other threads behind.
 pub(super) fn start_in_background(arguments: &[OsString]) -> Result<ExitCode> {

@@ -1,8 +1,227 @@
-//! `salt-run`.
+//! `salt-run`: runs one runner on the master's machine.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-pub fn main(_arguments: Vec<OsString>) -> ExitCode {
-    ExitCode::FAILURE
+use anyhow::{Context, Result, bail, ensure};
+use saltern_core::config::{Config, Role};
+use saltern_core::{Arguments, CallError, ErrorKind, Reply};
+use saltern_engine::{Engine, JobSpec, Surroundings};
+use saltern_master::client::Client;
+use saltern_master::jobs::Jid;
+use saltern_master::runners::{self, Note, Request};
+use saltern_value::{Map, Value, map};
+
+use super::daemon;
+use crate::logging::LogOptions;
+use crate::output::{OutputOptions, Outputter, Printer, harmless};
+use crate::{command_line, user, wiring};
+
+const EXIT_NO_USER: u8 = 67;
+
+// A Saltfile sets an option by its field's name, so these are Salt's.
+/// Runs a runner: a function on the master
+#[derive(clap::Parser)]
+#[command(name = "salt-run", version = crate::version::short(), disable_version_flag = true)]
+struct Options {
+    /// The function to run, such as manage.status
+    #[arg(required_unless_present_any = ["doc", "versions_report"])]
+    function: Option<String>,
+    /// Its arguments, each VALUE or KEY=VALUE, read as YAML
+    #[arg(allow_negative_numbers = true)]
+    arguments: Vec<String>,
+
+    /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
+    #[arg(short, long, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
+    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
+    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
+    saltfile: Option<PathBuf>,
+    /// Print the documentation of a runner, of one function, or of all
+    #[arg(short, long, alias = "documentation", conflicts_with = "arguments")]
+    doc: bool,
+    /// Run it in the background; jobs.lookup_jid shows its return
+    #[arg(long)]
+    r#async: bool,
+    /// Wait this long for minions' returns [default: timeout in the config]
+    #[arg(short, long, value_name = "SECONDS")]
+    timeout: Option<u32>,
+    /// Give the job this id, of 20 digits
+    #[arg(long, value_parser = |text: &str| Jid::parse(text).ok_or("it is not a time as YYYYMMDDhhmmssffffff"))]
+    jid: Option<Jid>,
+    /// Do not print the return
+    #[arg(long)]
+    quiet: bool,
+    /// Take these keywords' values as text, not as YAML
+    #[arg(long, value_name = "KEYS", value_delimiter = ',')]
+    no_parse: Vec<String>,
+    /// Read further options and arguments from stdin, one a line
+    #[arg(long)]
+    args_stdin: bool,
+    /// Print the version
+    #[arg(long, action = clap::ArgAction::Version)]
+    version: (),
+    /// Print the versions that a bug report needs
+    #[arg(short = 'V', long)]
+    versions_report: bool,
+
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    log: LogOptions,
+
+    // Grains are gathered only when used, and there is no traceback to show.
+    #[arg(long, hide = true)]
+    skip_grains: bool,
+    #[arg(long, hide = true)]
+    hard_crash: bool,
+    // Known only to be refused by name.
+    #[arg(short = 'a', long = "auth", aliases = ["eauth", "external-auth"], hide = true)]
+    eauth: Option<String>,
+    // Marks the process that `--async` started.
+    #[arg(long, hide = true)]
+    in_background: bool,
+}
+
+pub fn main(arguments: Vec<OsString>) -> ExitCode {
+    let outcome = match command_line::parse::<Options>(arguments.clone()) {
+        Ok(options) if options.r#async && !options.in_background && !options.doc => {
+            start_in_background(&options, &arguments)
+        }
+        Ok(options) => run(&options),
+        Err(exit) => return exit,
+    };
+    outcome.unwrap_or_else(|error| fail(1, &format!("error: {error:#}")))
+}
+
+fn start_in_background(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
+    ensure!(!options.args_stdin, "--async cannot be used with --args-stdin");
+    daemon::start_in_background(arguments).context("cannot start in the background")
+}
+
+fn run(options: &Options) -> Result<ExitCode> {
+    if options.versions_report {
+        print!("{}", crate::version::report());
+        return Ok(ExitCode::SUCCESS);
+    } else if options.eauth.is_some() {
+        bail!("--auth is not supported");
+    }
+    let mut settings = map! { "__cli" => "salt-run", "timeout" => options.timeout };
+    settings.extend(options.output.settings());
+    settings.extend(options.log.settings());
+    settings.retain(|_, value| !value.is_null());
+    let config = Config::load(Role::Master, options.config_dir.as_deref(), settings)?;
+    if let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
+        return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
+    }
+    options.log.start(&config)?;
+    if options.in_background {
+        // Only the master could keep the return.
+        Client::connect(&config)?;
+        nix::unistd::setsid()?;
+    }
+
+    let extension = Some(runners::extension());
+    let surroundings = Surroundings { extension, ..wiring::surroundings(&config) };
+    let engine = Engine::new(config, surroundings)?;
+    let command = Command { printer: Printer::new(engine.config())?, engine: &engine, options };
+    let function = options.function.as_deref().unwrap_or_default();
+    if options.doc { command.print_docs(function) } else { command.run(function) }
+}
+
+struct Command<'a> {
+    engine: &'a Arc<Engine>,
+    printer: Printer<'a>,
+    options: &'a Options,
+}
+
+impl Command<'_> {
+    fn run(&self, function: &str) -> Result<ExitCode> {
+        let arguments =
+            command_line::typed_arguments(&self.options.arguments, &self.options.no_parse);
+        let request = Request { function: function.into(), arguments, jid: self.options.jid };
+        let mut is_first = true;
+        let mut show = |note| {
+            // The runners that this one starts are jobs too.
+            let is_own = std::mem::take(&mut is_first);
+            self.show(note, is_own).map_err(|error| CallError::failed(format!("{error:#}")))
+        };
+        match runners::run_watched(self.engine, request, &mut show) {
+            Ok(Reply { value, retcode }) => {
+                self.print(&value, retcode != 0)?;
+                // Only the low byte survives, and 256 must not become a success.
+                Ok(if retcode == 0 { ExitCode::SUCCESS } else { (retcode as u8).max(1).into() })
+            }
+            Err(error) => Ok(fail(1, &self.explain(function, &error))),
+        }
+    }
+
+    fn show(&self, note: Note, is_own: bool) -> Result<()> {
+        match note {
+            Note::Started(jid) if is_own && self.options.in_background => {
+                eprintln!("Running in asynchronous mode, under the tag salt/run/{jid}");
+                daemon::leave_terminal()?;
+            }
+            Note::Started(jid) if is_own && self.engine.config().flag("show_jid") => {
+                println!("jid: {jid}")
+            }
+            Note::Started(_) => {}
+            Note::Line(line) => println!("{}", harmless(&line)),
+            Note::Progress(data) => {
+                self.print(&map! { "suffix" => "progress", "event" => data }.into(), false)?
+            }
+        }
+        Ok(io::stdout().flush()?)
+    }
+
+    /// A runner chooses its outputter by returning it beside its `data`.
+    fn print(&self, value: &Value, has_failed: bool) -> Result<()> {
+        if self.options.quiet {
+            return Ok(());
+        }
+        let (Some(data), Some(name)) = (value.get("data"), value["outputter"].as_str()) else {
+            return self.printer.print(value, Outputter::Nested, has_failed);
+        };
+        // An orchestration's `retcode` is a third key, which Salt leaves for other outputters to show.
+        let is_chosen = self.engine.config().text("output").is_some_and(|name| name != "highstate");
+        let has_more = value.as_map().is_some_and(|map| map.len() > 2);
+        let shown = if is_chosen && has_more { value } else { data };
+        self.printer.print(shown, Outputter::named(Some(name)), has_failed)
+    }
+
+    fn explain(&self, function: &str, error: &CallError) -> String {
+        let doc = || self.docs(function).ok()?.remove(function);
+        match (error.kind, doc()) {
+            (ErrorKind::NotFound, None) => error.to_string(),
+            (ErrorKind::InvalidArguments, Some(doc)) => {
+                format!("Passed invalid arguments: {error}\n\nUsage:\n{doc}")
+            }
+            _ => format!("Error running '{function}': {error}"),
+        }
+    }
+
+    fn docs(&self, pattern: &str) -> Result<Map> {
+        let job = self.engine.job(JobSpec::default())?;
+        let answer = job.run("sys.runner_doc", Arguments::new([pattern.into()], Map::new()))?;
+        Ok(answer.reply.value.as_map().cloned().unwrap_or_default())
+    }
+
+    fn print_docs(&self, pattern: &str) -> Result<ExitCode> {
+        let docs = self.docs(pattern)?;
+        ensure!(
+            !docs.is_empty(),
+            "there is no runner '{pattern}'\nhint: `salt-run -d` lists them all"
+        );
+        let pages = docs.sorted().into_iter().map(|(name, doc)| format!("{name}:\n{doc}\n"));
+        self.printer.print_text(harmless(&Vec::from_iter(pages).join("\n")).into())?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn fail(status: u8, message: &str) -> ExitCode {
+    eprintln!("{}", harmless(message.trim_end()));
+    status.into()
 }

@@ -178,7 +178,11 @@ impl Config {
 
     /// Puts what was worked out into `opts`, where templates and modules see it.
     fn derive_opts(&mut self) {
-        let id = identity::minion_id(&self.opts, &self.under_root("/etc/salt/minion_id"));
+        let mut id = identity::minion_id(&self.opts, &self.under_root("/etc/salt/minion_id"));
+        // So that a master's own pillar is not that of the minion beside it.
+        if self.role == Role::Master && !self.opts["id"].is_truthy() {
+            id += "_master";
+        }
         for key in self.list("append_minionid_config_dirs").to_vec() {
             if let (Some("pki_dir" | "cachedir" | "extension_modules"), Some(Value::Str(folder))) =
                 (key.as_str(), self.opts.get_mut(&key))

@@ -8,7 +8,7 @@ use saltern_core::{
 };
 use saltern_render::{Live, LiveArguments};
 use saltern_sandbox::Module;
-use saltern_value::Map;
+use saltern_value::{Map, Value, map};
 
 use super::Job;
 use crate::loader::Loader;
@@ -171,11 +171,13 @@ impl Job {
             Vec::from_iter(functions.iter().map(|function| format!("{module}.{}", function.name)))
         };
         if let Some(module) = modules.get(module) {
-            let lister =
-                if kind == ModuleKind::State { "list_state_functions" } else { "list_functions" };
+            let lister = match kind {
+                ModuleKind::State => "salt-call sys.list_state_functions",
+                ModuleKind::Runner => "salt-run -d",
+                _ => "salt-call sys.list_functions",
+            };
             let near = suggest::did_you_mean(function, functions_of(module));
-            return near
-                .or(Some(format!("`salt-call sys.{lister} {module}` lists what {module} has")));
+            return near.or(Some(format!("`{lister} {module}` lists what {module} has")));
         }
         let package = self.engine().surroundings.finder.as_ref().and_then(|find| find(module));
         package.map(|package| format!("`spm install {package}` adds the module {module}")).or_else(
@@ -194,18 +196,31 @@ impl Job {
         arguments: Arguments,
         scope: &Scope,
     ) -> Result<Reply, CallError> {
+        self.call_of_kind(ModuleKind::Execution, function, arguments, scope)
+    }
+
+    /// Calls a runner on this thread, whose stack must be [`Scope::STACK_BYTES`].
+    pub fn call_runner(
+        &self,
+        function: &str,
+        arguments: Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        self.call_of_kind(ModuleKind::Runner, function, arguments, scope)
+    }
+
+    fn call_of_kind(
+        &self,
+        kind: ModuleKind,
+        function: &str,
+        arguments: Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
         let scope = scope.enter(function)?;
-        match self.callee(ModuleKind::Execution, function, &scope)? {
+        match self.callee(kind, function, &scope)? {
             Callee::Module(module) => (self.shared.instances)
-                .call(
-                    &module,
-                    ModuleKind::Execution,
-                    short(function),
-                    arguments,
-                    self.handle(),
-                    &scope,
-                )
-                .map_err(|error| self.reword(error, ModuleKind::Execution, function, &scope)),
+                .call(&module, kind, short(function), arguments, self.handle(), &scope)
+                .map_err(|error| self.reword(error, kind, function, &scope)),
             Callee::Native(native) => {
                 match (native.body, self.bind(native, arguments.into(), scope)?) {
                     (Body::Live(body), call) => Ok(body(&call)?.to_value()?.into()),
@@ -214,6 +229,19 @@ impl Job {
                 }
             }
         }
+    }
+
+    /// Puts an event on the bus if this is a runner's or an orchestration's job, and says so.
+    pub(super) fn fire_on_master(&self, tag: &str, data: Value) -> Result<bool, CallError> {
+        const FIRE: &str = "master.fire";
+        if self.jid().is_none()
+            || self.engine().natives().find(ModuleKind::Execution, FIRE).is_none()
+        {
+            return Ok(false);
+        }
+        let data = if data.as_map().is_some() { data } else { map! { "data" => data }.into() };
+        let arguments = Arguments::new([tag.into(), data], Map::new());
+        self.call_with_data(FIRE, arguments, &Scope::default()).map(|_| true)
     }
 
     /// A call from a template, in which a native function works on the template's own values.

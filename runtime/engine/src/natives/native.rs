@@ -194,9 +194,7 @@ impl Call {
 
     /// What the [`crate::Extension`] that added this function came with.
     pub fn context<T: 'static>(&self) -> &T {
-        let extension = self.job.engine().surroundings.extension.as_ref();
-        extension
-            .and_then(|extension| extension.context.downcast_ref())
+        (self.job.engine().context())
             .expect("an extension's functions ask for the type of its own context")
     }
 

@@ -12,6 +12,10 @@ use crate::store::Record;
 const SYNC_KINDS: &str = "tops clouds beacons modules states sdb grains renderers returners output \
                           utils log_handlers executors proxymodules engines thorium serializers \
                           matchers resources pillar wrapper";
+/// The keys of the runner, where `runners` can too.
+const MASTER_SYNC_KINDS: &str = "clouds modules states grains renderers returners output proxymodules \
+                                 runners wheel engines thorium queues pillar utils sdb cache \
+                                 fileserver tops tokens serializers executors wrapper roster";
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
@@ -69,6 +73,34 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("saltutil.clear_cache()", "Deletes compiled modules and all that modules have cached.", clear_cache).changing(),
 ];
 
+/// A runner that lists what changed in one folder.
+macro_rules! sync_runner {
+    ($kind:literal) => {
+        Native::data(
+            concat!(
+                "saltutil.sync_",
+                $kind,
+                "(saltenv='base', extmod_whitelist=None, extmod_blacklist=None)"
+            ),
+            concat!("As saltutil.sync_all, for `_", $kind, "`."),
+            sync_one,
+        )
+        .changing()
+    };
+}
+
+pub(super) const RUNNERS: &[Native] = &[
+    Native::data(
+        "saltutil.sync_all(saltenv='base', extmod_whitelist=None, extmod_blacklist=None)",
+        "Lists the master's custom modules of each kind that are new or changed since the last sync. They work without one.",
+        |call| Ok(sync_kinds(call, MASTER_SYNC_KINDS)?.into()),
+    )
+    .changing(),
+    sync_runner!("runners"),
+    sync_runner!("modules"),
+    sync_runner!("states"),
+];
+
 pub(super) const STATES: &[Native] = &[
     Native::state(
         "saltutil.sync_all(name, saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None)",
@@ -114,7 +146,11 @@ fn sync_all(call: &Call) -> Result<Map, CallError> {
     if call.flag("refresh") {
         call.job.refresh_pillar();
     }
-    SYNC_KINDS.split(' ').map(|kind| Ok((kind, sync(call, kind)?))).collect()
+    sync_kinds(call, SYNC_KINDS)
+}
+
+fn sync_kinds(call: &Call, kinds: &str) -> Result<Map, CallError> {
+    kinds.split(' ').map(|kind| Ok((kind, sync(call, kind)?))).collect()
 }
 
 fn sync_one(call: &Call) -> Result<Reply, CallError> {
@@ -140,8 +176,9 @@ fn sync(call: &Call, kind: &str) -> Result<Vec<String>, CallError> {
                     "{} is a Python module, which is not supported",
                     found.file.display()
                 );
-            } else if let Some(module) =
-                name.strip_suffix(".wasm").filter(|_| ["modules", "states"].contains(&kind))
+            } else if let Some(module) = name
+                .strip_suffix(".wasm")
+                .filter(|_| ["modules", "states", "runners"].contains(&kind))
             {
                 let digest = std::fs::File::open(&found.file)
                     .and_then(|mut file| Algorithm::Sha256.hex_of_stream(&mut file));

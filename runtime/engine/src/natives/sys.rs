@@ -16,6 +16,22 @@ pub(super) const FUNCTIONS: &[Native] = &[
         doc,
     ),
     Native::data("sys.state_doc(*args)", "As sys.doc, for state functions.", doc),
+    Native::data("sys.runner_doc(*args)", "As sys.doc, for runners.", doc),
+    Native::data(
+        "sys.list_runner_functions(*args, **kwargs)",
+        "The names of runners' functions, selected as for sys.doc.",
+        list_functions,
+    ),
+    Native::data(
+        "sys.list_runners(*args)",
+        "The names of the runner modules that the globs match, or of all.",
+        list_modules,
+    ),
+    Native::data(
+        "sys.runner_argspec(module='')",
+        "The arguments of runners' functions, selected as for sys.doc.",
+        argspec,
+    ),
     Native::data(
         "sys.list_functions(*args, **kwargs)",
         "The names of execution functions, selected as for sys.doc.",
@@ -58,7 +74,11 @@ pub(super) const FUNCTIONS: &[Native] = &[
 ];
 
 fn kind(call: &Call) -> ModuleKind {
-    if call.function().contains("state_") { ModuleKind::State } else { ModuleKind::Execution }
+    let is_named = |kind: &ModuleKind| call.function().contains(kind.name());
+    [ModuleKind::State, ModuleKind::Runner]
+        .into_iter()
+        .find(is_named)
+        .unwrap_or(ModuleKind::Execution)
 }
 
 /// Each pattern, as one for modules and one for their functions.
@@ -162,7 +182,7 @@ fn argspec(call: &Call) -> Result<Reply, CallError> {
 fn permissions(call: &Call) -> Result<Reply, CallError> {
     let (job, name) = (&call.job, call.text("module"));
     let mut components = Vec::new();
-    for kind in [ModuleKind::Execution, ModuleKind::State] {
+    for kind in [ModuleKind::Execution, ModuleKind::State, ModuleKind::Runner] {
         components.extend(job.component(kind, &name, &call.scope)?);
     }
     components.dedup_by(|a, b| a.manifest() == b.manifest());

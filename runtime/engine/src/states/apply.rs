@@ -1,6 +1,6 @@
 //! The functions that run states.
 
-use saltern_core::{CallError, Diagnostic, Reply, Template};
+use saltern_core::{Arguments, CallError, Diagnostic, Job as _, ModuleKind, Reply, Template};
 use saltern_render::{Live, Request};
 use saltern_state::{High, Plan, Rendered};
 use saltern_value::{Map, Value, map};
@@ -140,7 +140,25 @@ impl Session<'_> {
         Ok(self.execute(&self.compile(high)?))
     }
 
+    /// In an orchestration, an event may come before the state that waits for it has its turn.
+    fn listen_ahead(&self, plan: &Plan) {
+        const LISTEN: &str = "master.listen";
+        if self.scope.dry_run
+            || self.job.engine().natives().find(ModuleKind::Execution, LISTEN).is_none()
+        {
+            return;
+        }
+        for chunk in plan.listing() {
+            if chunk["state"] == "salt" && chunk["fun"] == "wait_for_event" {
+                let tag = Arguments::new([chunk["name"].clone()], Map::new());
+                // The state itself reports a master that cannot be reached.
+                self.job.call(LISTEN, tag, &self.scope).ok();
+            }
+        }
+    }
+
     fn execute(&self, plan: &Plan) -> Reply {
+        self.listen_ahead(plan);
         let mut report = plan.run(self, &self.settings, &self.scope);
         let retcode = if report.has_failures() { STATE_FAILURE } else { 0 };
         if self.keywords["terse"].is_truthy() || self.job.options()["state_data"] == "terse" {

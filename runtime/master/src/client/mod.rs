@@ -113,10 +113,15 @@ impl Client {
     }
 
     /// Records the start of a runner such as `jobs.list_jobs`, and fires `salt/run/JID/new`.
-    /// `arguments` are the event's `fun_args`.
-    pub fn open_runner(&self, function: &str, arguments: Vec<Value>) -> Result<RunnerJob> {
+    /// `arguments` are the event's `fun_args`. Without a `jid`, the master gives one.
+    pub fn open_runner(
+        &self,
+        function: &str,
+        arguments: Vec<Value>,
+        jid: Option<crate::jobs::Jid>,
+    ) -> Result<RunnerJob> {
         let (answer, connection) =
-            self.ask("runner", map! { "fun" => function, "fun_args" => arguments })?;
+            self.ask("runner", map! { "fun" => function, "fun_args" => arguments, "jid" => jid })?;
         Ok(RunnerJob {
             jid: answer["jid"].to_string(),
             user: answer["user"].to_string(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use saltern_value::{Map, Value, map};
 
 use super::changes::{self, NewJob, NewReturn};
@@ -24,8 +24,16 @@ impl RunnerJob {
         function: &str,
         arguments: Value,
         user: &str,
+        chosen: Option<Jid>,
     ) -> Result<Self> {
-        let (jid, id) = (master.jobs.jids.next(), master.id());
+        let (next, id) = (master.jobs.jids.next(), master.id());
+        let jid = chosen.unwrap_or(next);
+        // A later one would be given to another job in its turn.
+        ensure!(jid <= next, "the job id {jid} is in the future");
+        ensure!(
+            chosen.is_none() || master.jobs.store().job(jid)?.is_none(),
+            "there already is a job {jid}"
+        );
         let data = map! {
             "fun" => format!("runner.{function}"),
             "jid" => jid,

@@ -86,7 +86,8 @@ fn follow_runner(
     user: &str,
 ) -> Result<()> {
     let arguments = request.remove("fun_args").unwrap_or_default();
-    let job = RunnerJob::open(master, &request["fun"].to_string(), arguments, user)?;
+    let jid = jobs::Jid::from_value(&request["jid"]);
+    let job = RunnerJob::open(master, &request["fun"].to_string(), arguments, user, jid)?;
     connection.send(map! { "jid" => job.jid, "user" => user })?;
     let Some(mut end) = connection.receive()? else { return Ok(()) };
     job.close(end.remove("return").unwrap_or_default(), end["success"].is_truthy())?;

@@ -61,8 +61,7 @@ pub fn run(master: &Master, id: &str, fields: &Map) -> Result<Value> {
     if !Grants::of(id, master.config().get("peer_run")).allow(&function, &arguments, &|_| false) {
         return Err(denied("peer_run", id, &function));
     }
-    let user = master.config().get("user").to_string();
-    Ok(runners::run(&master.engine, runners::Request { function, arguments, user })?.value)
+    Ok(runners::run(&master.engine, runners::Request { function, arguments, jid: None })?.value)
 }
 
 /// A request's functions are separated by commas, and then each has one text of arguments.

@@ -1,5 +1,6 @@
 //! Checks that a minion answers, and states with made-up results.
 
+mod runners;
 mod states;
 
 use salt::prelude::*;
@@ -40,6 +41,14 @@ salt::state_module!(
     states::show_notification,
     states::check_pillar,
     states::mod_watch,
+);
+salt::runner_module!(
+    arg,
+    arg as "raw_arg",
+    runners::sleep,
+    runners::stream,
+    runners::stdout_print,
+    runners::metasyntactic,
 );
 
 /// Answers `True`, to show that the minion is up.

@@ -1,0 +1,5 @@
+format: 1
+name: event
+summary: Sends events.
+permissions:
+  events: ["*"]
