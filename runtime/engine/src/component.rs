@@ -1,6 +1,5 @@
 //! The components that have been loaded, kept across jobs for as long as their files are unchanged.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
@@ -10,12 +9,15 @@ use saltern_core::{CallError, ModuleKind};
 use saltern_sandbox::{Module, Sandbox};
 
 use crate::lock;
-use crate::roots::Found;
+use crate::roots::{Found, Version};
+
+/// Only the latest version of a module is kept.
+type Loaded = HashMap<(ModuleKind, String), (Version, Arc<Module>)>;
 
 pub(crate) struct Components {
     sandbox: Sandbox,
     builtins: Mutex<HashMap<&'static str, Arc<Module>>>,
-    files: Mutex<HashMap<PathBuf, (Found, Arc<Module>)>>,
+    files: Mutex<Loaded>,
 }
 
 impl Components {
@@ -50,22 +52,29 @@ impl Components {
         name: &str,
         found: &Found,
     ) -> Result<Arc<Module>, CallError> {
-        let known =
-            lock(&self.files).get(&found.file).filter(|(loaded, _)| loaded == found).cloned();
+        let key = (kind, name.to_owned());
+        let known = lock(&self.files).get(&key).filter(|known| known.0 == found.version()).cloned();
         if let Some((_, module)) = known {
             return Ok(module);
         }
         let narrowed = config.module_permissions(name).cloned().unwrap_or_default();
-        let module = self.sandbox.load_file(&found.file, narrowed)?;
+        let (file, version) = found.named_file()?;
+        let module = self.sandbox.load_file(&file, narrowed).map_err(|error| {
+            CallError::failed(error.message.replace(&*file.to_string_lossy(), &found.to_string()))
+        })?;
         if !module.kinds().contains(&kind) {
             return Err(CallError::failed(format!(
-                "{} has no {} functions\nhint: it belongs in {}",
-                found.file.display(),
+                "{found} has no {} functions\nhint: it belongs in {}",
                 kind.name(),
                 Vec::from_iter(module.kinds().iter().map(|kind| kind.folder())).join(" and "),
             )));
         }
-        lock(&self.files).insert(found.file.clone(), (found.clone(), module.clone()));
+        lock(&self.files).insert(key, (version, module.clone()));
         Ok(module)
+    }
+
+    /// Frees the module of a file that is gone.
+    pub fn unload(&self, kind: ModuleKind, name: &str) {
+        lock(&self.files).remove(&(kind, name.to_owned()));
     }
 }

@@ -13,7 +13,7 @@ use crate::component::Components;
 use crate::grains::Grains;
 use crate::job::KeptPillar;
 use crate::natives::{Extension, Natives};
-use crate::roots::{Roots, Rules};
+use crate::roots::{Folders, Remote, Roots, Rules};
 use crate::{Job, JobSpec, lock};
 
 /// Given a module's name, finds an installable package that has it. Asked only to word an error.
@@ -76,8 +76,11 @@ impl Engine {
         let packages = self.surroundings.packages.as_ref().map(|source| source()).transpose()?;
         let Packages { file_roots, pillar_roots, hold } = packages.unwrap_or_default();
         let trees = Trees {
-            files: Roots::new(self.config.file_roots(), file_roots, self.rules.clone()),
-            pillar: Roots::new(self.config.pillar_roots(), pillar_roots, self.rules.clone()),
+            files: match self.upstream() {
+                Some(master) => Remote::new(master.clone(), self.config.cache_dir()).into(),
+                None => Folders::new(self.config.file_roots(), file_roots, self.rules.clone()).into(),
+            },
+            pillar: Folders::new(self.config.pillar_roots(), pillar_roots, self.rules.clone()).into(),
             _hold: hold,
         };
         Ok(Job::new(self.clone(), trees.into(), spec))

@@ -54,7 +54,7 @@ pub(crate) fn compile(
         (Some(pillarenv), _) => vec![pillarenv.clone()],
         (None, MergeStrategy::None) => vec![named("saltenv").unwrap_or("base".into())],
         (None, _) => {
-            let mut all = roots.environments();
+            let mut all = roots.environments()?;
             // Under `__env__`, the job's environment exists without being named.
             all.extend(named("saltenv").filter(|saltenv| !all.contains(saltenv)));
             all
@@ -207,11 +207,11 @@ impl Compiler<'_> {
         if depth > MAX_DEPTH {
             self.fail(format!("Includes are nested more than {MAX_DEPTH} deep at SLS '{sls}'"));
             return None;
-        } else if !self.roots.has_environment(saltenv) {
+        } else if self.roots.has_environment(saltenv) != Ok(true) {
             self.fail(format!("No matching pillar environment for environment '{saltenv}' found"));
             return None;
         }
-        let Some(found) = self.roots.find_sls(saltenv, sls) else {
+        let Ok(Some(found)) = self.roots.find_sls(saltenv, sls) else {
             if !self.top.may_lack(saltenv, sls) {
                 self.fail(format!("Specified SLS '{sls}' in environment '{saltenv}' is not available on the salt master"));
             }
@@ -262,7 +262,7 @@ impl Compiler<'_> {
         }
         let mut layers = Vec::new();
         for included in
-            self.expand(saltenv, &absolute_name(&name.to_string(), &from.path), from.is_packaged)?
+            self.expand(saltenv, &absolute_name(&name.to_string(), &from.path), from.is_packaged())?
         {
             let Some(data) =
                 self.file(saltenv, &included, defaults.into(), depth + 1)?.filter(Live::is_truthy)

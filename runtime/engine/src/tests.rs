@@ -43,7 +43,7 @@ fn call(job: &Job, function: &str) -> Result<Value, CallError> {
 fn the_users_files_hide_a_packages() {
     let files = [("own/app/init.sls", ""), ("first/app.sls", ""), ("second/db.sls", "")];
     let (folder, job) = job(&files, Map::new());
-    let found = |sls| job.files().find_sls("base", sls).unwrap().file;
+    let found = |sls| job.files().find_sls("base", sls).unwrap().unwrap().file().unwrap();
     assert_eq!(found("app"), folder.path().join("own/app/init.sls"));
     assert_eq!(found("db"), folder.path().join("second/db.sls"));
 }
@@ -76,8 +76,8 @@ fn a_packages_link_cannot_leave_the_package() {
     for link in ["first/packaged", "own/mine"] {
         std::os::unix::fs::symlink(Path::new("../outside"), folder.path().join(link)).unwrap();
     }
-    assert!(job.files().find("base", "mine/secret").is_some());
-    assert_eq!(job.files().find("base", "packaged/secret"), None);
+    assert!(job.files().find("base", "mine/secret").unwrap().is_some());
+    assert!(job.files().find("base", "packaged/secret").unwrap().is_none());
     assert_eq!(call(&job, "cp.list_master"), Ok(["file", "mine/secret"].into()));
 }
 

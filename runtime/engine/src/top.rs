@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use saltern_core::CallError;
 use saltern_value::{Map, Value};
 
-use crate::roots::{Found, Roots};
+use crate::roots::{Folders, Found, Roots, top_path};
 use crate::target::{Matcher, Minion};
 
 /// SLS names or globs by environment, in the order that the top files give them.
@@ -30,6 +30,8 @@ impl Top {
         options: &Map,
         render: Render<'_>,
     ) -> Result<Self, CallError> {
+        let path = top_path(&options["state_top"]);
+        roots.expect("base", path);
         let only = [&options["saltenv"], &options["state_top_saltenv"]]
             .into_iter()
             .find(|name| name.is_truthy());
@@ -37,9 +39,9 @@ impl Top {
         let environments = match only {
             Some(name) => vec![name.to_string()],
             None if order.len() > 0 => order.collect(),
-            None => roots.environments(),
+            None => roots.environments()?,
         };
-        let mut files = read(roots, &environments, render)?;
+        let mut files = read(roots, path, &environments, render)?;
         let mut top = Self::default();
         match options["top_file_merging_strategy"].as_str().unwrap_or("merge") {
             // Base speaks for every environment; another only for itself, and only if base did not.
@@ -79,7 +81,7 @@ impl Top {
         render: Render<'_>,
     ) -> Result<Self, CallError> {
         let mut top = Self::default();
-        read(roots, environments, render)?
+        read(roots, roots.folders().map_or("top.sls", Folders::top_path), environments, render)?
             .into_values()
             .flatten()
             .for_each(|file| top.replace(file));
@@ -189,27 +191,31 @@ fn option<'a>(items: &'a [Value], name: &str) -> Option<&'a Value> {
     items.iter().rev().find_map(|item| item.get(name))
 }
 
-fn read(roots: &Roots, environments: &[String], render: Render<'_>) -> Result<Files, CallError> {
+fn read(
+    roots: &Roots,
+    path: &str,
+    environments: &[String],
+    render: Render<'_>,
+) -> Result<Files, CallError> {
     // What a machine gets is the operator's to say, so no part of a top file comes from a package.
     let roots = roots.without_packages();
     let mut files = Files::new();
+    environments.iter().for_each(|saltenv| roots.expect(saltenv, path));
     for saltenv in environments {
-        let mut queue: IndexSet<Found> =
-            roots.find(saltenv, roots.top_path()).into_iter().collect();
+        let mut queue = Vec::from_iter(roots.find(saltenv, path)?);
         let mut tops = Vec::new();
-        while let Some(file) = queue.get_index(tops.len()).cloned() {
-            let malformed = |reason| {
-                CallError::failed(format!(
-                    "the top file {} is malformed: {reason}",
-                    file.file.display()
-                ))
-            };
+        while let Some(file) = queue.get(tops.len()).cloned() {
+            let malformed =
+                |reason| CallError::failed(format!("the top file {file} is malformed: {reason}"));
             let (top, includes) = Top::parse(render(saltenv, &file)?).map_err(malformed)?;
             for include in includes {
                 for sls in roots.expand_sls(saltenv, &include)? {
                     let missing =
                         || malformed(format!("it includes '{sls}', which does not exist"));
-                    queue.insert(roots.find_sls(saltenv, &sls).ok_or_else(missing)?);
+                    let included = roots.find_sls(saltenv, &sls)?.ok_or_else(missing)?;
+                    if !queue.iter().any(|known| known.path == included.path) {
+                        queue.push(included);
+                    }
                 }
             }
             tops.push(top);
@@ -250,7 +256,7 @@ fn collect(
                 }
                 (other, sls)
                     if !["match", "order", "ignore_missing"].contains(&other.as_str())
-                        && roots.has_environment(&other) =>
+                        && roots.has_environment(&other)? =>
                 {
                     matches.entry(other).or_default().insert(sls.to_string());
                 }

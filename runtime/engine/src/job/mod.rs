@@ -118,22 +118,23 @@ impl Job {
     }
 
     /// Calls an execution function for the user, on a thread with the stack that a job needs.
-    pub fn run(&self, function: &str, mut arguments: Arguments) -> Result<Answer, CallError> {
-        let call = || {
-            self.mark_as_own_function(function, &mut arguments);
-            let cancellation = self.shared.spec.cancellation.clone();
-            let scope = Scope { cancellation, ..Scope::default() };
-            saltern_core::Job::call(self, function, arguments, &scope)
-        };
-        let mut reply = std::thread::scope(|threads| {
+    pub fn run(&self, function: &str, arguments: Arguments) -> Result<Answer, CallError> {
+        std::thread::scope(|threads| {
             let thread = std::thread::Builder::new().stack_size(Scope::STACK_BYTES);
             let thread = thread
-                .spawn_scoped(threads, call)
+                .spawn_scoped(threads, || self.run_on_this_thread(function, arguments))
                 .map_err(|error| CallError::failed(format!("cannot start a job: {error}")))?;
             thread
                 .join()
                 .map_err(|_| CallError::new(ErrorKind::Crashed, format!("{function} crashed")))?
-        })?;
+        })
+    }
+
+    /// As [`Self::run`], for a caller that has [`Scope::STACK_BYTES`] and catches panics itself.
+    pub fn run_on_this_thread(&self, function: &str, mut arguments: Arguments) -> Result<Answer, CallError> {
+        self.mark_as_own_function(function, &mut arguments);
+        let scope = Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() };
+        let mut reply = saltern_core::Job::call(self, function, arguments, &scope)?;
         let native = self.engine().natives().find(ModuleKind::Execution, function);
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {
             reply.retcode = 1;
@@ -247,7 +248,7 @@ impl Job {
     /// The pillar top files of every environment, rendered and merged.
     pub fn pillar_top(&self, scope: &Scope) -> Result<Top, CallError> {
         let roots = self.pillar_files();
-        Top::for_pillar(roots, &roots.environments(), &|saltenv, file| {
+        Top::for_pillar(roots, &roots.environments()?, &|saltenv, file| {
             Ok(self.render_pillar_file(saltenv, "", file, Default::default(), scope)?)
         })
     }
@@ -288,7 +289,7 @@ impl saltern_core::Job for Job {
     }
 
     fn source_file(&self, saltenv: &str, path: &str) -> Result<Option<PathBuf>, CallError> {
-        Ok(self.files().find(saltenv, path).map(|found| found.file))
+        self.files().find(saltenv, path)?.map(|found| found.file()).transpose()
     }
 
     fn list_sources(&self, saltenv: &str, path: &str) -> Result<Vec<SourceEntry>, CallError> {

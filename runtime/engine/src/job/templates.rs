@@ -10,12 +10,12 @@ use saltern_value::{Map, Value, glob};
 
 use super::Job;
 use crate::lock;
-use crate::roots::{Found, Roots, split_saltenv};
+use crate::roots::{Found, Roots, Version, split_saltenv};
 
 #[derive(Default)]
 pub(super) struct Templates {
     renderer: OnceLock<Result<Renderer, Diagnostic>>,
-    texts: Mutex<HashMap<Found, Arc<str>>>,
+    texts: Mutex<HashMap<Version, Arc<str>>>,
 }
 
 /// Whose template it is.
@@ -53,11 +53,11 @@ impl Job {
         context: Live,
         scope: &Scope,
     ) -> Result<Value, Diagnostic> {
-        self.renderer()?.data(
-            &sls_request(saltenv, sls, file, context),
-            None,
-            self.sls_host(saltenv, scope),
-        )
+        let (request, host) =
+            (sls_request(saltenv, sls, file, context), self.sls_host(saltenv, scope));
+        self.files()
+            .unless_cut_off(|| self.renderer()?.data(&request, None, host))
+            .map_err(Diagnostic::new)?
     }
 
     pub(super) fn render_pillar_file(
@@ -79,11 +79,9 @@ impl Job {
         pipeline: &str,
         scope: &Scope,
     ) -> Result<Value, Diagnostic> {
-        self.renderer()?.data(
-            request,
-            Some(pipeline),
-            self.host(Author::Caller, &request.saltenv, scope),
-        )
+        let host = self.host(Author::Caller, &request.saltenv, scope);
+        let render = || self.renderer()?.data(request, Some(pipeline), host);
+        self.files().unless_cut_off(render).map_err(Diagnostic::new)?
     }
 
     pub(super) fn render_for_module(
@@ -101,10 +99,10 @@ impl Job {
         let job = if scope.has_foreign_caller { self.isolated() } else { self.handle() };
         let host = job.host(Author::Module(grants.clone()), &saltenv, &scope.enter("a template")?);
         let request = Request { template, saltenv, sls: None, context: context.into() };
-        Ok(match renderer.as_str() {
-            "jinja" => self.renderer()?.text(&request, host)?.into(),
-            pipeline => self.renderer()?.data(&request, Some(pipeline), host)?,
-        })
+        self.files().unless_cut_off(|| match renderer.as_str() {
+            "jinja" => Ok(self.renderer()?.text(&request, host)?.into()),
+            pipeline => Ok(self.renderer()?.data(&request, Some(pipeline), host)?),
+        })?
     }
 
     fn host(&self, author: Author, saltenv: &str, scope: &Scope) -> Arc<dyn Host> {
@@ -141,13 +139,13 @@ impl TemplateHost {
 impl Host for TemplateHost {
     fn load(&self, saltenv: &str, path: &str) -> Result<Option<Arc<str>>, CallError> {
         self.grants().map_or(Ok(()), |grants| grants.check_source(path))?;
-        let Some(found) = self.roots().find(saltenv, path) else { return Ok(None) };
+        let Some(found) = self.roots().find(saltenv, path)? else { return Ok(None) };
         let texts = &self.job.shared.templates.texts;
-        if let Some(text) = lock(texts).get(&found) {
+        if let Some(text) = lock(texts).get(&found.version()) {
             return Ok(Some(text.clone()));
         }
         let text: Arc<str> = found.read_text()?.into();
-        lock(texts).insert(found, text.clone());
+        lock(texts).insert(found.version(), text.clone());
         Ok(Some(text))
     }
 
@@ -189,7 +187,7 @@ impl Host for TemplateHost {
     }
 
     fn local_path(&self, saltenv: &str, path: &str) -> Option<String> {
-        Some(self.roots().find(saltenv, path)?.file.display().to_string())
+        Some(self.roots().find(saltenv, path).ok()??.file().ok()?.display().to_string())
     }
 
     fn display_name(&self, saltenv: &str, path: &str) -> String {
@@ -197,7 +195,9 @@ impl Host for TemplateHost {
             Author::PillarFile => self
                 .roots()
                 .find(saltenv, path)
-                .map_or(path.into(), |found| found.file.display().to_string()),
+                .ok()
+                .flatten()
+                .map_or(path.into(), |found| found.to_string()),
             _ => format!("salt://{path}"),
         }
     }

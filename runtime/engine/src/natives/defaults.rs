@@ -40,7 +40,7 @@ fn get(call: &Call) -> Result<Live, CallError> {
     let invalid = |name: &str, error: &dyn std::fmt::Display| {
         CallError::failed(format!("salt://{formula}/{name}: {error}"))
     };
-    let defaults = Live::from(match (find("defaults.yaml"), find("defaults.json")) {
+    let defaults = Live::from(match (find("defaults.yaml")?, find("defaults.json")?) {
         (Some(file), _) => saltern_yaml::load(&file.read_text()?)
             .map_err(|error| invalid("defaults.yaml", &error))?,
         (_, Some(file)) => json::parse(file.read_text()?.trim_start_matches('\u{feff}'))

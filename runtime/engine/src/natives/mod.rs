@@ -14,6 +14,7 @@ mod pillar;
 mod saltutil;
 mod slsutil;
 mod sources;
+pub(crate) mod sync;
 mod sys;
 mod targets;
 

@@ -210,7 +210,11 @@ fn python_type(leaf: &Value) -> &'static str {
 
 fn file_exists(call: &Call) -> Result<Reply, CallError> {
     let roots = call.job.pillar_files();
-    let environments =
-        call.optional_text("saltenv").map_or_else(|| roots.environments(), |saltenv| vec![saltenv]);
-    Ok(environments.iter().any(|saltenv| roots.find(saltenv, &call.text("path")).is_some()).into())
+    let named = call.optional_text("saltenv");
+    for saltenv in named.map_or_else(|| roots.environments(), |saltenv| Ok(vec![saltenv]))? {
+        if roots.find(&saltenv, &call.text("path"))?.is_some() {
+            return Ok(true.into());
+        }
+    }
+    Ok(false.into())
 }

@@ -61,17 +61,17 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "slsutil.file_exists(path, saltenv='base')",
         "Whether `salt://PATH` is a file.",
-        |call| Ok(is_file(call, &call.text("path")).into()),
+        |call| Ok(is_file(call, &call.text("path"))?.into()),
     ),
     Native::data(
         "slsutil.dir_exists(path, saltenv='base')",
         "Whether `salt://PATH` is a folder.",
-        |call| Ok(is_folder(call, &call.text("path")).into()),
+        |call| Ok(is_folder(call, &call.text("path"))?.into()),
     ),
     Native::data(
         "slsutil.path_exists(path, saltenv='base')",
         "Whether `salt://PATH` is a file or a folder.",
-        |call| Ok(exists(call, &call.text("path")).into()),
+        |call| Ok(exists(call, &call.text("path"))?.into()),
     ),
     Native::data(
         "slsutil.findup(startpath, filenames, saltenv='base')",
@@ -196,32 +196,42 @@ fn deserialize(call: &Call) -> Result<Reply, CallError> {
     }
 }
 
-fn is_file(call: &Call, path: &str) -> bool {
-    call.job.files().find(&call.text("saltenv"), path).is_some()
+/// `saltenv=None` means that of the running state.
+fn saltenv(call: &Call) -> String {
+    call.optional_text("saltenv").unwrap_or_else(|| call.scope.saltenv().into())
 }
 
-fn is_folder(call: &Call, path: &str) -> bool {
-    call.job.files().has_folder(&call.text("saltenv"), path)
+fn is_file(call: &Call, path: &str) -> Result<bool, CallError> {
+    Ok(call.job.files().find(&saltenv(call), path)?.is_some())
 }
 
-fn exists(call: &Call, path: &str) -> bool {
-    is_file(call, path) || is_folder(call, path)
+fn is_folder(call: &Call, path: &str) -> Result<bool, CallError> {
+    call.job.files().has_folder(&saltenv(call), path)
+}
+
+fn exists(call: &Call, path: &str) -> Result<bool, CallError> {
+    Ok(is_file(call, path)? || is_folder(call, path)?)
 }
 
 fn find_up(call: &Call) -> Result<Reply, CallError> {
     let given = call.optional_text("startpath").unwrap_or_default();
-    let start = (normalize(&given).filter(|start| exists(call, start))).ok_or_else(|| {
-        CallError::invalid(format!("Starting path not found in the state tree: {given}"))
-    })?;
+    let start = match normalize(&given) {
+        Some(start) if exists(call, &start)? => start,
+        _ => {
+            let message = format!("Starting path not found in the state tree: {given}");
+            return Err(CallError::invalid(message));
+        }
+    };
     let names = call.value("filenames")?;
-    let folders = std::path::Path::new(&start).ancestors();
-    let paths = folders
-        .flat_map(|folder| names.one_or_many().iter().map(|name| folder.join(name.to_string())));
-    let found =
-        paths.map(|path| path.to_string_lossy().into_owned()).find(|path| exists(call, path));
-    found
-        .map(Reply::from)
-        .ok_or_else(|| CallError::failed("File pattern(s) not found in path ancestry"))
+    for folder in std::path::Path::new(&start).ancestors() {
+        for name in names.one_or_many() {
+            let path = folder.join(name.to_string()).to_string_lossy().into_owned();
+            if exists(call, &path)? {
+                return Ok(path.into());
+            }
+        }
+    }
+    Err(CallError::failed("File pattern(s) not found in path ancestry"))
 }
 
 fn banner(call: &Call) -> Result<Reply, CallError> {

@@ -1,14 +1,14 @@
-//! The part of the `cp` execution module that lists the file roots.
+//! The part of the `cp` execution module that lists the file roots, and that talks to a master.
 
-use saltern_core::CallError;
-use saltern_value::{Map, Value};
+use saltern_core::{CallError, Reply};
+use saltern_value::{Map, Value, map};
 
 use super::{Call, Native};
 use crate::roots::Entry;
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("cp.envs()", "The environments of the file roots.", |call| {
-        let mut environments = call.job.files().environments();
+        let mut environments = call.job.files().environments()?;
         environments.sort();
         Ok(environments.into())
     }),
@@ -43,6 +43,12 @@ pub(super) const FUNCTIONS: &[Native] = &[
                 .into())
         },
     ),
+    Native::data(
+        "cp.push_piece(path, offset, size, data)",
+        "For `cp.push`: sends the master part of a file of `size` bytes, and says whether it was taken.",
+        push_piece,
+    )
+    .changing(),
 ];
 
 fn saltenv(call: &Call) -> String {
@@ -50,11 +56,19 @@ fn saltenv(call: &Call) -> String {
 }
 
 fn entries(call: &Call) -> Result<impl Iterator<Item = (String, Entry)>, CallError> {
-    let prefix = call.optional_text("prefix").unwrap_or_default().trim_matches('/').to_owned();
-    // Only the folder that the prefix names is walked.
-    let folder = prefix[..prefix.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
-    let below = call.job.files().list(&saltenv(call), &folder)?.into_iter();
-    Ok(below
-        .map(move |(path, entry)| (format!("{folder}{path}"), entry))
-        .filter(move |(path, _)| path.starts_with(&prefix)))
+    let prefix = call.optional_text("prefix").unwrap_or_default();
+    Ok(call.job.files().starting_with(&saltenv(call), &prefix)?.into_iter())
+}
+
+fn push_piece(call: &Call) -> Result<Reply, CallError> {
+    let master = call.job.engine().upstream().ok_or_else(|| {
+        CallError::failed("there is no master to push files to\nhint: leave out --local")
+    })?;
+    let fields = map! {
+        "path" => Value::from_iter(call.text("path").split('/').filter(|name| !name.is_empty())),
+        "loc" => call.value("offset")?,
+        "size" => call.value("size")?,
+        "data" => call.value("data")?,
+    };
+    Ok((master.request("_file_recv", fields)? == Value::Bool(true)).into())
 }

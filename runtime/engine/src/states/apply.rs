@@ -7,7 +7,7 @@ use saltern_value::{Map, Value, map};
 
 use super::disable;
 use super::session::{STATE_FAILURE, Session, Step, Stop, names};
-use crate::natives::Call;
+use crate::natives::{Call, sync};
 
 pub(super) fn apply(call: &Call) -> Result<Reply, CallError> {
     if call.flag("mods") { sls(call) } else { highstate(call) }
@@ -16,6 +16,9 @@ pub(super) fn apply(call: &Call) -> Result<Reply, CallError> {
 pub(super) fn sls(call: &Call) -> Result<Reply, CallError> {
     Session::run(call, |session| {
         disable::check(&names(&call.value("mods")?), &session.settings)?;
+        if session.keywords["sync_mods"].is_truthy() {
+            sync::for_state_run(&session.job, &[session.job.saltenv()])?;
+        }
         session.apply(session.load_mods()?)
     })
 }
@@ -44,6 +47,7 @@ pub(super) fn highstate(call: &Call) -> Result<Reply, CallError> {
                 "No Top file or master_tops data matches found. Please see master log for details.",
             ));
         }
+        sync::for_state_run(&session.job, &Vec::from_iter(matches.keys().cloned()))?;
         let whitelist = names(&session.keywords["whitelist"]);
         for listed in matches.values_mut().filter(|_| !whitelist.is_empty()) {
             listed.retain(|sls| whitelist.contains(sls));
@@ -97,7 +101,11 @@ pub(super) fn low(call: &Call) -> Result<Reply, CallError> {
 }
 
 pub(super) fn high(call: &Call) -> Result<Reply, CallError> {
-    Session::run(call, |session| session.apply(High::from_value(call.value("data")?)?))
+    Session::run(call, |session| {
+        let data = call.value("data")?;
+        session.job.files().expect_sources(&session.job.saltenv(), &data);
+        session.apply(High::from_value(data)?)
+    })
 }
 
 pub(super) fn template(call: &Call) -> Result<Reply, CallError> {

@@ -14,8 +14,13 @@ use super::session::Session;
 
 impl Sources for Session<'_> {
     fn render(&self, saltenv: &str, sls: &str) -> Result<Option<Rendered>, Diagnostic> {
-        let Some(found) = self.job.files().find_sls(saltenv, sls) else { return Ok(None) };
+        let found = self.job.files().find_sls(saltenv, sls).map_err(Diagnostic::new)?;
+        let Some(found) = found else { return Ok(None) };
         let data = self.job.render_sls(saltenv, sls, &found, Live::default(), &self.scope)?;
+        for include in data["include"].one_or_many().iter().filter_map(Value::as_str) {
+            self.job.files().expect_sls(saltenv, include);
+        }
+        self.job.files().expect_sources(saltenv, &data);
         let text = found.read_text().map_err(Diagnostic::new)?;
         Ok(Some(Rendered { data, file: found.url(), text }))
     }
@@ -25,7 +30,7 @@ impl Sources for Session<'_> {
     }
 
     fn has_environment(&self, saltenv: &str) -> bool {
-        self.job.files().has_environment(saltenv)
+        self.job.files().has_environment(saltenv) != Ok(false)
     }
 }
 

@@ -10,7 +10,6 @@ use saltern_value::{Map, Value};
 
 use super::{disable, lock};
 use crate::natives::Call;
-use crate::roots::{Roots, Rules};
 use crate::top::{Matches, Top};
 use crate::{Job, Overrides};
 
@@ -149,7 +148,9 @@ impl<'a> Session<'a> {
         let wanted = matches.iter().flat_map(|(saltenv, names)| {
             names.iter().map(move |sls| (saltenv.clone(), sls.clone()))
         });
-        Ok(High::load(self, &Vec::from_iter(wanted), self.auto_order())?)
+        let wanted = Vec::from_iter(wanted);
+        wanted.iter().for_each(|(saltenv, sls)| self.job.files().expect_sls(saltenv, sls));
+        Ok(High::load(self, &wanted, self.auto_order())?)
     }
 
     pub fn top_matches(&self) -> Step<Matches> {
@@ -166,9 +167,7 @@ impl<'a> Session<'a> {
     fn read_top(&self, path: &str) -> Result<Top, CallError> {
         let mut options = self.job.options().clone();
         options.insert("state_top", path);
-        let own = self.job.engine().config().file_roots();
-        let roots = Roots::new(own, Vec::new(), Rules::new(&options)?.into());
-        Top::for_states(&roots, &options, &|saltenv, file| {
+        Top::for_states(self.job.files(), &options, &|saltenv, file| {
             Ok(self.job.render_sls(saltenv, "", file, Live::default(), &self.scope)?)
         })
     }

@@ -40,7 +40,7 @@ pub(super) fn usage(call: &Call) -> Result<Reply, CallError> {
     Session::look(call, |session| {
         let (matches, files) = (session.top_matches()?, session.job.files());
         let mut usage = Map::new();
-        for saltenv in files.environments() {
+        for saltenv in files.environments()? {
             let listed = matches.get(&saltenv).map(Vec::as_slice).unwrap_or_default();
             let is_used = |sls: &String| listed.iter().any(|pattern| glob::matches(pattern, sls));
             let (used, unused): (Vec<_>, Vec<_>) =

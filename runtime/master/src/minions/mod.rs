@@ -63,7 +63,7 @@ pub fn answer(
 }
 
 pub(crate) fn state_options(engine: &Arc<Engine>) -> Result<Map, CallError> {
-    let environments = engine.job(JobSpec::default())?.files().environments();
+    let environments = engine.job(JobSpec::default())?.files().environments()?;
     let roots = Map::from_iter(environments.into_iter().map(|name| (name, Value::List(vec![]))));
     let mut options = map! { "file_roots" => roots };
     for key in STATE_OPTIONS {

@@ -23,7 +23,9 @@ impl Handler for Switch {
         let (master, id) = (&self.0, peer.id);
         let pool = match command {
             "_return" => {
-                master.files.job_ended(&id);
+                if fields["fun"] != "saltutil.find_job" {
+                    master.files.job_ended(&id);
+                }
                 return jobs::returned(master, id, fields, reply);
             }
             "_job_declined" => return jobs::declined(master, id, &fields, reply),

@@ -1,0 +1,136 @@
+//! Requests to Saltern's master, each of which carries all that the job is likely to ask next.
+
+use std::sync::Arc;
+
+use saltern_core::CallError;
+use saltern_value::{Value, map};
+
+use super::cache::algorithm_of;
+use super::link::malformed;
+use super::{Known, Remote, unwritable};
+use crate::roots::protocol::{
+    Facts, Key, LIST, LOOK, MAX_CONTENT_BYTES, MAX_KEYS, SMALL_BYTES, as_bytes, is_rendered,
+    read_key, read_listing, write_key,
+};
+use crate::roots::{Listing, join};
+
+pub(super) fn small_size(facts: &Facts) -> Option<u64> {
+    facts.size.filter(|size| *size <= SMALL_BYTES)
+}
+
+pub(super) fn listing(answer: &Value) -> Result<Listing, CallError> {
+    match answer {
+        Value::Str(reason) => Err(CallError::failed(reason)),
+        entries => read_listing(entries).ok_or_else(|| malformed(LIST)),
+    }
+}
+
+impl Remote {
+    /// Asks about `first` and the expected files, and has the folders around them surveyed.
+    pub(super) fn look(&self, known: &mut Known, first: Option<&Key>) -> Result<(), CallError> {
+        let mut keys = Vec::from_iter(first.cloned());
+        while keys.len() < MAX_KEYS
+            && let Some(key) = known.expected.pop_front()
+        {
+            if first != Some(&key) && !known.files.contains_key(&key) && !known.lacks(&key) {
+                keys.push(key);
+            }
+        }
+        let surveyed = Value::from_iter(known.folders.keys().take(MAX_KEYS).map(write_key));
+        // An empty cache would need all of the content, which then saves a round trip.
+        let with_content = *known.had_no_cache.get_or_insert_with(|| self.cache.is_new());
+        self.ask_about(known, &keys, with_content, surveyed)?;
+        known.likely.extend(keys);
+        Ok(())
+    }
+
+    /// Fetches `first`, and as many of the likely files that are not cached as a reply holds.
+    pub(super) fn fetch_small(&self, known: &mut Known, first: &Key) -> Result<(), CallError> {
+        let (mut keys, mut room) = (vec![first.clone()], MAX_CONTENT_BYTES - SMALL_BYTES);
+        while keys.len() < MAX_KEYS
+            && room >= SMALL_BYTES
+            && let Some(key) = known.likely.pop_front()
+        {
+            if let Some(Ok(Some(facts))) = known.files.get(&key).filter(|_| key != *first)
+                && let Some(size) = small_size(facts)
+                && !self.cache_for(&key)?.has(facts)
+            {
+                room -= size;
+                keys.push(key);
+            }
+        }
+        for key in &keys {
+            // What is sent is the file as it is now.
+            known.files.remove(key);
+        }
+        self.ask_about(known, &keys, true, Value::Null)
+    }
+
+    fn ask_about(
+        &self,
+        known: &mut Known,
+        keys: &[Key],
+        with_content: bool,
+        surveyed: Value,
+    ) -> Result<(), CallError> {
+        let files = Value::from_iter(keys.iter().map(write_key));
+        let fields = map! { "files" => files, "content" => with_content, "known" => surveyed };
+        let reply = self.link.ask(LOOK, fields)?;
+        let rows = |name: &str| reply[name].as_list().ok_or_else(|| malformed(LOOK));
+        let key_of = |value| read_key(value).ok_or_else(|| malformed(LOOK));
+        known.environments = Some(rows("environments")?.iter().map(Value::to_string).collect());
+        for row in rows("folders")? {
+            let [key, Value::List(names)] = row.one_or_many() else { return Err(malformed(LOOK)) };
+            known.folders.insert(key_of(key)?, names.iter().map(Value::to_string).collect());
+        }
+        if with_content {
+            self.cache.sweep_if_due().map_err(unwritable)?;
+        }
+        for (index, row) in rows("files")?.iter().enumerate() {
+            let [key, facts, content] = row.one_or_many() else { return Err(malformed(LOOK)) };
+            let key = key_of(key)?;
+            let answer = match facts {
+                Value::Null => Ok(None),
+                Value::Str(reason) => Err(CallError::failed(reason)),
+                facts => {
+                    let facts = Facts::read(facts).filter(|it| algorithm_of(&it.hash).is_some());
+                    Ok(Some(Arc::new(facts.ok_or_else(|| malformed(LOOK))?)))
+                }
+            };
+            if let (Ok(Some(facts)), Some(content)) = (&answer, as_bytes(content)) {
+                self.cache_for(&key)?.store(content, facts).map_err(unwritable)?;
+            } else if index >= keys.len() && is_rendered(&key.1) {
+                known.likely.push_back(key.clone());
+            }
+            known.files.entry(key).or_insert(answer);
+        }
+        Ok(())
+    }
+
+    /// Lists `first`. If its files are to be read, so are those of the other expected folders.
+    pub(super) fn list_together(
+        &self,
+        known: &mut Known,
+        first: &Key,
+        with_packages: bool,
+    ) -> Result<(), CallError> {
+        let is_for_reading = with_packages && known.expected_folders.shift_remove(first);
+        let mut keys = vec![first.clone()];
+        if is_for_reading {
+            let count = known.expected_folders.len().min(MAX_KEYS - 1);
+            keys.extend(known.expected_folders.drain(..count));
+        }
+        let folders = Value::from_iter(keys.iter().map(write_key));
+        let reply =
+            self.link.ask(LIST, map! { "folders" => folders, "packages" => with_packages })?;
+        let listings = reply["listings"].as_list().ok_or_else(|| malformed(LIST))?;
+        for (key, listing) in keys.into_iter().zip(listings) {
+            let listing = self::listing(listing);
+            let entries = listing.iter().filter(|_| is_for_reading).flatten();
+            let files = entries.filter(|(_, entry)| !entry.is_folder);
+            known.expected.extend(files.map(|(path, _)| (key.0.clone(), join(&key.1, path))));
+            known.listings.insert((key, with_packages), listing);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! The commands of Saltern's minions, each about many files at once.
+
+use foldhash::HashSet;
+use saltern_core::CallError;
+use saltern_core::digest::Algorithm;
+use saltern_engine::roots::protocol::{
+    Facts, Key, MAX_CONTENT_BYTES, MAX_KEYS, SMALL_BYTES, is_rendered, read_key, write_key,
+    write_listing,
+};
+use saltern_engine::roots::{Listing, OnDisk};
+use saltern_value::{Map, Value, map};
+
+use super::survey::Survey;
+use super::{View, contents};
+
+const FULL_REPLY_ENTRIES: usize = 50_000;
+
+fn keys(fields: &Map, name: &str) -> Result<Vec<Key>, CallError> {
+    let items = fields[name].as_list().filter(|items| items.len() <= MAX_KEYS);
+    items.and_then(|items| items.iter().map(read_key).collect()).ok_or_else(|| {
+        CallError::invalid(format!("`{name}` must list at most {MAX_KEYS} environments and paths"))
+    })
+}
+
+pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
+    let asked = keys(fields, "files")?;
+    let mut survey = Survey::default();
+    if !fields["known"].is_null() {
+        survey = Survey::around(view, &asked, keys(fields, "known")?);
+    }
+    let mut room = if fields["content"].is_truthy() { MAX_CONTENT_BYTES } else { 0 };
+    let mut rows = Vec::new();
+    for key in &asked {
+        let found = view.folders(&key.0).find(&key.0, &key.1);
+        rows.push(row(view, key, found.as_ref(), &mut room));
+    }
+    let asked = HashSet::from_iter(&asked);
+    for (key, found) in survey.files.iter().filter(|(key, _)| !asked.contains(key)) {
+        let room = if is_rendered(&key.1) { &mut room } else { &mut 0 };
+        rows.push(row(view, key, Some(found), room));
+    }
+    let folders = survey.folders.into_iter().map(|(key, names)| [write_key(&key), names.into()]);
+    Ok(map! {
+        "environments" => view.generation.folders.environments(),
+        "files" => rows,
+        "folders" => Value::from_iter(folders),
+    })
+}
+
+/// The content goes along if it is small and there is `room` for it.
+fn row(view: &View, key: &Key, found: Option<&OnDisk>, room: &mut u64) -> Value {
+    let mut describe = |found: &OnDisk| {
+        let mut content = None;
+        if *room > 0 && found.stamp.size <= SMALL_BYTES.min(*room) {
+            let (bytes, stamp) = contents::piece(found, 0, SMALL_BYTES)?;
+            *room = room.saturating_sub(stamp.size);
+            content = (stamp.size == bytes.len() as u64).then_some((bytes, stamp));
+        }
+        let (hash, stamp) = match &content {
+            Some((bytes, stamp)) => (Algorithm::Sha256.hex(bytes), *stamp),
+            None => view.contents.hash(found, Algorithm::Sha256)?,
+        };
+        let is_module = found.package.is_some() && key.1.ends_with(".wasm");
+        let rivals = is_module.then(|| view.generation.folders.packages_with(&key.0, &key.1));
+        let facts = Facts {
+            hash,
+            size: Some(stamp.size),
+            mode: stamp.mode,
+            package: found.package,
+            rivals: rivals.unwrap_or_default(),
+        };
+        Ok((facts.write(), content.map_or(Value::Null, |(bytes, _)| Value::Bytes(bytes))))
+    };
+    let (facts, content) = (found.map_or(Ok(Default::default()), &mut describe))
+        .unwrap_or_else(|error: CallError| (error.message.into(), Value::Null));
+    [write_key(key), facts, content].into()
+}
+
+pub(super) fn list(view: &View, fields: &Map) -> Result<Map, CallError> {
+    let mut total = 0;
+    // The minion asks again for those that are left out.
+    let listings = keys(fields, "folders")?.into_iter().map_while(|(saltenv, folder)| {
+        if total > FULL_REPLY_ENTRIES {
+            return None;
+        }
+        let listing = match fields["packages"].is_truthy() {
+            true => view.folders(&saltenv).list(&saltenv, &folder),
+            false => view.folders(&saltenv).without_packages().list(&saltenv, &folder),
+        };
+        total += listing.as_ref().map_or(0, |listing| listing.len());
+        Some(listing_or_reason(listing))
+    });
+    Ok(map! { "listings" => Value::from_iter(listings) })
+}
+
+pub(super) fn starting_with(view: &View, fields: &Map) -> Result<Map, CallError> {
+    let (saltenv, prefix) = (fields["saltenv"].to_string(), fields["prefix"].to_string());
+    let listing = view.folders(&saltenv).starting_with(&saltenv, &prefix);
+    Ok(map! { "listing" => listing_or_reason(listing) })
+}
+
+fn listing_or_reason(listing: Result<Listing, CallError>) -> Value {
+    listing.map_or_else(|error| format!("the master {error}").into(), write_listing)
+}
+
+pub(super) fn has_folder(view: &View, fields: &Map) -> Result<Map, CallError> {
+    let (saltenv, path) = (fields["saltenv"].to_string(), fields["path"].to_string());
+    Ok(map! { "found" => view.folders(&saltenv).has_folder(&saltenv, &path) })
+}

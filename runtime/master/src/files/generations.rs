@@ -1,0 +1,87 @@
+//! Keeps each set of packages that a minion's job may still be reading.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use saltern_core::digest::Algorithm;
+use saltern_core::{CallError, Config};
+use saltern_engine::roots::Folders;
+use saltern_engine::{Engine, Job, JobSpec};
+use saltern_value::Value;
+
+use crate::support::lock;
+
+/// How long after its last request a job can go on with packages that spm has replaced.
+const KEPT: Duration = Duration::from_secs(6 * 60 * 60);
+
+pub(super) struct Generation {
+    /// The same for the same packages, even after a restart.
+    pub name: String,
+    pub folders: Folders,
+    /// Keeps spm from deleting them.
+    _job: Arc<Job>,
+}
+
+pub(super) struct Generations {
+    engine: Arc<Engine>,
+    withheld: OnceLock<Arc<[PathBuf]>>,
+    /// Each with when it was last used.
+    held: Mutex<Vec<(Arc<Generation>, Instant)>>,
+}
+
+impl Generations {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        Self { engine, withheld: OnceLock::new(), held: Mutex::default() }
+    }
+
+    /// The generation that a request names, or the installed one if it names none.
+    pub fn named(&self, name: &Value) -> Result<Arc<Generation>, CallError> {
+        if let Some(generation) = name.as_str().and_then(|name| self.find(name)) {
+            return Ok(generation);
+        }
+        let current = self.current()?;
+        if name.is_null() || *name == *current.name {
+            return Ok(current);
+        }
+        Err(CallError::failed(
+            "the packages that this job began with are no longer on the master\nhint: run it again",
+        ))
+    }
+
+    pub fn current(&self) -> Result<Arc<Generation>, CallError> {
+        let job = self.engine.job(JobSpec::default()).map_err(|error| {
+            tracing::error!("No files can be served: {error}");
+            CallError::failed(
+                "the master cannot read its installed packages\nhint: its log says why",
+            )
+        })?;
+        let folders = job.files().folders().expect("a master's files are its own");
+        let name = Algorithm::Sha256.hex(format!("{:?}", folders.packages()).as_bytes());
+        if let Some(generation) = self.find(&name) {
+            return Ok(generation);
+        }
+        let withheld = self.withheld.get_or_init(|| private_paths(self.engine.config()));
+        let folders = folders.withholding(withheld.clone());
+        let generation = Arc::new(Generation { name, folders, _job: job });
+        lock(&self.held).push((generation.clone(), Instant::now()));
+        Ok(generation)
+    }
+
+    fn find(&self, name: &str) -> Option<Arc<Generation>> {
+        let mut held = lock(&self.held);
+        held.retain(|(_, used)| used.elapsed() < KEPT);
+        let (generation, used) = held.iter_mut().find(|(generation, _)| generation.name == name)?;
+        *used = Instant::now();
+        Some(generation.clone())
+    }
+}
+
+/// The master's keys, what it knows of all minions, and its config, which may hold passwords.
+fn private_paths(config: &Config) -> Arc<[PathBuf]> {
+    let folders = ["pki_dir", "cachedir", "gpg_keydir"].map(|key| config.path(key));
+    let beside_config =
+        ["master", "master.d", "gpgkeys"].map(|name| config.config_dir().join(name));
+    let paths = folders.into_iter().flatten().chain(beside_config);
+    paths.map(|path| path.canonicalize().unwrap_or(path)).collect()
+}

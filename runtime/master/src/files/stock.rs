@@ -1,0 +1,297 @@
+//! Salt's own file commands. A stock minion names no job, so its requests count as one visit until
+//! it returns one.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use foldhash::{HashMap, HashSet};
+use saltern_core::CallError;
+use saltern_engine::roots::protocol::{Key, MAX_CONTENT_BYTES, as_number};
+use saltern_engine::roots::{self, Listing, OnDisk, Stamp};
+use saltern_value::{Map, Value, map};
+
+use super::generations::Generation;
+use super::{FileServer, View, contents};
+use crate::support::lock;
+
+/// A visit with no request for this long has ended.
+const IDLE: Duration = Duration::from_secs(10 * 60);
+/// How many files one minion may be fetching at once and still be told of a change.
+const DOWNLOADS: usize = 16;
+/// A listing that took longer is reused by the visits that were under way, for a while.
+const SLOW_LISTING: Duration = Duration::from_millis(50);
+const LISTING_KEPT: Duration = Duration::from_secs(10);
+const DEFAULT_PIECE_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Command {
+    Environments,
+    Files,
+    Folders,
+    EmptyFolders,
+    Links,
+    Hash,
+    HashAndStat,
+    Find,
+    Serve,
+}
+
+#[derive(Default)]
+pub(super) struct Visits {
+    by_id: Mutex<HashMap<String, Visit>>,
+    tidied: Mutex<Option<Instant>>,
+    /// Of a whole environment. A stock minion asks for that again and again in a state run.
+    listings: Mutex<Vec<KeptListing>>,
+}
+
+struct Visit {
+    generation: Arc<Generation>,
+    began: Instant,
+    seen: Instant,
+    /// The version that the first piece came from.
+    downloads: VecDeque<(Key, Stamp)>,
+}
+
+struct KeptListing {
+    /// The generation's name and the environment.
+    key: Key,
+    began: Instant,
+    ended: Instant,
+    entries: Arc<Listing>,
+}
+
+impl Visits {
+    pub fn end(&self, id: &str) {
+        lock(&self.by_id).remove(id);
+        lock(&self.listings).retain(|kept| kept.ended.elapsed() < LISTING_KEPT);
+    }
+
+    fn generation(&self, server: &FileServer, id: &str) -> Result<Arc<Generation>, CallError> {
+        let now = Instant::now();
+        if let Some(visit) = lock(&self.by_id).get_mut(id).filter(|it| it.seen.elapsed() < IDLE) {
+            visit.seen = now;
+            return Ok(visit.generation.clone());
+        }
+        let generation = server.generations.current()?;
+        let (mut visits, mut tidied) = (lock(&self.by_id), lock(&self.tidied));
+        if tidied.is_none_or(|tidied| tidied.elapsed() > IDLE) {
+            visits.retain(|_, visit| visit.seen.elapsed() < IDLE);
+            *tidied = Some(now);
+        }
+        let downloads = VecDeque::new();
+        let visit = Visit { generation: generation.clone(), began: now, seen: now, downloads };
+        visits.insert(id.into(), visit);
+        Ok(generation)
+    }
+
+    /// The version with which this download began.
+    fn first_version(&self, id: &str, key: Key, offset: u64, stamp: Stamp) -> Stamp {
+        let mut visits = lock(&self.by_id);
+        let Some(Visit { downloads, .. }) = visits.get_mut(id) else { return stamp };
+        if offset == 0 {
+            downloads.truncate(DOWNLOADS - 1);
+            downloads.push_front((key, stamp));
+            return stamp;
+        }
+        downloads.iter().find(|(known, _)| *known == key).map_or(stamp, |(_, first)| *first)
+    }
+
+    fn whole_listing(&self, view: &View, saltenv: &str) -> Result<Arc<Listing>, CallError> {
+        let (key, began) = ((view.generation.name.clone(), saltenv.to_owned()), Instant::now());
+        let since = lock(&self.by_id).get(view.id).map_or(began, |visit| visit.began);
+        let is_fresh = |kept: &KeptListing| kept.ended.elapsed() < LISTING_KEPT;
+        let is_usable =
+            |kept: &&KeptListing| kept.key == key && kept.began >= since && is_fresh(kept);
+        if let Some(kept) = lock(&self.listings).iter().find(is_usable) {
+            return Ok(kept.entries.clone());
+        }
+        let folders = view.folders(saltenv);
+        let entries = Arc::new(folders.list(saltenv, "")?);
+        let is_for_all = matches!(folders, std::borrow::Cow::Borrowed(_));
+        if is_for_all && began.elapsed() > SLOW_LISTING {
+            let mut listings = lock(&self.listings);
+            listings.retain(|kept| kept.key != key && is_fresh(kept));
+            let (ended, entries) = (Instant::now(), entries.clone());
+            listings.push(KeptListing { key, began, ended, entries });
+        }
+        Ok(entries)
+    }
+}
+
+impl Command {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "_file_envs" => Self::Environments,
+            "_file_list" => Self::Files,
+            "_dir_list" => Self::Folders,
+            "_file_list_emptydirs" => Self::EmptyFolders,
+            "_symlink_list" => Self::Links,
+            "_file_hash" => Self::Hash,
+            "_file_hash_and_stat" => Self::HashAndStat,
+            "_file_find" => Self::Find,
+            "_serve_file" => Self::Serve,
+            _ => return None,
+        })
+    }
+
+    pub fn answer(self, server: &FileServer, id: &str, fields: &Map) -> Result<Value, CallError> {
+        let generation = match fields.get("generation") {
+            Some(name) => server.generations.named(name)?,
+            None => server.visits.generation(server, id)?,
+        };
+        let request = Request { view: server.view(id, generation), visits: &server.visits, fields };
+        let paths_of = |are_folders: bool| -> Result<Value, CallError> {
+            let listing = request.listing()?;
+            let entries = listing.iter().filter(|(_, entry)| entry.is_folder == are_folders);
+            Ok(entries.map(|(path, _)| path).collect())
+        };
+        Ok(match self {
+            Self::Environments => {
+                let mut names = request.view.generation.folders.environments();
+                // The packages are there whatever `file_roots` says.
+                names.push("base".into());
+                names.sort();
+                names.dedup();
+                names.into()
+            }
+            Self::Files => paths_of(false)?,
+            Self::Folders => paths_of(true)?,
+            Self::EmptyFolders => {
+                let listing = request.listing()?;
+                let parents = HashSet::from_iter(listing.keys().map(|path| roots::split(path).0));
+                let folders = listing.iter().filter(|(_, entry)| entry.is_folder);
+                folders
+                    .map(|(path, _)| path.as_str())
+                    .filter(|path| !parents.contains(path))
+                    .collect()
+            }
+            Self::Links => {
+                let listing = request.listing()?;
+                let links = listing.iter().filter_map(|(path, it)| Some((path, it.link.as_ref()?)));
+                Map::from_iter(links).into()
+            }
+            Self::Hash => request.hash_and_stat()?.0,
+            Self::HashAndStat => <[Value; 2]>::from(request.hash_and_stat()?).into(),
+            Self::Find => match request.find() {
+                Some((_, found)) => {
+                    let (url, stat) = (format!("salt://{}", found.path), stat(found.stamp));
+                    map! { "path" => url, "rel" => found.path, "stat" => stat, "back" => "roots" }
+                        .into()
+                }
+                None => map! { "path" => "", "rel" => "" }.into(),
+            },
+            Self::Serve => request.serve()?.into(),
+        })
+    }
+}
+
+struct Request<'a> {
+    view: View<'a>,
+    visits: &'a Visits,
+    fields: &'a Map,
+}
+
+impl Request<'_> {
+    fn saltenv(&self) -> String {
+        self.fields.get("saltenv").map_or("base".into(), Value::to_string)
+    }
+
+    fn listing(&self) -> Result<Arc<Listing>, CallError> {
+        let saltenv = self.saltenv();
+        match self.fields["prefix"].as_str().unwrap_or_default().trim_matches('/') {
+            "" => self.visits.whole_listing(&self.view, &saltenv),
+            prefix => Ok(self.view.folders(&saltenv).starting_with(&saltenv, prefix)?.into()),
+        }
+    }
+
+    /// A path may end in `?saltenv=NAME`, unless it starts with a bar.
+    fn key(&self) -> Option<Key> {
+        let text = self.fields["path"].as_str()?;
+        let (path, options) = match text.strip_prefix('|') {
+            Some(path) => (path, ""),
+            None => text.split_once('?').unwrap_or((text, "")),
+        };
+        let named = options.rsplit('&').find_map(|option| option.strip_prefix("saltenv="));
+        let path = roots::normalize(path).filter(|_| !path.contains("../"))?;
+        Some((named.map_or_else(|| self.saltenv(), String::from), path))
+    }
+
+    fn find(&self) -> Option<(Key, OnDisk)> {
+        let (saltenv, path) = self.key()?;
+        let folders = self.view.folders(&saltenv);
+        let found = folders.find(&saltenv, &path)?;
+        // The minion tries `a.sls` first, and a package's must not hide the user's `a/init.sls`.
+        let init = path.strip_suffix(".sls").filter(|_| found.package.is_some());
+        let init = init.and_then(|stem| folders.find(&saltenv, &format!("{stem}/init.sls")));
+        let is_hidden = init.is_some_and(|init| init.package.is_none()) && !self.is_from_saltern();
+        (!is_hidden).then_some(((saltenv, path), found))
+    }
+
+    fn is_from_saltern(&self) -> bool {
+        self.fields.contains_key("generation")
+    }
+
+    fn hash_and_stat(&self) -> Result<(Value, Value), CallError> {
+        let Some((_, found)) = self.find() else { return Ok(("".into(), Value::Null)) };
+        let name = self.view.config.text("hash_type").unwrap_or("sha256");
+        let (hash, stamp) =
+            self.view.contents.hash(&found, name.parse().map_err(CallError::failed)?)?;
+        Ok((map! { "hash_type" => name, "hsum" => hash }.into(), stat(stamp)))
+    }
+
+    fn serve(&self) -> Result<Map, CallError> {
+        let Some(offset) = as_number::<u64>(&self.fields["loc"]) else {
+            return Ok(map! { "data" => "", "dest" => "" });
+        };
+        let Some((key, found)) = self.find() else {
+            let is_cut_short = offset > 0 && !self.is_from_saltern();
+            return Ok(if is_cut_short {
+                self.break_off()
+            } else {
+                map! { "data" => "", "dest" => "" }
+            });
+        };
+        let lengths = [&self.fields["length"], self.view.config.get("file_buffer_size")];
+        let length = lengths.into_iter().find_map(as_number).unwrap_or(DEFAULT_PIECE_BYTES);
+        let (mut data, stamp) =
+            contents::piece(&found, offset, length.clamp(1, MAX_CONTENT_BYTES))?;
+        if !self.is_from_saltern() {
+            match self.visits.first_version(self.view.id, key, offset, stamp) {
+                first if first == stamp => {}
+                first if offset >= first.size => data.clear(),
+                _ => return Ok(self.break_off()),
+            }
+        }
+        let mut reply = map! { "dest" => found.path };
+        if let Some(level @ 1..) =
+            as_number::<u32>(&self.fields["gzip"]).filter(|_| !data.is_empty())
+        {
+            let mut packer = GzEncoder::new(Vec::new(), Compression::new(level.min(9)));
+            data = packer
+                .write_all(&data)
+                .and_then(|()| packer.finish())
+                .map_err(CallError::failed)?;
+            reply.insert("gzip", level);
+        }
+        reply.insert("data", Value::Bytes(data));
+        Ok(reply)
+    }
+
+    /// A stock minion checks no hash, and takes a refusal for the end of the file. A piece that it
+    /// cannot unpack is the one answer that makes it fail and keep nothing.
+    fn break_off(&self) -> Map {
+        let path = &self.fields["path"];
+        tracing::warn!("salt://{path} changed while {} was fetching it", self.view.id);
+        map! { "data" => "the file changed", "dest" => path, "gzip" => 1 }
+    }
+}
+
+/// As Python's `os.stat_result`. Minions read only the mode and the size, and are told no more.
+fn stat(stamp: Stamp) -> Value {
+    let (mode, size) = (u64::from(stamp.mode), stamp.size);
+    [mode, 0, 0, 1, 0, 0, size, 0, 0, 0].into()
+}
