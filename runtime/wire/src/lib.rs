@@ -7,4 +7,6 @@ pub mod codec;
 pub mod crypto;
 pub mod keys;
 pub mod local;
+pub mod protocol;
 pub mod server;
+mod socket;

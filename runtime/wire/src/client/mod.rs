@@ -1,11 +1,30 @@
 //! The minion's end.
-#![allow(unused)]
+//!
+//! One thread owns the sockets, signs in, and makes a new connection whenever one is lost.
 
-use std::time::Duration;
+mod direct;
+mod requests;
+mod session;
+mod settings;
+mod sockets;
+mod stock;
+mod supervisor;
+mod trust;
 
-use crossbeam_channel::Receiver;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 use saltern_core::{CallError, Config, Diagnostic, Upstream};
 use saltern_value::{Map, Value};
+
+use self::requests::Request;
+use self::settings::Settings;
+use self::supervisor::Supervisor;
+use self::trust::Identity;
+use crate::socket::Mailbox;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -46,7 +65,17 @@ pub struct Error {
     pub diagnostic: Diagnostic,
 }
 
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { kind: ErrorKind::Setup, diagnostic }
+    }
+}
+
 impl Error {
+    fn new(kind: ErrorKind, message: impl ToString, hint: impl ToString) -> Self {
+        Self { kind, diagnostic: Diagnostic::new(message).hint(hint) }
+    }
+
     /// The code that Salt exits with.
     pub fn exit_code(&self) -> u8 {
         match self.kind {
@@ -58,8 +87,19 @@ impl Error {
     }
 }
 
+/// What an uplink and its thread have in common.
+struct Shared {
+    settings: Settings,
+    mailbox: Mailbox<Request>,
+    is_signed_in: AtomicBool,
+    is_saltern: AtomicBool,
+}
+
 /// A connection to a master of either kind, kept signed in until it is dropped.
-pub struct Uplink {}
+pub struct Uplink {
+    shared: Arc<Shared>,
+    notices: Receiver<Notice>,
+}
 
 impl Uplink {
     /// A daemon's returns at once, and signs in behind; a caller's returns signed in.
@@ -69,16 +109,30 @@ impl Uplink {
         mode: Mode,
         grain: impl Fn(&str) -> Value,
     ) -> Result<Self, Error> {
-        let diagnostic = Diagnostic::new("the client is not built yet");
-        Err(Error { kind: ErrorKind::Setup, diagnostic })
+        let failed = |error| Diagnostic::new(format!("cannot connect to the master: {error}"));
+        let settings = Settings::read(config, mode)?;
+        let identity = Identity::load(config, grain)?;
+        let mailbox = Mailbox::new().map_err(failed)?;
+        let (is_signed_in, is_saltern) = Default::default();
+        let shared = Arc::new(Shared { settings, mailbox, is_signed_in, is_saltern });
+        let (sender, notices) = crossbeam_channel::unbounded();
+        let supervisor = Supervisor::new(shared.clone(), identity, sender);
+        thread::Builder::new().name("uplink".into()).spawn(|| supervisor.run()).map_err(failed)?;
+        let uplink = Self { shared, notices };
+        if mode == Mode::Caller
+            && let Ok(Notice::Fatal(error)) = uplink.notices.recv()
+        {
+            return Err(error);
+        }
+        Ok(uplink)
     }
 
     pub fn notices(&self) -> Receiver<Notice> {
-        crossbeam_channel::never()
+        self.notices.clone()
     }
 
     pub fn is_signed_in(&self) -> bool {
-        false
+        self.shared.is_signed_in.load(Ordering::Relaxed)
     }
 
     /// As [`Upstream::request`], which waits `request_channel_timeout` for a lost master to come
@@ -89,16 +143,34 @@ impl Uplink {
         fields: Map,
         timeout: Duration,
     ) -> Result<Value, CallError> {
-        Err(CallError::failed("not signed in"))
+        let send_by = Instant::now() + timeout.min(self.shared.settings.request_timeout);
+        let (request, answer) = Request::new(command, fields, send_by, timeout);
+        self.shared.mailbox.post(request);
+        answer.recv_timeout(timeout).unwrap_or_else(|error| {
+            Err(CallError::failed(match error {
+                RecvTimeoutError::Timeout => requests::unanswered(command),
+                RecvTimeoutError::Disconnected => "the minion has left its master".into(),
+            }))
+        })
     }
 }
 
 impl Upstream for Uplink {
+    /// When the connection is lost on the way, a request that only reads is sent again. Any other
+    /// fails, and the master may or may not have carried it out.
     fn request(&self, command: &str, fields: Map) -> Result<Value, CallError> {
-        self.request_within(command, fields, Duration::ZERO)
+        let Settings { request_timeout, request_tries, .. } = self.shared.settings;
+        self.request_within(command, fields, request_timeout * request_tries)
     }
 
+    /// Of the master that it last signed in to.
     fn is_saltern(&self) -> bool {
-        false
+        self.shared.is_saltern.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Uplink {
+    fn drop(&mut self) {
+        self.shared.mailbox.close();
     }
 }

@@ -1,10 +1,38 @@
 //! The master's end.
-#![allow(unused)]
+//!
+//! One routing thread owns the sockets and checks every message. A second does the handshakes,
+//! which are all the RSA work that a stranger can cause.
 
-use std::sync::Arc;
+mod admission;
+mod autosign;
+mod direct;
+mod gate;
+mod link;
+mod registry;
+mod responder;
+mod router;
+mod settings;
+mod sockets;
+mod stock;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, JoinHandle};
 
 use saltern_core::{Config, Diagnostic};
-use saltern_value::{Map, Value};
+use saltern_value::Map;
+
+use self::gate::Gate;
+use self::link::{Outbox, Task};
+use self::registry::Registry;
+pub use self::responder::Responder;
+use self::router::Router;
+use self::settings::Settings;
+pub use self::sockets::Ports;
+use self::sockets::Sockets;
+use crate::codec;
+use crate::keys::{KeyFolder, MasterKeys};
+use crate::protocol::direct::{Kind, MAX_BODY_BYTES};
+use crate::socket::lock;
 
 /// The sender of an authenticated request.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,37 +79,96 @@ pub enum Reach {
     Unknown,
 }
 
-/// Answers one request, from any thread. Dropping it refuses the request.
-pub struct Responder {}
+/// What the server's threads have in common.
+struct Shared {
+    settings: Settings,
+    keys: MasterKeys,
+    ports: Ports,
+    registry: Mutex<Registry>,
+    outbox: Arc<Outbox>,
+}
 
-impl Responder {
-    pub fn send(self, value: Value) {}
+impl Shared {
+    fn registry(&self) -> MutexGuard<'_, Registry> {
+        lock(&self.registry)
+    }
 
-    pub fn refuse(self, reason: impl ToString) {}
+    fn recheck_keys(&self) {
+        let ids = self.registry().ids();
+        // A lock for each, so that requests are served in between.
+        ids.iter().for_each(|id| self.registry().recheck(id));
+    }
 }
 
 /// Listens on both ports until it is dropped.
-pub struct Server {}
+pub struct Server {
+    shared: Arc<Shared>,
+    /// Held from taking a serial to queueing its publish: minions drop those out of order.
+    publishing: Mutex<()>,
+    router: Option<JoinHandle<()>>,
+}
 
 impl Server {
+    /// Also raises the process's limit on open files as far as it may go.
     pub fn start(config: &Config, handler: Arc<dyn Handler>) -> Result<Self, Diagnostic> {
-        Err(Diagnostic::new("the server is not built yet"))
+        let failed = |error| Diagnostic::new(format!("cannot start the master: {error}"));
+        let settings = Settings::read(config)?;
+        let keys = MasterKeys::load(config)?;
+        let folder = KeyFolder::new(config);
+        let sockets = Sockets::bind(&settings, &folder)?;
+        let outbox = Arc::new(Outbox::new().map_err(failed)?);
+        let registry = Mutex::new(Registry::new(folder.clone(), &settings, outbox.clone())?);
+        let shared = Arc::new(Shared { settings, keys, ports: sockets.ports, registry, outbox });
+        let gate = Gate::start(config, folder, shared.clone()).map_err(failed)?;
+        let router = Router::new(shared.clone(), sockets, gate, handler);
+        let router = thread::Builder::new().name("router".into()).spawn(|| router.run());
+        Ok(Self { shared, publishing: Mutex::new(()), router: Some(router.map_err(failed)?) })
+    }
+
+    /// The ports in use: the system picks any that the config sets to 0.
+    pub fn ports(&self) -> Ports {
+        self.shared.ports
     }
 
     pub fn reach(&self, id: &str) -> Reach {
-        Reach::Offline
+        self.shared.registry().reach(id)
     }
 
     /// Sends a job to one of our daemons. False if it is not connected, or the job is too large.
     pub fn deliver(&self, id: &str, job: &Map) -> bool {
-        false
+        let Some(link) = self.shared.registry().route(id) else { return false };
+        let packed = codec::encode_map(job);
+        if packed.len() > MAX_BODY_BYTES {
+            tracing::error!("cannot send a job to {id}: {}", codec::Error::TooLarge);
+            return false;
+        }
+        link.send(&self.shared.outbox, Kind::Job, 0, &packed);
+        true
     }
 
     /// Publishes a job under the fleet key, which every stock minion can read.
     pub fn broadcast(&self, job: &Map) -> Result<(), Diagnostic> {
+        let _in_order = lock(&self.publishing);
+        let frame = stock::publish_frame(&self.shared, job)?;
+        let topics = self.shared.settings.uses_topics.then(|| stock::topics(job));
+        self.shared.outbox.post(Task::Publish { topics, frame });
         Ok(())
     }
 
     /// Brings sessions into line with the key folder before it returns.
-    pub fn keys_changed(&self) {}
+    pub fn keys_changed(&self) {
+        self.shared.recheck_keys();
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.shared.outbox.post(Task::Stop);
+        // A handler may hold the last reference.
+        let is_another =
+            |router: &mut JoinHandle<()>| router.thread().id() != thread::current().id();
+        if let Some(router) = self.router.take_if(is_another) {
+            _ = router.join();
+        }
+    }
 }

@@ -1,0 +1,82 @@
+//! One TCP connection to a master. It is never made again by ZeroMQ, since a new connection needs
+//! a new handshake.
+
+use std::net::SocketAddr;
+
+use zmq::SocketEvent;
+
+use super::session::Ending;
+use crate::socket::{Frames, Monitored};
+use crate::{codec, crypto};
+
+const CONNECT_TIMEOUT_MILLISECONDS: i32 = 5_000;
+const HEARTBEAT_MILLISECONDS: i32 = 10_000;
+/// How long either end puts up with the other's silence.
+const SILENCE_MILLISECONDS: i32 = 30_000;
+
+pub struct Connection {
+    monitored: Monitored,
+    is_up: bool,
+}
+
+impl Connection {
+    pub fn open(
+        context: &zmq::Context,
+        kind: zmq::SocketType,
+        address: SocketAddr,
+    ) -> zmq::Result<Self> {
+        let events =
+            [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED, SocketEvent::CLOSED];
+        let monitored = Monitored::new(context, kind, &events)?;
+        let socket = &monitored.socket;
+        socket.set_ipv6(address.is_ipv6())?;
+        socket.set_reconnect_ivl(-1)?;
+        socket.set_connect_timeout(CONNECT_TIMEOUT_MILLISECONDS)?;
+        socket.set_heartbeat_ivl(HEARTBEAT_MILLISECONDS)?;
+        socket.set_heartbeat_timeout(SILENCE_MILLISECONDS)?;
+        socket.set_heartbeat_ttl(SILENCE_MILLISECONDS)?;
+        socket.set_maxmsgsize(codec::MAX_BYTES as i64)?;
+        // The uplink reads as fast as it can, and a full queue upsets ZeroMQ's heartbeats.
+        socket.set_rcvhwm(0)?;
+        match kind {
+            zmq::SUB => socket.set_subscribe(b"")?,
+            // Whoever could guess the routing id could take the connection's place.
+            _ => socket.set_identity(crypto::nonce().as_bytes())?,
+        }
+        socket.connect(&format!("tcp://{address}"))?;
+        Ok(Self { monitored, is_up: false })
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.is_up
+    }
+
+    pub fn poll_items(&self) -> [zmq::PollItem<'_>; 2] {
+        self.monitored.poll_items()
+    }
+
+    pub fn send(&self, label: &[u8], body: Vec<u8>) -> Result<(), Ending> {
+        let socket = &self.monitored.socket;
+        (socket.send(label, zmq::DONTWAIT | zmq::SNDMORE))
+            .and_then(|()| socket.send(body, zmq::DONTWAIT))
+            .map_err(|_| self.lost())
+    }
+
+    /// The next message. The connection's end is reported once there are none left.
+    pub fn receive(&mut self) -> Result<Option<Frames>, Ending> {
+        if let Some(frames) = Frames::receive(&self.monitored.socket) {
+            return Ok(Some(frames));
+        }
+        while let Some((event, _)) = self.monitored.event() {
+            if event != SocketEvent::HANDSHAKE_SUCCEEDED {
+                return Err(self.lost());
+            }
+            self.is_up = true;
+        }
+        Ok(None)
+    }
+
+    fn lost(&self) -> Ending {
+        Ending::lost(if self.is_up { "the connection was closed" } else { "nothing answers there" })
+    }
+}

@@ -1,0 +1,114 @@
+//! The operator's standing decisions on keys that nobody has looked at.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use saltern_core::Config;
+use saltern_core::pyregex::{Flags, Regex};
+use saltern_value::{Map, glob};
+
+use crate::keys::{KeyFolder, is_safe_id};
+use crate::socket::seconds;
+
+pub struct Autosign {
+    accepts_all: bool,
+    accepted_ids: Option<Patterns>,
+    rejected_ids: Option<Patterns>,
+    grains_folder: Option<PathBuf>,
+    /// Zero is for ever.
+    stub_lifetime: Duration,
+    /// The permission bits that make a file untrustworthy.
+    forbidden_mode: u32,
+}
+
+impl Autosign {
+    pub fn new(config: &Config) -> Self {
+        let patterns = |key| config.path(key).map(|path| Patterns { path, read: None });
+        Self {
+            accepts_all: config.flag("auto_accept"),
+            accepted_ids: patterns("autosign_file"),
+            rejected_ids: patterns("autoreject_file"),
+            grains_folder: config.path("autosign_grains_dir"),
+            stub_lifetime: seconds(config, "autosign_timeout", 120.0) * 60,
+            forbidden_mode: if config.flag("permissive_pki_access") { 0o002 } else { 0o022 },
+        }
+    }
+
+    /// The file counts whoever can write to it: passing over it would let more minions in.
+    pub fn rejects(&mut self, id: &str) -> bool {
+        self.rejected_ids.as_mut().is_some_and(|patterns| patterns.has(id))
+    }
+
+    /// Uses up the id's file in `minions_autosign`, if that is what decides.
+    pub fn accepts(&mut self, folder: &KeyFolder, id: &str, grains: &Map) -> bool {
+        let forbidden = self.forbidden_mode;
+        self.accepts_all
+            || (self.accepted_ids.as_mut())
+                .is_some_and(|patterns| is_trusted(&patterns.path, forbidden) && patterns.has(id))
+            || self.has_listed_grain(grains)
+            || folder.autosign_stub(id).is_ok_and(|stub| self.use_stub(&stub))
+    }
+
+    fn has_listed_grain(&self, grains: &Map) -> bool {
+        let Some(folder) = &self.grains_folder else { return false };
+        grains.iter().any(|(name, value)| {
+            let file = name.as_str().filter(|name| is_safe_id(name)).map(|name| folder.join(name));
+            file.is_some_and(|file| {
+                is_trusted(&file, self.forbidden_mode)
+                    && entries(&file).contains(&value.to_string())
+            })
+        })
+    }
+
+    fn use_stub(&self, stub: &Path) -> bool {
+        let Ok(made) = fs::metadata(stub).and_then(|stub| stub.modified()) else { return false };
+        let has_expired = !self.stub_lifetime.is_zero()
+            && made.elapsed().is_ok_and(|age| age > self.stub_lifetime);
+        fs::remove_file(stub).is_ok() && !has_expired
+    }
+}
+
+/// A file of ids, globs and regular expressions, read again when it changes.
+struct Patterns {
+    path: PathBuf,
+    read: Option<((SystemTime, u64), Vec<Pattern>)>,
+}
+
+struct Pattern {
+    text: String,
+    regex: Option<Regex>,
+}
+
+impl Patterns {
+    fn has(&mut self, id: &str) -> bool {
+        let stamp = fs::metadata(&self.path).and_then(|file| Ok((file.modified()?, file.len())));
+        let Ok(stamp) = stamp else { return false };
+        self.read.take_if(|(old, _)| *old != stamp);
+        let compile = |text: String| Pattern { regex: Regex::new(&text, Flags(0)).ok(), text };
+        let read = || (stamp, entries(&self.path).into_iter().map(compile).collect());
+        self.read.get_or_insert_with(read).1.iter().any(|Pattern { text, regex }| {
+            glob::matches(text, id)
+                || regex.as_ref().is_some_and(|regex| matches!(regex.match_whole(id), Ok(Some(_))))
+        })
+    }
+}
+
+fn is_trusted(path: &Path, forbidden_mode: u32) -> bool {
+    let Ok(file) = fs::metadata(path) else { return false };
+    let is_private = file.mode() & forbidden_mode == 0;
+    if !is_private {
+        tracing::warn!("ignoring {}, which other users can write to", path.display());
+    }
+    is_private
+}
+
+/// A file's lines, less comments and blank ones, which an empty grain would match.
+fn entries(path: &Path) -> Vec<String> {
+    let text = fs::read_to_string(path)
+        .inspect_err(|error| tracing::error!("cannot read {}: {error}", path.display()))
+        .unwrap_or_default();
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect()
+}
