@@ -3,6 +3,7 @@
 use salt::fs::{self, Attributes, Replacement};
 use salt::prelude::*;
 use salt::{accounts, job, sources, system};
+use salt_fetch::Source;
 
 use crate::run::{Finished, Run};
 use crate::words;
@@ -41,17 +42,13 @@ impl Run {
         let mut context = options.kwargs.0.clone();
         context.extend(options.context.clone());
         if source.starts_with("salt://") {
-            let url = match &options.saltenv {
-                Some(saltenv) if !source.contains("?saltenv=") => {
-                    format!("{source}?saltenv={saltenv}")
-                }
-                _ => source.into(),
-            };
-            return Ok(match (sources::metadata(&url)?, &options.template) {
+            let source = Source::parse(source, options.saltenv.as_deref())?;
+            let url = source.location();
+            return Ok(match (sources::metadata(url)?, &options.template) {
                 (None, _) => None,
-                (_, None) => Some(sources::open(&url)?.into_bytes()?),
+                (_, None) => Some(sources::open(url)?.into_bytes()?),
                 (_, Some(renderer)) => {
-                    Some(sources::render::<String>(&url, renderer, &context)?.into())
+                    Some(sources::render::<String>(url, renderer, &context)?.into())
                 }
             });
         }

@@ -28,6 +28,11 @@ pub fn path(source: &Source) -> Result<String> {
     Ok(format!("{}/{FORMAT}/{relative}", fs::cache_directory()?))
 }
 
+/// Where `cp.cache_local_file` keeps its copy of what is at a real path.
+pub fn local_files(path: &str) -> Result<String> {
+    Ok(format!("{}/{FORMAT}/localfiles{path}", fs::cache_directory()?))
+}
+
 /// Where the rendering of a template belongs.
 pub fn rendered_path(template: &Source) -> Result<String> {
     let key = system::digest("sha256", template.location())?;
@@ -99,7 +104,7 @@ impl Fetch {
         etag.map_or(Ok(()), |(_, etag)| fs::write(&etag_file, etag))
     }
 
-    fn store(&self, content: &Reader, copy: &str, source: &Source) -> Result<()> {
+    pub fn store(&self, content: &Reader, copy: &str, source: &Source) -> Result<()> {
         let folder = fs::parent(copy).unwrap_or("/");
         fs::create_directories(folder, Attributes::mode(0o700))?;
         let staging = TemporaryDirectory::new_in(folder, Attributes::KEEP)?;

@@ -1,6 +1,7 @@
-//! Fetches files from the file roots and the web. Listing the file roots is the engine's job.
+//! Fetches files from the file roots and the web, and exchanges them with a master. Listing the file roots is the engine's job.
 
 mod cache;
+mod transfer;
 
 use cache::Fetch;
 use salt::fs::{self, Attributes, FileKind};
@@ -20,7 +21,14 @@ salt::execution_module!(
     get_dir,
     get_template,
     hash_file,
-    stat_file
+    stat_file,
+    cache_master,
+    cache_local_file,
+    list_minion,
+    transfer::push,
+    transfer::push_dir,
+    transfer::recv,
+    transfer::recv_chunked
 );
 
 /// Makes a local copy of a file and gives its path, or `False` if there is no such file.
@@ -78,17 +86,63 @@ fn cache_dir(
     include_empty: bool,
     filter: Filter,
 ) -> Result<Vec<String>> {
-    let folder = Source::parse(&path, saltenv.as_deref())?;
+    cache_tree(&Source::parse(&path, saltenv.as_deref())?, include_empty, Some(&filter))
+}
+
+/// Makes local copies of all the files of an environment, and gives their paths.
+#[salt::function]
+fn cache_master(
+    /// The environment.
+    saltenv: Option<String>,
+) -> Result<Vec<String>> {
+    cache_tree(&Source::parse("salt://", saltenv.as_deref())?, false, None)
+}
+
+fn cache_tree(
+    folder: &Source,
+    include_empty: bool,
+    filter: Option<&Filter>,
+) -> Result<Vec<String>> {
     let mut copies = Vec::new();
     for entry in sources::list_tree(folder.location())? {
         let source = folder.join(&entry.name);
-        if !filter.admits(source.path())? {
+        if !filter.map_or(Ok(true), |filter| filter.admits(source.path()))? {
             continue;
         }
         if entry.kind != FileKind::Directory {
             copies.extend(Fetch::PLAIN.local_copy(&source)?);
         } else if include_empty {
             fs::create_directories(&cache::path(&source)?, Attributes::KEEP)?;
+        }
+    }
+    Ok(copies)
+}
+
+/// Keeps a copy of one of this machine's files, and gives its path, or empty text if there is no such file.
+#[salt::function]
+fn cache_local_file(
+    /// The file's absolute path.
+    path: String,
+) -> Result<String> {
+    if !fs::is_file(&path)? {
+        return Ok(String::new());
+    }
+    let copy = cache::local_files(&fs::real_path(&path)?)?;
+    Fetch::PLAIN.store(&fs::open(&path)?, &copy, &Source::Local(path))?;
+    Ok(copy)
+}
+
+/// The paths of the copies that `cp.cache_file` and the like have made.
+#[salt::function]
+fn list_minion(
+    /// The environment of those that came from the file roots.
+    saltenv: Option<String>,
+) -> Result<Vec<String>> {
+    let mut copies = Vec::new();
+    for folder in [cache_dest("salt://".into(), saltenv)?, cache::local_files("/")?] {
+        if fs::is_directory(&folder)? {
+            copies
+                .extend(transfer::files_below(&folder)?.iter().map(|file| fs::join(&folder, file)));
         }
     }
     Ok(copies)
@@ -113,8 +167,11 @@ fn is_cached(
     /// The environment of a `salt://` URL.
     saltenv: Option<String>,
 ) -> Result<String> {
-    let copy = cache_dest(path.clone(), saltenv)?;
-    Ok(if copy != path && fs::exists(&copy)? { copy } else { String::new() })
+    let copy = match Source::parse(&path, saltenv.as_deref())? {
+        Source::Local(path) => cache::local_files(&fs::real_path(&path)?)?,
+        source => cache::path(&source)?,
+    };
+    Ok(if fs::exists(&copy)? { copy } else { String::new() })
 }
 
 /// Copies a file from the file roots, and gives the new path, or empty text if there is no such file.
@@ -302,16 +359,22 @@ fn or_false(path: Option<String>) -> Value {
 
 /// Copies a source to `dest`, or into it if it is a folder, or to the cache if it is empty.
 fn deliver(source: &Source, dest: &str, makedirs: bool, fetch: &Fetch) -> Result<Option<String>> {
-    let Some(copy) = fetch.local_copy(source)? else { return Ok(None) };
     if dest.is_empty() {
-        return Ok(Some(copy));
+        return fetch.local_copy(source);
     }
+    // The engine has its own copy of a master's file.
+    let content = if matches!(source, Source::Salt(_)) && fetch.checksum.is_none() {
+        source.metadata()?.map(|_| source.open(true))
+    } else {
+        fetch.local_copy(source)?.map(|copy| fs::open(&copy))
+    };
+    let Some(content) = content.transpose()? else { return Ok(None) };
     let is_folder = dest.ends_with('/') || fs::is_directory(dest)?;
     let dest = if is_folder { fs::join(dest, source.file_name()) } else { dest.into() };
     if !prepare_folder(&dest, makedirs)? {
         return Ok(None);
     }
-    cache::write(&fs::open(&copy)?, &dest)?;
+    cache::write(&content, &dest)?;
     Ok(Some(dest))
 }
 

@@ -5,6 +5,8 @@ use salt::http::{Request, Trust};
 use salt::prelude::*;
 use salt::{ErrorKind, Reader, sources};
 
+const SALTENV: &str = "?saltenv=";
+
 /// Where a file comes from. It prints without the password or the query of a web address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -27,10 +29,10 @@ impl Source {
             bail!("Local file source {text} does not exist\nhint: give a URL or an absolute path");
         };
         match (scheme.to_ascii_lowercase().as_str(), saltenv) {
-            ("salt", Some(saltenv)) if !saltenv.is_empty() && !rest.contains("?saltenv=") => {
-                Ok(Self::Salt(format!("salt://{rest}?saltenv={saltenv}")))
+            ("salt", given) => {
+                let (path, named) = split_saltenv(rest);
+                Ok(Self::salt(path, named.or(given.filter(|name| !name.is_empty()))))
             }
-            ("salt", _) => Ok(Self::Salt(format!("salt://{rest}"))),
             ("file", _) => Self::parse(rest.strip_prefix("localhost").unwrap_or(rest), None),
             ("http" | "https", _) => Ok(Self::Web(text.into())),
             _ => bail!(
@@ -38,6 +40,11 @@ impl Source {
                  hint: use salt://, http://, https://, file:// or an absolute path"
             ),
         }
+    }
+
+    fn salt(path: &str, saltenv: Option<&str>) -> Self {
+        let query = saltenv.map(|saltenv| format!("{SALTENV}{saltenv}")).unwrap_or_default();
+        Self::Salt(format!("salt://{path}{query}"))
     }
 
     /// The URL or the path, secrets and all.
@@ -51,7 +58,7 @@ impl Source {
         let after_scheme = |url| str::split_once(url, "://").map_or(url, |(_, rest)| rest);
         match self {
             Self::Local(path) => path,
-            Self::Salt(url) => after_scheme(url).split("?saltenv=").next().unwrap_or_default(),
+            Self::Salt(url) => split_saltenv(after_scheme(url)).0,
             Self::Web(url) => {
                 let address = after_scheme(url).split(['?', '#']).next().unwrap_or_default();
                 let authority = address.split('/').next().unwrap_or_default();
@@ -67,19 +74,16 @@ impl Source {
     /// The environment that a `salt://` URL names.
     pub fn saltenv(&self) -> Option<&str> {
         let Self::Salt(url) = self else { return None };
-        url.split_once("?saltenv=").map(|(_, saltenv)| saltenv)
+        split_saltenv(url).1
     }
 
     /// What lies at `relative` below this folder.
     pub fn join(&self, relative: &str) -> Self {
         let path = fs::join(self.path(), relative);
-        match (self, self.saltenv()) {
-            (Self::Salt(_), Some(saltenv)) => {
-                Self::Salt(format!("salt://{path}?saltenv={saltenv}"))
-            }
-            (Self::Salt(_), None) => Self::Salt(format!("salt://{path}")),
-            (Self::Local(_), _) => Self::Local(path),
-            (Self::Web(url), _) => Self::Web(fs::join(url, relative)),
+        match self {
+            Self::Salt(_) => Self::salt(path.trim_start_matches('/'), self.saltenv()),
+            Self::Local(_) => Self::Local(path),
+            Self::Web(url) => Self::Web(fs::join(url, relative)),
         }
     }
 
@@ -114,6 +118,10 @@ impl Source {
             }
         }
     }
+}
+
+fn split_saltenv(url: &str) -> (&str, Option<&str>) {
+    url.split_once(SALTENV).map_or((url, None), |(path, saltenv)| (path, Some(saltenv)))
 }
 
 /// A GET of `url`.

@@ -175,13 +175,10 @@ impl Selection {
     }
 }
 
-/// An empty listing does not say whether the folder is there, but that of its parent does.
+/// An empty listing does not say whether the folder is there.
 fn is_empty_folder(folder: &Source) -> Result<bool> {
-    let path = folder.path().trim_end_matches('/');
-    let parent = Source::parse(&format!("salt://{}", path::dirname(path)), folder.saltenv())?;
-    let is_it =
-        |entry: &fs::Entry| entry.kind == FileKind::Directory && entry.name == path::basename(path);
-    Ok(sources::list_tree(parent.location())?.iter().any(is_it))
+    let arguments = [Value::from(folder.path().trim_start_matches('/')), folder.saltenv().into()];
+    Ok(job::call("slsutil.dir_exists", arguments)?.is_truthy())
 }
 
 impl Layout {
