@@ -1,71 +1,73 @@
 //! Finding a package among the repositories. The first that has a name owns it.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry as Slot;
+use std::cell::OnceCell;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use saltern_core::suggest;
 
-use crate::Spm;
-use crate::package::Package;
+use crate::arrival::Arrival;
 use crate::record::{Record, Source};
 use crate::repo::index::{Entry, Index};
 use crate::repo::list::Repo;
-use crate::repo::{Client, builtin};
+use crate::repo::{self, Client, builtin};
+use crate::{Spm, formula};
 
 /// The enabled repositories. Each is verified afresh, when it is first needed.
 pub struct Catalog<'a> {
     spm: &'a Spm<'a>,
     repos: Vec<Repo>,
-    clients: HashMap<String, Client>,
-    builtin: Index,
+    /// One for each of `repos`.
+    clients: Vec<OnceCell<(Client, Source)>>,
+    builtin: OnceCell<Index>,
 }
 
 /// A release that can be installed.
-pub struct Offer {
-    pub entry: Entry,
-    pub source: Source,
+#[derive(Clone, Copy)]
+pub struct Offer<'a> {
+    pub entry: &'a Entry,
+    pub source: &'a Source,
+    /// Absent for a built-in package.
+    client: Option<&'a Client>,
+}
+
+impl<'a> Offer<'a> {
+    /// The same release, with more known of it.
+    pub fn with(self, entry: &'a Entry) -> Self {
+        Self { entry, ..self }
+    }
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(spm: &'a Spm<'a>) -> Result<Self> {
-        Ok(Self {
-            spm,
-            repos: spm.enabled_repos()?,
-            clients: HashMap::new(),
-            builtin: builtin::index(spm.builtins.formulas)?,
-        })
+        let repos = spm.enabled_repos()?;
+        let clients = repos.iter().map(|_| OnceCell::new()).collect();
+        Ok(Self { spm, repos, clients, builtin: OnceCell::new() })
     }
 
-    /// The latest release of `name` that has `version`, from `only` or else from the name's owner.
-    pub fn find(&mut self, name: &str, version: Option<&str>, only: Option<&str>) -> Result<Offer> {
+    /// The repositories to search, in order.
+    pub fn searched<'b>(&'b self, only: Option<&'b str>) -> Vec<&'b str> {
         let ranked = self.repos.iter().map(|repo| &*repo.name).chain([builtin::NAME]);
-        let searched: Vec<String> =
-            only.map_or_else(|| ranked.map(Into::into).collect(), |only| vec![only.into()]);
-        let mut known = Vec::new();
-        for repo in &searched {
-            let (index, source) = self.open(repo)?;
-            let releases = index.releases(name)?;
-            let is_wanted = |entry: &&Entry| {
-                version.is_none_or(|version| {
-                    version == entry.formula.version || version == entry.formula.full_version()
-                })
-            };
-            if let Some(entry) = releases.iter().rfind(is_wanted) {
-                return Ok(Offer { entry: entry.clone(), source });
+        only.map_or_else(|| ranked.collect(), |only| vec![only])
+    }
+
+    /// The releases of `name`, oldest first, from `only` or else from the name's owner.
+    pub fn offers(&self, name: &str, only: Option<&str>) -> Result<Vec<Offer<'_>>> {
+        for repo in self.searched(only) {
+            let (index, source, client) = self.open(repo)?;
+            if index.has(name) {
+                let releases = index.releases(name)?.iter();
+                return Ok(releases.map(|entry| Offer { entry, source, client }).collect());
             }
-            if let (Some(version), [_, ..]) = (version, releases) {
-                let versions: Vec<_> =
-                    releases.iter().map(|entry| entry.formula.full_version()).collect();
-                bail!(
-                    "{repo} has no version {version} of {name}\nhint: it has {}",
-                    versions.join(", ")
-                );
-            }
-            known.extend(index.keys().map(str::to_owned));
         }
-        let hint = suggest::did_you_mean(crate::formula::key(name), known);
-        bail!(
+        Ok(Vec::new())
+    }
+
+    /// The error for a name that has no offers.
+    pub fn unknown(&self, name: &str, only: Option<&str>) -> anyhow::Error {
+        let searched = self.searched(only);
+        let indexes = searched.iter().filter_map(|repo| self.open(repo).ok());
+        let hint = suggest::did_you_mean(formula::key(name), indexes.flat_map(|it| it.0.keys()));
+        anyhow!(
             "there is no package {name:?} in {}\nhint: {}",
             searched.join(", "),
             hint.as_deref()
@@ -73,48 +75,63 @@ impl<'a> Catalog<'a> {
         )
     }
 
-    /// The same, from the publisher that an installed package came from.
-    pub fn find_again(&mut self, record: &Record, version: Option<&str>) -> Result<Offer> {
-        let name = &record.formula.name;
-        let pinned = match &record.source {
-            Source::Repo { name, root, .. } => {
-                let signed_alike =
-                    self.repos.iter().filter(|repo| repo.settings.root.as_ref() == Some(root));
-                signed_alike.min_by_key(|repo| repo.name != *name).map(|repo| repo.name.clone())
-            }
-            other => other.repo_name().map(Into::into),
-        };
-        let pinned = pinned.with_context(|| {
+    /// The enabled repository of the publisher that a package came from.
+    pub fn publisher(&self, source: &Source) -> Option<&str> {
+        if *source == Source::Builtin {
+            return Some(builtin::NAME);
+        }
+        let is_alike = |repo: &&Repo| repo.source().is_ok_and(|it| it.is_same_publisher(source));
+        let alike = self.repos.iter().filter(is_alike);
+        Some(&alike.min_by_key(|repo| Some(&*repo.name) != source.repo_name())?.name)
+    }
+
+    /// Where the other releases of an installed package are. An adopted one has no publisher yet.
+    pub fn home_of(&self, Record { formula, source, .. }: &Record) -> Result<Option<&str>> {
+        if *source == Source::Adopted {
+            return Ok(None);
+        }
+        self.publisher(source).map(Some).with_context(|| {
             format!(
-                "{name} came from {}, which is not among the enabled repositories\n\
-                 hint: `spm install {name} --repo REPO` takes it from another source",
-                record.source
+                "{0} came from {source}, which is not among the enabled repositories\n\
+                 hint: `spm install {0} --repo REPO` takes it from another source",
+                formula.name
             )
-        })?;
-        self.find(name, version, Some(&pinned))
+        })
     }
 
-    pub fn fetch(&mut self, offer: Offer) -> Result<(Record, Package)> {
-        let (package, sha256) = match &offer.source {
-            Source::Repo { name, .. } | Source::UnsignedRepo { name, .. } => {
-                let wanted = [(&self.clients[name], &offer.entry)];
-                let (package, sha256) = crate::repo::download(self.spm, &wanted)?.remove(0);
-                (package, Some(sha256))
-            }
-            _ => (builtin::package(self.spm.builtins.formulas, &offer.entry.formula.name)?, None),
+    /// Downloads and unpacks several at a time, and keeps their order.
+    pub fn fetch(&self, offers: &[Offer<'_>]) -> Result<Vec<Arrival>> {
+        let remote: Vec<_> = offers.iter().filter_map(|it| Some((it.client?, it.entry))).collect();
+        let mut downloads = repo::download(self.spm, &remote)?.into_iter();
+        let arrive = |offer: &Offer<'_>| {
+            let (package, sha256) = match offer.client.and_then(|_| downloads.next()) {
+                Some((package, sha256)) => (package, Some(sha256)),
+                None => {
+                    (builtin::package(self.spm.builtins.formulas, &offer.entry.formula.name)?, None)
+                }
+            };
+            Ok(Arrival::new(package, offer.source.clone(), sha256))
         };
-        Ok((Record::new(&package, offer.source, sha256), package))
+        offers.iter().map(arrive).collect()
     }
 
-    fn open(&mut self, name: &str) -> Result<(&Index, Source)> {
+    fn open(&self, name: &str) -> Result<(&Index, &Source, Option<&Client>)> {
         if name == builtin::NAME {
-            return Ok((&self.builtin, Source::Builtin));
+            let index = filled(&self.builtin, || builtin::index(self.spm.builtins.formulas))?;
+            return Ok((index, &Source::Builtin, None));
         }
         let repo = crate::repos::named(&self.repos, name)?;
-        let client = match self.clients.entry(name.into()) {
-            Slot::Occupied(slot) => slot.into_mut(),
-            Slot::Vacant(slot) => slot.insert(Client::refresh(self.spm, repo)?),
-        };
-        Ok((&client.index, repo.source()?))
+        let cell = &self.clients[self.repos.iter().take_while(|other| other.name != name).count()];
+        let (client, source) =
+            filled(cell, || Ok((Client::refresh(self.spm, repo)?, repo.source()?)))?;
+        Ok((&client.index, source, Some(client)))
+    }
+}
+
+/// `OnceCell::get_or_init`, for a value that may fail to come.
+pub fn filled<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }

@@ -1,14 +1,14 @@
 //! What the modules of a set of packages may do, in the operator's words.
 
 use std::collections::HashMap;
-use std::fmt::Write;
+use std::fmt::{self, Display, Formatter};
 
-use anyhow::Result;
 use saltern_core::ModuleKind;
 use saltern_core::manifest::{self, Manifest};
 use saltern_core::permissions::{Consent, Permissions, Places};
+use serde::Serialize;
 
-use crate::package::Package;
+use crate::contents::Member;
 use crate::paths::STATES;
 use crate::record::Record;
 use crate::{Builtins, modules};
@@ -24,20 +24,14 @@ pub struct Powers<'a> {
 }
 
 impl<'a> Powers<'a> {
-    /// Reads the modules from each package, or else from its record's folder.
-    pub fn new(
-        builtins: Builtins,
-        places: &'a Places,
-        packages: &[(&Record, Option<&Package>)],
-    ) -> Self {
-        let packaged = packages.iter().map(|(record, package)| {
+    /// Reads the modules from each one's contents, or else from its record's folder.
+    pub fn new(builtins: Builtins, places: &'a Places, packages: &[Member<'_>]) -> Self {
+        let packaged = packages.iter().map(|(record, contents)| {
             let read = |(kind, name): (ModuleKind, &str)| {
-                let path = modules::path_of(kind, name);
-                let found = match package {
-                    Some(package) => manifest::inspect(&package.files().get(&path)?.bytes),
-                    None => manifest::inspect(
-                        &std::fs::read(record.folder.join(STATES).join(path)).ok()?,
-                    ),
+                let path = format!("{STATES}/{}", modules::path_of(kind, name));
+                let found = match contents {
+                    Some(contents) => manifest::inspect(&contents.get(&path)?.bytes),
+                    None => manifest::inspect(&std::fs::read(record.folder.join(path)).ok()?),
                 };
                 Some(((kind, name.to_owned()), found.ok()?.manifest.permissions))
             };
@@ -62,44 +56,67 @@ impl<'a> Powers<'a> {
         Some(Consent::new(modules.get(&(kind, name.into()))?, &lookup, self.places))
     }
 
-    /// Writes what each module of `record` may do. Marks, and tells of, what is new since `earlier`.
-    pub fn describe(
-        &self,
-        record: &Record,
-        earlier: Option<&Self>,
-        out: &mut String,
-    ) -> Result<bool> {
-        let mut is_wider = false;
-        for (kind, name) in components(record) {
-            let title = format!("  {} module {name}", kind.name());
-            let Some(consent) = self.consent(record, kind, name) else {
-                writeln!(out, "{title} cannot be read")?;
-                continue;
-            };
-            let verdict = match consent.lines[..] {
-                [] => "needs no permissions",
-                _ if consent.is_full_control() => "has FULL CONTROL of the machine; it may:",
-                _ => "may:",
-            };
-            writeln!(out, "{title} {verdict}")?;
-            let agreed =
-                earlier.map(|earlier| earlier.consent(record, kind, name).unwrap_or_default());
-            for line in consent.lines.iter().map(ToString::to_string) {
-                let is_new = agreed
-                    .as_ref()
-                    .is_some_and(|agreed| !agreed.lines.iter().any(|old| old.to_string() == line));
-                writeln!(out, "    {line}{}", if is_new { "  NEW" } else { "" })?;
-                is_wider |= is_new;
+    /// What each module of `record` may do, and how that differs from `earlier`.
+    pub fn describe(&self, record: &Record, earlier: Option<&Self>) -> Vec<ModulePowers> {
+        let lines = |consent: &Consent| consent.lines.iter().map(ToString::to_string).collect();
+        let without = |all: &[String], others: &[String]| {
+            all.iter().filter(|line| !others.contains(line)).cloned().collect()
+        };
+        let sandboxed = components(record).map(|(kind, name)| {
+            let consent = self.consent(record, kind, name);
+            let permissions: Option<Vec<String>> = consent.as_ref().map(lines);
+            let now = permissions.as_deref().unwrap_or_default();
+            let agreed: Vec<String> = earlier.map_or(now.into(), |earlier| {
+                lines(&earlier.consent(record, kind, name).unwrap_or_default())
+            });
+            ModulePowers {
+                name: name.into(),
+                kind: kind.name().into(),
+                python: false,
+                full_control: consent.is_some_and(|consent| consent.is_full_control()),
+                gained: without(now, &agreed),
+                dropped: without(&agreed, now),
+                permissions,
             }
+        });
+        let python = record.modules.iter().filter(|module| !module.is_wasm());
+        let python = python.map(|module| ModulePowers {
+            name: module.name.clone(),
+            kind: module.kind.clone(),
+            python: true,
+            full_control: true,
+            ..ModulePowers::default()
+        });
+        sandboxed.chain(python).collect()
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct ModulePowers {
+    name: String,
+    kind: String,
+    python: bool,
+    full_control: bool,
+    /// Absent for a module that does not say.
+    permissions: Option<Vec<String>>,
+    pub gained: Vec<String>,
+    dropped: Vec<String>,
+}
+
+impl Display for ModulePowers {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let verdict = match self.permissions.as_deref() {
+            None if self.python => "is Python: Saltern does not run it, and Salt does unconfined",
+            None => "cannot be read",
+            Some([]) => "needs no permissions",
+            Some(_) if self.full_control => "has FULL CONTROL of the machine; it may:",
+            Some(_) => "may:",
+        };
+        writeln!(out, "  {} module {} {verdict}", self.kind, self.name)?;
+        for line in self.permissions.iter().flatten() {
+            writeln!(out, "    {line}{}", if self.gained.contains(line) { "  NEW" } else { "" })?;
         }
-        for module in record.modules.iter().filter(|module| !module.is_wasm()) {
-            writeln!(
-                out,
-                "  {} module {} is Python, which Saltern does not run",
-                module.kind, module.name
-            )?;
-        }
-        Ok(is_wider)
+        self.dropped.iter().try_for_each(|line| writeln!(out, "    no longer: {line}"))
     }
 }
 

@@ -55,12 +55,25 @@ pub fn save(path: &Path, content: &impl Serialize) -> Result<()> {
     replace(path, &serde_json::to_vec(&versioned(content))?, PUBLIC)
 }
 
+/// For a file that nothing refers to until the file system has been synced.
+pub fn save_unsynced(path: &Path, content: &impl Serialize) -> Result<()> {
+    path.parent().map(create_folder).transpose()?;
+    (fs::write(path, serde_json::to_vec(&versioned(content))?))
+        .and_then(|()| fs::set_permissions(path, Permissions::from_mode(PUBLIC)))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     if_present(fs::read(path)).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn delete(path: &Path) -> Result<()> {
+    let deleted = if_present(fs::remove_file(path));
+    deleted.map(drop).with_context(|| format!("cannot delete {}", path.display()))
 }
 
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {

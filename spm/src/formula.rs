@@ -1,12 +1,11 @@
 //! The FORMULA file: what a package says of itself.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::de::IgnoredAny;
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::requirement::Requirement;
 use crate::version::Version;
 
 pub const FILE_NAME: &str = "FORMULA";
@@ -14,7 +13,6 @@ pub const EXAMPLE: &str = "    name: NAME\n    version: 1.0.0\n    release: 1\n 
                            summary: One line\n    description: What it does";
 
 const MAX_BYTES: usize = 64 << 10;
-const HOOKS: [&str; 4] = ["pre_local_state", "post_local_state", "pre_tgt_state", "post_tgt_state"];
 
 /// The part of a FORMULA that indexes and install records repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,18 +51,7 @@ impl Formula {
         let yaml = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(yaml);
         let parse = || -> Result<Self> {
             let formula: Self = serde_yaml::from_slice(yaml)?;
-            let keys: BTreeMap<String, IgnoredAny> = serde_yaml::from_slice(yaml)?;
-            if let Some(hook) = HOOKS.iter().find(|hook| keys.contains_key(**hook)) {
-                bail!("`{hook}` is not supported: installing a package runs nothing");
-            }
             formula.check()?;
-            if let Some(kind) =
-                ["-conf", "-reactor"].iter().find(|end| formula.name.ends_with(**end))
-            {
-                bail!(
-                    "a name ending in `{kind}` asks for files outside spm's folders, which is not supported"
-                );
-            }
             Ok(formula)
         };
         parse().with_context(|| format!("invalid {FILE_NAME}"))
@@ -87,13 +74,17 @@ impl Formula {
     }
 
     /// The packages that this one needs.
-    pub fn required(&self) -> Result<&[String]> {
-        for name in &self.dependencies {
-            check_word("dependency", name, "-_.").with_context(|| {
-                format!("{self} has a dependency that is not a bare name; ranges are not supported")
-            })?;
-        }
-        Ok(&self.dependencies)
+    pub fn required(&self) -> Result<Vec<Requirement>> {
+        Requirement::parse_all(&self.dependencies)
+    }
+
+    pub fn is_prerelease(&self) -> bool {
+        Version::new(&self.version).is_prerelease()
+    }
+
+    /// Its files are for Salt's config folder.
+    pub fn is_config(&self) -> bool {
+        self.name.ends_with("-conf")
     }
 
     pub fn key(&self) -> &str {

@@ -22,6 +22,9 @@ use crate::paths::{PILLAR, Paths, STATES};
 pub(crate) struct Generation {
     /// Names in the packages folder.
     pub folders: Vec<String>,
+    /// The entry of the history that `rollback` returns to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous: Option<u64>,
 }
 
 /// One generation of installed packages. Its files stay as they are until this is dropped.
@@ -37,6 +40,15 @@ pub struct Installed {
 
 impl Installed {
     pub(crate) fn open(paths: &Paths) -> Result<Self> {
+        let mut installed = Self::of_current_generation(paths)?;
+        // Salt's spm puts all its packages in these two.
+        let shared = |root| Some(paths.store().join(root)).filter(|folder| folder.is_dir());
+        installed.file_roots.extend(shared(STATES));
+        installed.pillar_roots.extend(shared(PILLAR));
+        Ok(installed)
+    }
+
+    fn of_current_generation(paths: &Paths) -> Result<Self> {
         let link = paths.current();
         let held = hold(&link).with_context(|| format!("cannot read {}", link.display()))?;
         let Some((file, bytes)) = held else { return Ok(Self::default()) };

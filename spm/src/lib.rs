@@ -4,13 +4,17 @@
 //! and formulas, and a [`Console`], are passed in.
 
 mod archive;
+mod arrival;
 mod catalog;
 mod change;
 mod consent;
+mod contents;
 mod disk;
 mod formula;
 mod generation;
 mod git;
+mod hooks;
+mod lockfile;
 mod logins;
 mod modules;
 mod pack;
@@ -18,13 +22,19 @@ mod package;
 mod parallel;
 mod paths;
 mod plan;
+mod platform;
 mod query;
 mod record;
 mod repo;
 mod repos;
+mod requirement;
+mod resolve;
+mod rollback;
 mod settings;
 mod store;
 mod version;
+
+use std::path::Path;
 
 use anyhow::Result;
 use saltern_core::config::Config;
@@ -33,6 +43,7 @@ use saltern_core::{Diagnostic, ModuleKind};
 
 pub use change::{Allow, Install};
 pub use generation::Installed;
+pub use hooks::Hook;
 pub use pack::Build;
 use paths::Paths;
 pub use repo::list::Trust;
@@ -71,6 +82,14 @@ pub struct Builtins {
     /// Whether the engine itself has a module of this name, as it has `state` and `pillar`.
     pub is_native_module: fn(&str) -> bool,
     pub formulas: FormulaFiles,
+    /// The release of Salt that a FORMULA's `minimum_version` is held against.
+    pub salt_version: &'static str,
+    /// The `os_family` grain of the minion with this config.
+    pub os_family: fn(&Config) -> Result<String>,
+    /// Fails unless the minion with this config could load the `.wasm` file.
+    pub link: fn(&Config, &Path) -> Result<()>,
+    /// Applies a hook's states, with the config in this folder.
+    pub run_hook: fn(&Path, &Hook) -> Result<()>,
 }
 
 impl Builtins {
@@ -83,6 +102,12 @@ impl Builtins {
 pub trait Console {
     /// A command's result.
     fn print(&self, text: &str);
+    /// A command's whole result: as text, which may be empty, and as data for programs.
+    fn report(&self, text: &str, _data: serde_json::Value) {
+        if !text.is_empty() {
+            self.print(text.trim_end());
+        }
+    }
     /// Anything else worth telling.
     fn note(&self, text: &str);
     /// No answer means no.

@@ -7,16 +7,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::manifest;
 use saltern_value::glob;
+use serde_yaml::Mapping;
 use walkdir::WalkDir;
 
 use crate::formula::{self, Formula};
 use crate::package::{self, Budget, File, Files, Package};
+use crate::repo::formula_as_text;
 use crate::{Spm, archive, disk, git, logins, modules};
 
 /// Never packaged, at any depth.
 const LITTER: &[&str] = &["CVS", ".hg", ".git", ".svn", "__pycache__", "*.swp", "*~"];
 /// A module's project, whose folders a short `top_level_dir` such as `test` would otherwise match.
 const PROJECT_FOLDERS: &[&str] = &["dist", "modules", "src", "target", "tests"];
+const LISTS_OF_NAMES: [&str; 5] = ["dependencies", "optional", "recommended", "os", "os_family"];
 const CLONE_HINT: &str = "hint: clone the repository yourself, and build from that folder";
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
@@ -83,7 +86,8 @@ impl Spm<'_> {
         };
         let formula = Formula::parse(&yaml)?;
         formula.required()?;
-        extra.insert(formula::FILE_NAME.into(), File { bytes: yaml, is_executable: false });
+        let bytes = without_lists(yaml, &formula)?;
+        extra.insert(formula::FILE_NAME.into(), File { bytes, is_executable: false });
         let projects = projects(source)?;
         let mut gatherer =
             Gatherer { source, formula: &formula, files: Files::new(), budget: Budget::default() };
@@ -112,8 +116,10 @@ impl Spm<'_> {
                 "`files` in FORMULA names {listed}, which is not there"
             );
         }
+        // One that is only its hooks or dependencies, rather than one with a wrong `top_level_dir`.
+        let is_bare = !package.hooks.is_empty() || !formula.dependencies.is_empty();
         ensure!(
-            package.served_files().next().is_some(),
+            !package.is_empty() || is_bare && left_out.is_empty(),
             "it has no states in {}/ and no modules\n\
              hint: name the folder of the states as `top_level_dir` in FORMULA",
             formula.top_level_dir()
@@ -123,6 +129,21 @@ impl Spm<'_> {
         }
         Ok(package)
     }
+}
+
+/// Salt's spm crashes on a list of names, so a FORMULA that has one is packed with commas instead.
+fn without_lists(yaml: Vec<u8>, formula: &Formula) -> Result<Vec<u8>> {
+    let text = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&yaml);
+    let mut keys: Mapping = serde_yaml::from_slice(text)?;
+    let count = keys.len();
+    keys.retain(|key, value| {
+        !(value.is_sequence() && LISTS_OF_NAMES.iter().any(|name| key == name))
+    });
+    if keys.len() == count {
+        return Ok(yaml);
+    }
+    keys.extend(formula_as_text(formula)?.into_iter().map(|(key, text)| (key.into(), text.into())));
+    Ok(serde_yaml::to_string(&keys)?.into())
 }
 
 /// Shows a FORMULA that would do for the folder, as far as its name and its files tell.

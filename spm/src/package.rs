@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::formula::{self, Formula};
+use crate::hooks::{self, Hook};
 use crate::modules::{self, Module};
-use crate::paths::{DOCS, PILLAR, STATES};
+use crate::paths::{CONFIG, DOCS, PILLAR, STATES};
 
 /// In a package built from git: its URL, a space, and the commit.
 pub const ORIGIN: &str = "ORIGIN";
@@ -28,6 +29,7 @@ pub type Files = BTreeMap<String, File>;
 pub struct Package {
     pub formula: Formula,
     pub modules: Vec<Module>,
+    pub hooks: Vec<Hook>,
     files: Files,
 }
 
@@ -43,7 +45,8 @@ impl Package {
                 bail!("{folder} is both a file and a folder");
             }
         }
-        let mut package = Self { formula, modules: Vec::new(), files };
+        let hooks = hooks::parse(&files[formula::FILE_NAME].bytes, &formula)?;
+        let mut package = Self { formula, modules: Vec::new(), hooks, files };
         package.modules = modules::find(package.served_files())?;
         Ok(package)
     }
@@ -53,9 +56,17 @@ impl Package {
     }
 
     /// Each file with its path in the installed package's folder.
-    pub fn placed_files(&self) -> impl Iterator<Item = (String, &File)> {
-        let place = |path| destination(&self.formula, path);
-        self.files.iter().filter_map(move |(path, file)| Some((place(path)?, file)))
+    pub fn into_placed_files(self) -> impl Iterator<Item = (String, File)> {
+        let Self { formula, files, .. } = self;
+        files
+            .into_iter()
+            .filter_map(move |(path, file)| Some((destination(&formula, &path)?, file)))
+    }
+
+    /// Whether it has no states, modules or config.
+    pub fn is_empty(&self) -> bool {
+        let mut places = self.files.keys().filter_map(|path| destination(&self.formula, path));
+        !places.any(|place| is_within(&place, STATES) || is_within(&place, CONFIG))
     }
 
     /// The files that get a `salt://` URL.
@@ -90,6 +101,8 @@ pub fn destination(formula: &Formula, path: &str) -> Option<String> {
         Some(format!("{PILLAR}/{}.sls.orig", formula.key()))
     } else if is_doc && is_at_top {
         Some(format!("{DOCS}/{path}"))
+    } else if formula.is_config() && !top.starts_with('_') {
+        is_state.then(|| format!("{CONFIG}/{path}"))
     } else {
         is_state.then(|| format!("{STATES}/{path}"))
     }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-/// In a package's folder: its file root, its pillar root, and what is only for reading.
+/// In a package's folder: its file root, its pillar root, what is only for reading, and what
+/// Salt's config folder links to.
 pub const STATES: &str = "salt";
 pub const PILLAR: &str = "pillar";
 pub const DOCS: &str = "doc";
+pub const CONFIG: &str = "conf";
 
 #[derive(Clone, Debug)]
 pub struct Paths {
@@ -31,6 +33,14 @@ impl Paths {
 
     pub fn packages(&self) -> PathBuf {
         self.store().join("packages")
+    }
+
+    pub fn history(&self) -> PathBuf {
+        self.store().join("history")
+    }
+
+    pub fn pending_links(&self) -> PathBuf {
+        self.store().join("pending-links.json")
     }
 
     pub fn saved_edits(&self) -> PathBuf {

@@ -5,18 +5,19 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::ModuleKind;
+use serde_json::{Value as Json, json};
 
+use crate::arrival::Arrival;
 use crate::change::{is_file, select};
 use crate::consent::Powers;
 use crate::formula::Formula;
 use crate::generation::Installed;
-use crate::package::Package;
 use crate::paths::Paths;
 use crate::record::{Record, Source};
 use crate::repo::builtin;
-use crate::repo::index::{Index, Verified};
+use crate::repo::index::{Entry, Index, Verified};
 use crate::repo::list::Repo;
-use crate::{FormulaFiles, Spm, archive, counted, disk, store};
+use crate::{FormulaFiles, Spm, archive, counted};
 
 /// The last verified index of each repository in order, or `None` for one never fetched.
 fn cached_indexes(
@@ -58,50 +59,56 @@ pub fn provider(
 
 impl Spm<'_> {
     pub fn list(&self) -> Result<()> {
-        let records = store::records(&Installed::open(&self.paths)?)?;
+        let records = self.records(&Installed::open(&self.paths)?)?;
+        let records = select(&records, &[])?;
         let row = |Record { formula, source, .. }: &Record| {
-            [
-                formula.name.clone(),
-                formula.full_version(),
-                source.repo_name().unwrap_or("(unsigned file)").into(),
-            ]
+            let source = match source {
+                Source::UnsignedRepo { name, .. } => format!("{name} (unsigned)"),
+                Source::Adopted => "(adopted, unverified)".into(),
+                other => other.repo_name().unwrap_or("(unsigned file)").into(),
+            };
+            [formula.name.clone(), formula.full_version(), source]
         };
-        self.print_table(&select(&records, &[])?.into_iter().map(row).collect::<Vec<_>>());
+        let rows: Vec<_> = records.iter().copied().map(row).collect();
+        self.console.report(&table(&rows), records.into_iter().map(Record::to_json).collect());
         Ok(())
     }
 
     /// `info` of each installed package.
     pub fn list_details(&self) -> Result<()> {
-        for record in select(&store::records(&Installed::open(&self.paths)?)?, &[])? {
-            self.info(&record.formula.name)?;
-            self.console.print("");
-        }
+        let installed = Installed::open(&self.paths)?;
+        let (records, places) = (self.records(&installed)?, self.places());
+        let members: Vec<_> = records.iter().map(|record| (record, None)).collect();
+        let powers = Powers::new(self.builtins, &places, &members);
+        let all = select(&records, &[])?.into_iter().map(|record| details(record, &powers));
+        let (texts, data): (Vec<_>, Vec<_>) = all.collect::<Result<_>>()?;
+        self.console.report(&texts.join("\n"), data.into());
         Ok(())
     }
 
     /// The latest release of each package with `text` in its name, summary or modules' names.
     pub fn search(&self, text: &str) -> Result<()> {
         let wanted = crate::formula::key(text).to_lowercase();
-        let mut rows = Vec::new();
+        let (mut rows, mut data) = (Vec::new(), Vec::new());
         for (repo, index) in self.indexes()? {
-            for entry in index.latest()? {
-                let formula = &entry.formula;
-                let modules = entry.modules.iter().map(|module| &module.name);
-                if modules
-                    .chain([&formula.name, &formula.summary])
-                    .any(|field| field.to_lowercase().contains(&wanted))
-                {
-                    rows.push([
-                        formula.name.clone(),
-                        formula.full_version(),
-                        repo.clone(),
-                        formula.headline().into(),
-                    ]);
+            for Entry { formula, modules, .. } in index.latest()? {
+                let Formula { name, version, release, summary, .. } = formula;
+                let mut fields = modules.iter().map(|module| &module.name).chain([name, summary]);
+                if fields.any(|field| field.to_lowercase().contains(&wanted)) {
+                    let headline = formula.headline().into();
+                    rows.push([name.clone(), formula.full_version(), repo.clone(), headline]);
+                    data.push(json!({
+                        "name": name,
+                        "version": version,
+                        "release": release,
+                        "summary": summary,
+                        "repository": repo,
+                    }));
                 }
             }
         }
+        self.console.report(&table(&rows), data.into());
         ensure!(!rows.is_empty() || text.is_empty(), "no package matches {text:?}");
-        self.print_table(&rows);
         Ok(())
     }
 
@@ -120,32 +127,26 @@ impl Spm<'_> {
     /// Of an archive, an installed package, or else one on offer.
     pub fn info(&self, word: &str) -> Result<()> {
         let installed = Installed::open(&self.paths)?;
-        let records = store::records(&installed)?;
-        let file = is_file(word).then(|| read_file(word)).transpose()?;
-        let mut packages: Vec<_> =
-            file.iter().map(|(record, package)| (record, Some(package))).collect();
-        packages.extend(records.iter().map(|record| (record, None)));
+        let records = self.records(&installed)?;
+        let read = || Arrival::of_file(word, &archive::load(Path::new(word))?);
+        let file = is_file(word).then(read).transpose()?;
+        let mut members: Vec<_> = file.iter().map(Arrival::member).collect();
+        members.extend(records.iter().map(|record| (record, None)));
         let record = match &file {
-            Some((record, _)) => record,
+            Some(file) => &file.record,
             None => match select(&records, &[word.into()]).as_deref() {
                 Ok([record]) => *record,
                 _ => return self.info_on_offer(word),
             },
         };
-        let mut text = describe(&record.formula)?;
-        writeln!(text, "Source: {}", record.source)?;
-        if let Some(sha256) = &record.sha256 {
-            writeln!(text, "SHA-256: {sha256}")?;
+        let (mut text, mut data) =
+            details(record, &Powers::new(self.builtins, &self.places(), &members))?;
+        if let Some(Arrival { hooks, .. }) = file.as_ref().filter(|file| !file.hooks.is_empty()) {
+            writeln!(text, "Hooks:")?;
+            hooks.iter().try_for_each(|hook| write!(text, "{hook}"))?;
+            data["hooks"] = json!(hooks);
         }
-        if file.is_none() {
-            writeln!(text, "Installed in: {}", record.folder.display())?;
-        }
-        if !record.modules.is_empty() {
-            writeln!(text, "Modules:")?;
-            Powers::new(self.builtins, &self.places(), &packages)
-                .describe(record, None, &mut text)?;
-        }
-        self.console.print(text.trim_end());
+        self.console.report(&text, data);
         Ok(())
     }
 
@@ -154,44 +155,55 @@ impl Spm<'_> {
         let absent = || format!("{name} is not installed, and no repository has it");
         let (repo, index) =
             indexes.iter().find(|(_, index)| index.has(name)).with_context(absent)?;
-        let entry = index.releases(name)?.last().with_context(absent)?;
-        self.console
-            .print(&format!("{}Not installed; available from: {repo}", describe(&entry.formula)?));
+        let releases = index.releases(name)?;
+        let formula = &releases.last().with_context(absent)?.formula;
+        let versions: Vec<_> = releases.iter().map(|entry| entry.formula.full_version()).collect();
+        let (mut text, mut data) = (describe(formula)?, json!(formula));
+        if versions.len() > 1 {
+            writeln!(text, "Releases: {}", versions.join(", "))?;
+        }
+        writeln!(text, "Not installed; available from: {repo}")?;
+        data["installed"] = false.into();
+        data["repository"] = repo.as_str().into();
+        data["releases"] = versions.into();
+        self.console.report(&text, data);
         Ok(())
     }
 
     /// Of an archive or an installed package.
     pub fn files(&self, word: &str) -> Result<()> {
-        if is_file(word) {
-            read_file(word)?.1.files().keys().for_each(|path| self.console.print(path));
-            return Ok(());
-        }
-        let records = store::records(&Installed::open(&self.paths)?)?;
-        for record in select(&records, &[word.into()])? {
-            record
-                .files
-                .keys()
-                .for_each(|path| self.console.print(&record.folder.join(path).to_string_lossy()));
-        }
+        let paths: Vec<String> = if is_file(word) {
+            archive::read(&archive::load(Path::new(word))?, word)?.files().keys().cloned().collect()
+        } else {
+            let records = self.records(&Installed::open(&self.paths)?)?;
+            let record = select(&records, &[word.into()])?[0];
+            record.files.keys().map(|path| record.folder.join(path).display().to_string()).collect()
+        };
+        self.console.report(&paths.join("\n"), paths.into());
         Ok(())
     }
 
     /// Fails if any file of these packages, or of all, is not as it was installed.
     pub fn verify(&self, names: &[String]) -> Result<()> {
         let installed = Installed::open(&self.paths)?;
-        let mut count = 0;
-        for record in select(&store::records(&installed)?, names)? {
+        let (mut text, mut data, mut count) = (String::new(), Vec::new(), 0);
+        for record in select(&self.records(&installed)?, names)? {
             let edits = record.edits()?;
-            self.console.print(&format!(
-                "{}: {}",
-                record.formula,
-                if edits.is_empty() { "ok" } else { "edited" }
-            ));
-            edits.iter().for_each(|(path, edit)| {
-                self.console.print(&format!("  {edit:<7} {}", path.display()))
-            });
+            let verdict = if edits.is_empty() { "ok" } else { "edited" };
+            let doubt =
+                if record.source == Source::Adopted { " (adopted, unverified)" } else { "" };
+            writeln!(text, "{}: {verdict}{doubt}", record.formula)?;
+            let mut listed = Vec::new();
+            for (path, edit) in &edits {
+                writeln!(text, "  {edit:<7} {}", path.display())?;
+                listed.push(json!({ "path": path.to_string_lossy(), "edit": edit }));
+            }
+            let mut package = record.to_json();
+            package["edits"] = listed.into();
+            data.push(package);
             count += edits.len();
         }
+        self.console.report(&text, data.into());
         ensure!(
             count == 0,
             "found {}\nhint: `spm install --force --save-edits NAME` installs a package afresh",
@@ -199,24 +211,42 @@ impl Spm<'_> {
         );
         Ok(())
     }
-
-    pub(crate) fn print_table<const N: usize>(&self, rows: &[[String; N]]) {
-        let widths: [_; N] = std::array::from_fn(|column| {
-            rows.iter().map(|row| row[column].len()).max().unwrap_or(0)
-        });
-        for row in rows {
-            let cells: Vec<_> =
-                row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-            self.console.print(cells.join("  ").trim_end());
-        }
-    }
 }
 
-pub fn read_file(path: &str) -> Result<(Record, Package)> {
-    let bytes = archive::load(Path::new(path))?;
-    let package = archive::read(&bytes, path)?;
-    let source = Source::UnsignedFile { path: std::path::absolute(path)? };
-    Ok((Record::new(&package, source, Some(disk::sha256(&bytes))), package))
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let widths: [_; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// All that `info` tells of a package at hand, as text and as data.
+fn details(record: &Record, powers: &Powers<'_>) -> Result<(String, Json)> {
+    let (mut text, mut data) = (describe(&record.formula)?, record.to_json());
+    for (key, value) in json!(record.formula).as_object().into_iter().flatten() {
+        data[key] = value.clone();
+    }
+    writeln!(text, "Source: {}", record.source)?;
+    if let Some(sha256) = &record.sha256 {
+        writeln!(text, "SHA-256: {sha256}")?;
+    }
+    let is_installed = record.folder != Path::new("");
+    data["installed"] = is_installed.into();
+    if is_installed {
+        writeln!(text, "Installed in: {}", record.folder.display())?;
+        data["folder"] = record.folder.to_string_lossy().into();
+    }
+    let modules = powers.describe(record, None);
+    if !modules.is_empty() {
+        writeln!(text, "Modules:")?;
+    }
+    modules.iter().try_for_each(|module| write!(text, "{module}"))?;
+    data["modules"] = json!(modules);
+    Ok((text, data))
 }
 
 fn describe(formula: &Formula) -> Result<String> {

@@ -11,20 +11,31 @@ use saltern_core::digest::Algorithm;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use crate::contents::Item;
 use crate::disk;
 use crate::formula::Formula;
 use crate::modules::Module;
-use crate::package::Package;
-use crate::paths::STATES;
+use crate::paths::{CONFIG, STATES};
 use crate::repo::builtin;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Source {
-    Repo { name: String, url: String, root: String },
-    UnsignedRepo { name: String, url: String },
+    Repo {
+        name: String,
+        url: String,
+        root: String,
+    },
+    UnsignedRepo {
+        name: String,
+        url: String,
+    },
     Builtin,
-    UnsignedFile { path: PathBuf },
+    UnsignedFile {
+        path: PathBuf,
+    },
+    /// Salt's own spm installed it, and kept no word of where from.
+    Adopted,
 }
 
 impl Source {
@@ -32,8 +43,13 @@ impl Source {
         match self {
             Self::Repo { name, .. } | Self::UnsignedRepo { name, .. } => Some(name),
             Self::Builtin => Some(builtin::NAME),
-            Self::UnsignedFile { .. } => None,
+            Self::UnsignedFile { .. } | Self::Adopted => None,
         }
+    }
+
+    /// Whether anything shows who made its packages.
+    pub fn is_verified(&self) -> bool {
+        matches!(self, Self::Repo { .. } | Self::Builtin)
     }
 
     /// A repository may move, but one with another root is another publisher.
@@ -52,6 +68,7 @@ impl Display for Source {
             Self::UnsignedRepo { name, url } => write!(out, "{name} ({url}, UNSIGNED)"),
             Self::Builtin => write!(out, "{} (part of Saltern)", builtin::NAME),
             Self::UnsignedFile { path } => write!(out, "{} (UNSIGNED)", path.display()),
+            Self::Adopted => write!(out, "Salt's spm (UNVERIFIED)"),
         }
     }
 }
@@ -69,15 +86,26 @@ pub struct Record {
     pub files: BTreeMap<String, FileRecord>,
     #[serde(skip)]
     pub folder: PathBuf,
+    /// It lies where Salt's spm put it, in a folder that holds other packages too.
+    #[serde(skip)]
+    pub shares_folder: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileRecord {
-    sha256: String,
-    is_executable: bool,
+    /// Empty if the file had been edited before it was adopted.
+    pub sha256: String,
+    pub is_executable: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+impl FileRecord {
+    pub fn of(item: &Item) -> Self {
+        Self { sha256: disk::sha256(&item.bytes), is_executable: item.mode & 0o100 != 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Edit {
     Changed,
     Added,
@@ -95,25 +123,6 @@ impl Display for Edit {
 }
 
 impl Record {
-    /// For a package that has no folder yet.
-    pub fn new(package: &Package, source: Source, sha256: Option<String>) -> Self {
-        let files = package.placed_files().map(|(path, file)| {
-            (
-                path,
-                FileRecord { sha256: disk::sha256(&file.bytes), is_executable: file.is_executable },
-            )
-        });
-        Self {
-            formula: package.formula.clone(),
-            modules: package.modules.clone(),
-            source,
-            sha256,
-            is_requested: true,
-            files: files.collect(),
-            folder: PathBuf::new(),
-        }
-    }
-
     /// Beside the folder, so a package whose folder was deleted can still be repaired or removed.
     pub fn path(folder: &Path) -> PathBuf {
         folder.with_added_extension("json")
@@ -126,7 +135,39 @@ impl Record {
 
     /// The `salt://` paths of its files.
     pub fn served_paths(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().filter_map(|path| path.strip_prefix(STATES)?.strip_prefix('/'))
+        self.paths_in(STATES)
+    }
+
+    /// The paths of its files in Salt's config folder.
+    pub fn config_paths(&self) -> impl Iterator<Item = &str> {
+        self.paths_in(CONFIG)
+    }
+
+    pub fn paths_in(&self, root: &'static str) -> impl Iterator<Item = &str> {
+        self.files.keys().filter_map(move |path| path.strip_prefix(root)?.strip_prefix('/'))
+    }
+
+    /// A hash of its files' names, modes and hashes, to stand for an archive that it lacks.
+    pub fn digest_of_files(&self) -> String {
+        let line = |(path, file): (&String, &FileRecord)| {
+            format!("{} {} {path}\n", file.sha256, u8::from(file.is_executable))
+        };
+        disk::sha256(self.files.iter().map(line).collect::<String>().as_bytes())
+    }
+
+    /// How reports name it to programs.
+    pub fn to_json(&self) -> serde_json::Value {
+        let Formula { name, version, release, summary, .. } = &self.formula;
+        serde_json::json!({
+            "name": name,
+            "version": version,
+            "release": release,
+            "summary": summary,
+            "source": self.source,
+            "verified": self.source.is_verified(),
+            "sha256": self.sha256,
+            "requested": self.is_requested,
+        })
     }
 
     /// How the folder differs from what was installed.
@@ -134,6 +175,17 @@ impl Record {
         let mut edits: BTreeMap<_, _> =
             self.files.keys().map(|path| (self.folder.join(path), Edit::Missing)).collect();
         if !self.folder.exists() {
+            return Ok(edits);
+        }
+        if self.shares_folder {
+            for (path, recorded) in &self.files {
+                let path = self.folder.join(path);
+                match path.is_file().then(|| measure(&path)).transpose()? {
+                    Some(found) if found == *recorded => edits.remove(&path),
+                    Some(_) => edits.insert(path, Edit::Changed),
+                    None => None,
+                };
+            }
             return Ok(edits);
         }
         for entry in WalkDir::new(&self.folder).min_depth(1) {

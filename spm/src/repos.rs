@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::repo::index::{self, Verified};
+use crate::repo::index::Verified;
 use crate::repo::list::{self, Repo, Trust};
 use crate::repo::{Client, builtin};
 use crate::store::Store;
-use crate::{Spm, counted};
+use crate::{Spm, counted, disk};
 
 pub fn named<'a>(repos: &'a [Repo], name: &str) -> Result<&'a Repo> {
     (repos.iter().find(|repo| repo.name == name)).with_context(|| {
@@ -71,7 +71,7 @@ impl Spm<'_> {
             "{} defines other repositories too\nhint: take {name} out of that file yourself",
             repo.file.display()
         );
-        index::delete(&repo.file)?;
+        disk::delete(&repo.file)?;
         Verified::forget(&self.paths, repo)?;
         self.console.print(&format!("Removed {name}"));
         Ok(())
@@ -89,7 +89,10 @@ impl Spm<'_> {
             rows.push([repo.name.clone(), repo.settings.url.clone(), trust.into()]);
         }
         rows.push([builtin::NAME.into(), "(part of Saltern)".into(), String::new()]);
-        self.print_table(&rows);
+        let data = rows.iter().map(
+            |[name, url, trust]| serde_json::json!({ "name": name, "url": url, "trust": trust }),
+        );
+        self.console.report(&crate::query::table(&rows), data.collect());
         Ok(())
     }
 

@@ -9,11 +9,10 @@ use saltern_core::permissions::Places;
 use crate::Spm;
 
 /// Salt's keys for where packages land, with their defaults. Here that follows from `root_dir`.
-const FIXED_PATHS: [(&str, &str); 5] = [
+const FIXED_PATHS: [(&str, &str); 4] = [
     ("formula_path", "/srv/spm/salt"),
     ("pillar_path", "/srv/spm/pillar"),
     ("reactor_path", "/srv/spm/reactor"),
-    ("spm_db", "/var/cache/salt/spm/packages.db"),
     ("spm_share_dir", "/usr/share/salt/spm"),
 ];
 
@@ -22,6 +21,8 @@ pub struct Settings {
     /// Starts of paths to leave out of a package.
     pub build_exclude: Vec<String>,
     pub repos_config: PathBuf,
+    /// What Salt's own spm installed.
+    pub stock_database: PathBuf,
 }
 
 impl Settings {
@@ -37,10 +38,10 @@ impl Settings {
              hint: remove it; packages go under root_dir, where the minion and master find them",
             refused.unwrap_or_default()
         );
+        let path = |key, default| config.path(key).unwrap_or_else(|| config.under_root(default));
         Ok(Self {
-            build_dir: config
-                .path("spm_build_dir")
-                .unwrap_or_else(|| config.under_root("/srv/spm_build")),
+            stock_database: path("spm_db", "/var/cache/salt/spm/packages.db"),
+            build_dir: path("spm_build_dir", "/srv/spm_build"),
             build_exclude: config
                 .list("spm_build_exclude")
                 .iter()
@@ -57,10 +58,14 @@ pub fn repos_config(config: &Config) -> PathBuf {
 }
 
 impl Spm<'_> {
+    /// The config of the minion or master beside spm.
+    pub(crate) fn neighbour(&self, role: Role) -> Result<Config> {
+        Ok(Config::load(role, Some(self.config.config_dir()), Default::default())?)
+    }
+
     /// What stands for root here. A config that cannot be read runs no module, and adds nothing.
     pub(crate) fn places(&self) -> Places {
-        let load = |role| Config::load(role, Some(self.config.config_dir()), Default::default());
-        Places::new([Role::Minion, Role::Master].map(load).iter().flatten())
+        Places::new([Role::Minion, Role::Master].map(|role| self.neighbour(role)).iter().flatten())
     }
 
     /// The minion or master has to allow an override to load it, so their word is enough.
@@ -69,9 +74,7 @@ impl Spm<'_> {
             return Ok(true);
         }
         for role in [Role::Minion, Role::Master] {
-            if Config::load(role, Some(self.config.config_dir()), Default::default())?
-                .allows_override(module)
-            {
+            if self.neighbour(role)?.allows_override(module) {
                 return Ok(true);
             }
         }

@@ -1,5 +1,7 @@
 //! The order of package versions.
 
+const PRERELEASE_WORDS: [&str; 7] = ["a", "alpha", "b", "beta", "dev", "pre", "rc"];
+
 /// Compares as versions do: `2.9 < 2.10`, and `1.0rc1 < 1.0 < 1.0.1`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version<'a>(Vec<Part<'a>>);
@@ -24,6 +26,36 @@ impl<'a> Version<'a> {
             Part::Number(digits.len(), digits)
         });
         Self(parts.chain([Part::End]).collect())
+    }
+
+    /// Without the zeros that end its first numbers, so that `2.0.0` equals `2`.
+    pub fn trimmed(mut self) -> Self {
+        let end = self.numbers().len();
+        let zeros = self.0[..end].iter().rev().take_while(|part| **part == Part::Number(0, b""));
+        self.0.drain(end - zeros.count()..end);
+        self
+    }
+
+    /// The numbers before the first word.
+    fn numbers(&self) -> &[Part<'a>] {
+        &self.0[..self.0.iter().take_while(|part| matches!(part, Part::Number(..))).count()]
+    }
+
+    /// As `2.9.1` does with `2.9`.
+    pub fn starts_with(&self, start: &Self) -> bool {
+        self.0.starts_with(&start.0[..start.0.len() - 1])
+    }
+
+    pub fn is_prerelease(&self) -> bool {
+        let is_early = |word: &[u8]| {
+            PRERELEASE_WORDS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word))
+        };
+        self.0.iter().any(|part| matches!(part, Part::Word(word) if is_early(word)))
+    }
+
+    /// As `2rc1` does to `2`.
+    pub fn leads_up_to(&self, last: &Self) -> bool {
+        self.is_prerelease() && !last.is_prerelease() && self.numbers() == last.numbers()
     }
 }
 

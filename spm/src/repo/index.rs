@@ -5,7 +5,6 @@
 //! takes about as long with 20,000 releases as with 20.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -220,17 +219,12 @@ impl Verified {
         }
         bytes.push(b'\n');
         disk::replace(&Self::path(paths, repo, "index"), &bytes, disk::PUBLIC)?;
-        delete(&Self::path(paths, repo, "json"))
+        disk::delete(&Self::path(paths, repo, "json"))
     }
 
     pub fn forget(paths: &Paths, repo: &Repo) -> Result<()> {
         ["json", "index"]
             .iter()
-            .try_for_each(|extension| delete(&Self::path(paths, repo, extension)))
+            .try_for_each(|extension| disk::delete(&Self::path(paths, repo, extension)))
     }
-}
-
-pub fn delete(path: &Path) -> Result<()> {
-    let deleted = disk::if_present(fs::remove_file(path));
-    deleted.map(drop).with_context(|| format!("cannot delete {}", path.display()))
 }

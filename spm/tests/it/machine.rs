@@ -1,17 +1,26 @@
 //! A machine with its own `root_dir`, and things to install on it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::PathBuf;
 
 use saltern_core::ModuleKind;
 use saltern_core::config::{Config, Role};
 use saltern_core::manifest::{self, Builtin};
-use saltern_spm::{Allow, Builtins, Console, Install, Installed, Spm};
+use saltern_spm::{Allow, Builtins, Console, Install, Installed, Publish, Spm, Task, Trust};
 use wasm_encoder::{Component, ComponentExportKind, ComponentExportSection, CustomSection};
 
-pub const YES: Allow =
-    Allow { without_asking: true, unsigned: true, saving_edits: false, new_permissions: false };
+pub const YES: Allow = Allow {
+    without_asking: true,
+    only_showing: false,
+    unsigned: true,
+    saving_edits: false,
+    new_permissions: false,
+    config: false,
+    hooks: false,
+    skipping_hooks: false,
+    other_os: false,
+};
 
 pub const BUILTINS: Builtins = Builtins {
     modules: &[Builtin {
@@ -22,12 +31,21 @@ pub const BUILTINS: Builtins = Builtins {
     }],
     is_native_module: |name| name == "pillar",
     formulas: &[],
+    salt_version: "3008.2",
+    os_family: |_| Ok("Debian".into()),
+    // The components here have no code. The cases link real ones, and run hooks.
+    link: |_, _| Ok(()),
+    run_hook: |_, _| anyhow::bail!("no states can be applied here"),
 };
 
 pub struct Machine {
     folder: tempfile::TempDir,
     pub config: Config,
     pub said: RefCell<String>,
+    /// The data of the last report.
+    pub reported: RefCell<serde_json::Value>,
+    /// How many more questions get a yes.
+    pub yeses: Cell<usize>,
 }
 
 impl Console for Machine {
@@ -39,8 +57,14 @@ impl Console for Machine {
         self.print(text);
     }
 
-    fn confirm(&self, _: &str) -> bool {
-        false
+    fn report(&self, text: &str, data: serde_json::Value) {
+        self.print(text.trim_end());
+        self.reported.replace(data);
+    }
+
+    fn confirm(&self, question: &str) -> bool {
+        self.print(question);
+        self.yeses.replace(self.yeses.get().saturating_sub(1)) > 0
     }
 }
 
@@ -51,7 +75,8 @@ impl Machine {
         let minion = format!("root_dir: {}/root\n{settings}", folder.path().display());
         fs::write(folder.path().join("minion"), minion).unwrap();
         let config = Config::load(Role::Spm, Some(folder.path()), Default::default()).unwrap();
-        Self { folder, config, said: RefCell::default() }
+        let (said, reported, yeses) = Default::default();
+        Self { folder, config, said, reported, yeses }
     }
 
     pub fn spm(&self) -> Spm<'_> {
@@ -85,6 +110,32 @@ impl Machine {
         }
         let built = self.spm().build(source.path(), Some(&self.path("repo")));
         built.map(|path| path.display().to_string()).map_err(|error| format!("{error:#}"))
+    }
+
+    /// Builds a package with one state, and with `keys` in its FORMULA.
+    pub fn package(&self, name: &str, version: &str, keys: &str) -> String {
+        let (formula, state) = (formula(name, version) + keys, format!("{name}/init.sls"));
+        let files = [("FORMULA", formula.as_bytes()), (&state, version.as_bytes())];
+        self.build(name, version, &files).unwrap()
+    }
+
+    /// Signs `repo/`, and trusts it as `team`.
+    pub fn publish(&self) {
+        let (folder, task) = (&self.path("repo"), Task::Index { force: false });
+        let publish = Publish { folder, task, keys: None, root_key: None, valid_for: "90d" };
+        let root = self.spm().publish(&publish).unwrap();
+        let url = format!("file://{}", folder.display());
+        self.spm().add_repo("team", &url, Trust::Root(&root)).unwrap();
+    }
+
+    /// The installed packages, as `a 1, b 2`.
+    pub fn listed(&self) -> String {
+        self.spm().list().unwrap();
+        let packages = self.reported.take();
+        let word = |package: &serde_json::Value| {
+            format!("{} {}", package["name"], package["version"]).replace('"', "")
+        };
+        packages.as_array().unwrap().iter().map(word).collect::<Vec<_>>().join(", ")
     }
 
     pub fn install(&self, package: &str, allow: Allow) -> Result<(), String> {

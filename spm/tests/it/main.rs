@@ -4,3 +4,5 @@ mod archives;
 mod generations;
 mod machine;
 mod modules;
+mod repositories;
+mod resolution;

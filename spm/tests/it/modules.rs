@@ -1,5 +1,5 @@
-use saltern_core::ModuleKind::{Execution, State};
-use saltern_spm::{Allow, Publish};
+use saltern_core::ModuleKind::{self, Execution, State};
+use saltern_spm::Allow;
 
 use crate::machine::{Machine, YES, assert_refused, component, formula};
 
@@ -105,8 +105,21 @@ fn yes_does_not_agree_to_wider_permissions() {
     install("1", "read: [/etc/a, /etc/b]", YES).unwrap();
     install("2", "read: [/etc/a]", YES).unwrap();
     assert_refused(install("3", "read: [/etc/a, /etc/c]", YES), "--allow-new-permissions");
-    assert!(machine.said.take().contains("    read /etc/a\n    read /etc/c  NEW\n"));
+    let said = machine.said.take();
+    assert!(said.contains("    read /etc/a\n    no longer: read /etc/b\n"), "{said}");
+    assert!(said.contains("    read /etc/a\n    read /etc/c  NEW\n"), "{said}");
     install("3", "read: [/etc/a, /etc/c]", Allow { new_permissions: true, ..YES }).unwrap();
+
+    // At the prompt, they are a question of their own.
+    let asking = Allow { without_asking: false, ..YES };
+    machine.yeses.set(1);
+    assert_refused(install("4", "read: [/etc/d]", asking), "--allow-new-permissions");
+    assert_eq!(machine.listed(), "a 3");
+    machine.yeses.set(2);
+    install("4", "read: [/etc/d]", asking).unwrap();
+
+    let rollback = machine.spm().rollback(YES).map_err(|error| error.to_string());
+    assert_refused(rollback, "--allow-new-permissions");
 }
 
 #[test]
@@ -116,10 +129,8 @@ fn yes_does_not_agree_to_the_module_of_a_new_dependency() {
     project(&machine, "b", "1", &component("b", &[Execution], "write: [/etc]"));
     let needs_b = formula("a", "2") + "dependencies: b";
     let newer = machine.build("a", "2", &[("a/init.sls", b""), ("FORMULA", needs_b.as_bytes())]);
-    let (newer, folder) = (newer.unwrap(), &machine.path("repo"));
-    let publish = Publish { folder, keys: None, valid_for: "1d", force: false };
-    let root = machine.spm().create_repo(&publish).unwrap();
-    machine.spm().add_repo("team", &format!("file://{}", folder.display()), &root).unwrap();
+    let newer = newer.unwrap();
+    machine.publish();
     assert_refused(machine.install(&newer, YES), "--allow-new-permissions");
     machine.install(&newer, Allow { new_permissions: true, ..YES }).unwrap();
 }
@@ -128,14 +139,31 @@ fn yes_does_not_agree_to_the_module_of_a_new_dependency() {
 fn the_minion_can_tell_which_package_has_a_module() {
     let machine = Machine::new("");
     project(&machine, "checks", "1", &component("disk", &[Execution], ""));
-    let folder = &machine.path("repo");
-    let root = machine
-        .spm()
-        .create_repo(&Publish { folder, keys: None, valid_for: "1d", force: false })
-        .unwrap();
-    machine.spm().add_repo("team", &format!("file://{}", folder.display()), &root).unwrap();
+    machine.publish();
     let provider = |kind, module| saltern_spm::provider(&machine.minion(), &[], kind, module);
     assert_eq!(provider(Execution, "disk").as_deref(), Some("checks"));
     assert_eq!(provider(State, "disk"), None);
     assert_eq!(provider(Execution, "checks"), None);
+}
+
+#[test]
+fn the_prompt_shows_every_kind_of_module_and_what_is_for_the_master() {
+    let machine = Machine::new("");
+    let wasm = component("kit", &ModuleKind::ALL, "read: [/etc/kit]");
+    let files: [(_, &[u8]); _] = [
+        ("dist/kit.wasm", &wasm),
+        ("kit/init.sls", b""),
+        ("kit/orch/deploy.sls", b""),
+        ("kit/reactor/start.sls", b""),
+        ("pillar.example", b""),
+    ];
+    machine.install(&machine.build("kit", "1", &files).unwrap(), YES).unwrap();
+    let said = machine.said.take();
+    for kind in ModuleKind::ALL {
+        assert!(said.contains(&format!("{} module kit may:\n    read /etc/kit\n", kind.name())));
+        assert!(machine.installed().file_roots[0].join(kind.folder()).join("kit.wasm").exists());
+    }
+    let for_the_master = "    runner module kit\n    orchestration salt://kit/orch/deploy.sls\n    \
+                          reactor salt://kit/reactor/start.sls\n    pillar example kit.sls.orig\n";
+    assert!(said.contains(for_the_master) && said.contains("with the master's"), "{said}");
 }

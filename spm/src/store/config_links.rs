@@ -1,0 +1,80 @@
+//! The files of `-conf` packages. They stay in the package's folder, where edits are noticed like
+//! any other, and Salt's config folder gets a link to each.
+//!
+//! The links cannot change with the generation, so a note lists those to see to, and stays until
+//! that is done.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::disk;
+use crate::generation::Generation;
+use crate::paths::{CONFIG, Paths};
+use crate::record::Record;
+
+#[derive(Serialize, Deserialize)]
+struct Pending {
+    config_dir: PathBuf,
+    /// The config files of each package folder that comes or goes.
+    folders: BTreeMap<String, Vec<String>>,
+}
+
+/// Whether spm may put a link here: there is nothing, or a link of its own.
+pub fn is_free(paths: &Paths, place: &Path) -> bool {
+    match place.read_link() {
+        Ok(target) => target.starts_with(paths.packages()),
+        Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+    }
+}
+
+/// Takes each package that comes or goes, with the name of its folder.
+pub(super) fn prepare<'a>(
+    paths: &Paths,
+    config_dir: &Path,
+    changing: impl Iterator<Item = (&'a Record, String)>,
+) -> Result<()> {
+    let listed =
+        changing.map(|(record, name)| (name, record.config_paths().map(Into::into).collect()));
+    let mut pending = Pending { config_dir: config_dir.into(), folders: listed.collect() };
+    pending.folders.retain(|_, files| !files.is_empty());
+    if pending.folders.is_empty() { Ok(()) } else { disk::save(&paths.pending_links(), &pending) }
+}
+
+pub(super) fn finish(paths: &Paths, current: &Generation) -> Result<()> {
+    let Some(pending) = disk::load::<Pending>(&paths.pending_links())? else { return Ok(()) };
+    let (present, gone): (Vec<_>, Vec<_>) =
+        pending.folders.iter().partition(|(name, _)| current.folders.contains(name));
+    // New links first, so that a file of both the old and the new version is never absent.
+    for (is_present, folders) in [(true, present), (false, gone)] {
+        for (name, file) in
+            folders.iter().flat_map(|(name, files)| files.iter().map(move |file| (name, file)))
+        {
+            let target = paths.packages().join(name).join(CONFIG).join(file);
+            let place = pending.config_dir.join(file);
+            let is_linked = place.read_link().is_ok_and(|found| found == target);
+            if is_present && !is_linked && is_free(paths, &place) {
+                link(&target, &place)
+                    .with_context(|| format!("cannot write {}", place.display()))?;
+            } else if !is_present && is_linked {
+                disk::delete(&place)?;
+                place.parent().map(disk::sync).transpose()?;
+            }
+        }
+    }
+    disk::delete(&paths.pending_links())
+}
+
+fn link(target: &Path, place: &Path) -> Result<()> {
+    let folder = place.parent().context("it is in no folder")?;
+    disk::create_folder(folder)?;
+    let next = folder.join(".spm-next");
+    disk::if_present(fs::remove_file(&next))?;
+    symlink(target, &next)?;
+    fs::rename(&next, place)?;
+    Ok(disk::sync(folder)?)
+}
