@@ -40,10 +40,16 @@ pub struct Keys {
     _lock: File,
 }
 
-/// The version last signed in each repository's folder, kept where its web server cannot write.
+/// The index last signed in each repository's folder, kept where its web server cannot write.
 #[derive(Default, Serialize, Deserialize)]
 struct Signings {
-    versions: BTreeMap<String, NonZeroU64>,
+    folders: BTreeMap<String, Signing>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Signing {
+    pub version: NonZeroU64,
+    pub sha256: String,
 }
 
 impl Keys {
@@ -190,13 +196,13 @@ impl Keys {
         sign(role, &self.root, &self.path(T::TYPE)).await
     }
 
-    pub fn last_signed(&self, repository: &Path) -> Result<Option<NonZeroU64>> {
-        Ok(self.signings()?.versions.remove(&*repository.to_string_lossy()))
+    pub fn last_signed(&self, repository: &Path) -> Result<Option<Signing>> {
+        Ok(self.signings()?.folders.remove(&*repository.to_string_lossy()))
     }
 
-    pub fn record_signing(&self, repository: &Path, version: NonZeroU64) -> Result<()> {
+    pub fn record_signing(&self, repository: &Path, signing: Signing) -> Result<()> {
         let mut signings = self.signings()?;
-        signings.versions.insert(repository.to_string_lossy().into(), version);
+        signings.folders.insert(repository.to_string_lossy().into(), signing);
         disk::save(&self.folder.join(SIGNINGS_FILE), &signings)
     }
 

@@ -23,6 +23,7 @@ use std::sync::OnceLock;
 pub use client::Client;
 pub use download::download;
 pub use publish::{Publish, Task};
+pub use unsigned::formula_as_text;
 
 use anyhow::Result;
 use tokio::runtime::{Builder, Runtime};

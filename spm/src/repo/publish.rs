@@ -12,7 +12,7 @@ use tough::schema::{Metafile, Role, Signed, Snapshot, Targets, Timestamp};
 
 use super::expiry::{self, Term};
 use super::index::Index;
-use super::keys::{Keys, SPEC_VERSION};
+use super::keys::{Keys, SPEC_VERSION, Signing};
 use super::{FIRST_ROOT, METADATA, NEVER_SIGNED, listing, root_name, unsigned};
 use crate::{Spm, counted, disk};
 
@@ -70,17 +70,17 @@ impl Spm<'_> {
             Task::Index { force } => listing::targets(folder, old.as_ref(), force)?,
             Task::Renew | Task::Rotate { .. } => {
                 let old = old.context(NEVER_SIGNED)?;
-                ensure!(
-                    old_version >= last_signed,
-                    "its index is older than the last that these keys signed\n\
-                     hint: check the archives, then sign with `spm create_repo`"
-                );
+                if let Some(last) = &last_signed {
+                    check_is_own(folder, &old, last, request.task)?;
+                }
                 old.targets
             }
         };
 
         // Following the clock keeps the version rising even if the folder is made anew.
-        let last = old_version.max(old_timestamp.map(|old| old.version)).max(last_signed);
+        let last = old_version
+            .max(old_timestamp.map(|old| old.version))
+            .max(last_signed.map(|last| last.version));
         let next = last.unwrap_or(NonZeroU64::MIN).saturating_add(1);
         let version = next.max(u64::try_from(Time::now().as_millisecond())?.try_into()?);
         let targets = Targets {
@@ -94,8 +94,8 @@ impl Spm<'_> {
         };
         self.update_root(&mut keys, request.task, expires).await?;
         let count = targets.targets.len();
-        write_metadata(folder, &keys, targets).await?;
-        if let Err(error) = keys.record_signing(folder, version) {
+        let signing = write_metadata(folder, &keys, targets).await?;
+        if let Err(error) = keys.record_signing(folder, signing) {
             self.console.note(&format!("warning: {error:#}"));
         }
 
@@ -220,8 +220,24 @@ fn previous<T: Role + DeserializeOwned>(
     Ok(genuine.map(|signed| signed.signed))
 }
 
+/// Another copy of the keys may have signed a later index. That will do for a renewal, but not for
+/// a rotation, whose reason may be that the copy is a thief's.
+fn check_is_own(folder: &Path, old: &Targets, last: &Signing, task: Task) -> Result<()> {
+    let hint = "hint: check the archives, then sign with `spm create_repo`";
+    ensure!(
+        old.version >= last.version,
+        "its index is older than the last that these keys signed\n{hint}"
+    );
+    let served = disk::read(&folder.join(METADATA).join(old.filename(false)))?;
+    ensure!(
+        task == Task::Renew || disk::sha256(&served) == last.sha256,
+        "its index was signed with another copy of these keys\n{hint}"
+    );
+    Ok(())
+}
+
 /// All is signed before anything is written, and the timestamp, which clients start from, is last.
-async fn write_metadata(folder: &Path, keys: &Keys, targets: Targets) -> Result<()> {
+async fn write_metadata(folder: &Path, keys: &Keys, targets: Targets) -> Result<Signing> {
     let (version, expires) = (targets.version, targets.expires);
     let for_salt = unsigned::write(Index::of_targets(&targets)?.latest()?.into_iter())?;
     let targets = keys.sign(targets).await?;
@@ -238,7 +254,8 @@ async fn write_metadata(folder: &Path, keys: &Keys, targets: Targets) -> Result<
     for (name, bytes) in roots.chain([file(&targets), file(&snapshot), file(&timestamp)]) {
         disk::replace(&folder.join(METADATA).join(name), bytes, disk::PUBLIC)?;
     }
-    disk::replace(&folder.join(unsigned::FILE_NAME), for_salt.as_bytes(), disk::PUBLIC)
+    disk::replace(&folder.join(unsigned::FILE_NAME), for_salt.as_bytes(), disk::PUBLIC)?;
+    Ok(Signing { version, sha256: hex::encode(targets.sha256()) })
 }
 
 fn file<T: Role + serde::Serialize>(role: &SignedRole<T>) -> (String, &Vec<u8>) {

@@ -90,7 +90,7 @@ impl Transport {
         let response = tokio::time::timeout(self.patience, request.send()).await;
         let response = response
             .map_err(|_| failure(url, false, format!("no answer in {:?}", self.patience)))?
-            .map_err(|error| failure(url, false, error.without_url()))?;
+            .map_err(|error| failure(url, false, in_plain_words(error)))?;
         let status = response.status();
         let hint = match status {
             _ if status.is_success() => return Ok(response),
@@ -143,6 +143,18 @@ impl Body {
             chunk,
             if self.owed == 0 { Self::new(self.response, self.patience) } else { self },
         )))
+    }
+}
+
+/// Without the URL, which after a redirect may hold a token.
+fn in_plain_words(error: reqwest::Error) -> Cause {
+    let is_of_proxy = |cause: &(dyn Error + 'static)| cause.to_string().starts_with("tunnel error");
+    if error.is_redirect() {
+        "it redirects without end, or to a URL that is less safe".into()
+    } else if anyhow::Chain::new(&error).any(is_of_proxy) {
+        "the proxy made no connection to it\nhint: check https_proxy, and any login in it".into()
+    } else {
+        error.without_url().into()
     }
 }
 

@@ -51,18 +51,23 @@ pub fn describes(listed: &Formula, found: &Formula) -> bool {
         && is_alike(&listed.release, &found.release)
 }
 
-/// For Salt's spm to install from a repository of ours. It takes lists only as text with commas.
+/// For Salt's spm to install from a repository of ours.
 pub fn write<'a>(latest: impl Iterator<Item = &'a Entry>) -> Result<String> {
     let mut listed = BTreeMap::new();
     for Entry { formula, .. } in latest {
-        let mut info: BTreeMap<String, serde_json::Value> =
-            serde_json::from_value(serde_json::to_value(formula)?)?;
-        for value in info.values_mut() {
-            if let Ok(names) = Vec::<String>::deserialize(&*value) {
-                *value = names.join(", ").into();
-            }
-        }
+        let info = formula_as_text(formula)?;
         listed.insert(&formula.name, Listed { filename: formula.archive_name(), info });
     }
     Ok(serde_yaml::to_string(&listed)?)
+}
+
+/// A FORMULA's keys as Salt's spm wants them: each is text, with commas between a list's names.
+pub fn formula_as_text(formula: &Formula) -> Result<BTreeMap<String, String>> {
+    let keys: BTreeMap<String, serde_json::Value> =
+        serde_json::from_value(serde_json::to_value(formula)?)?;
+    let text = |value: serde_json::Value| match Vec::<String>::deserialize(&value) {
+        Ok(names) => Ok(names.join(", ")),
+        Err(_) => String::deserialize(value),
+    };
+    keys.into_iter().map(|(key, value)| Ok((key, text(value)?))).collect()
 }

@@ -69,6 +69,28 @@ fn a_bad_archive_installs_nothing() {
 }
 
 #[test]
+fn a_bomb_after_the_last_file_is_not_unpacked() {
+    let mut zeros = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    std::io::Write::write_all(&mut zeros, &vec![0; 1 << 20]).unwrap();
+    let bomb = zeros.finish().unwrap().repeat(10_000);
+    let bytes = [archive(&[("web/web/init.sls", Regular, "")], None), bomb].concat();
+    assert_refused(install(&Machine::new(""), &bytes), "goes on after its last file");
+}
+
+#[test]
+fn links_that_multiply_are_refused() {
+    let machine = Machine::new("");
+    // Each folder has five links to the one before.
+    let names: Vec<_> = (1..8)
+        .flat_map(|depth| (0..5).map(move |n| (depth, n)))
+        .map(|(depth, n)| (format!("web/web/{depth}/{n}"), format!("../{}", depth - 1)))
+        .collect();
+    let mut members = vec![("web/web/0/init.sls", Regular, "")];
+    members.extend(names.iter().map(|(link, target)| (&**link, Symlink, &**target)));
+    assert_refused(install(&machine, &archive(&members, None)), "more than 20000 files");
+}
+
+#[test]
 fn links_become_copies_and_modes_become_plain() {
     let machine = Machine::new("");
     let members = [
