@@ -1,8 +1,0 @@
-//! `salt-cp`.
-
-use std::ffi::OsString;
-use std::process::ExitCode;
-
-pub fn main(_arguments: Vec<OsString>) -> ExitCode {
-    ExitCode::FAILURE
-}
