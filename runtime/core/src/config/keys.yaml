@@ -220,7 +220,7 @@ inert:
   master_failback: false
   master_failback_interval: 0
   verify_master_pubkey_sign: false
-  sign_pub_messages: false
+  sign_pub_messages: true
   always_verify_signature: false
   master_sign_key_name: master_sign
   syndic_finger: ''
