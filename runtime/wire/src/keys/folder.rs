@@ -12,6 +12,9 @@ const MAX_ID_BYTES: usize = 255;
 /// Holds a file for each key that has used direct delivery.
 const PINS: &str = "minions_direct";
 const PIN_FORMAT: u32 = 1;
+/// Holds a file for each key that is being removed under `salt-key --rotate-aes-key`.
+const ROTATIONS: &str = "minions_rotation";
+const ROTATION_FORMAT: u32 = 1;
 const AUTOSIGN: &str = "minions_autosign";
 
 /// Whether an id can be a file's name, and be printed, without harm.
@@ -166,6 +169,19 @@ impl KeyFolder {
                 .is_none_or(|digest| digest == hex::encode(key)),
             Err(_) => true,
         }
+    }
+
+    /// Overrides `rotate_aes_key` for the removal of an id's key, until it is cleared with `None`.
+    pub fn set_rotation(&self, id: &str, rotates: Option<bool>) -> Result<(), Diagnostic> {
+        let path = self.file(ROTATIONS, id)?;
+        let Some(rotates) = rotates else { return files::remove(&path).map(drop) };
+        files::make_folder(&self.root.join(ROTATIONS))?;
+        files::write(&path, format!("{ROTATION_FORMAT} {rotates}\n").as_bytes())
+    }
+
+    pub(crate) fn rotation(&self, id: &str) -> Option<bool> {
+        let line = files::read(&self.file(ROTATIONS, id).ok()?).ok()??;
+        line.trim().strip_prefix(&format!("{ROTATION_FORMAT} "))?.parse().ok()
     }
 
     /// The folders in which a change alters who may sign in, and how.

@@ -179,7 +179,7 @@ impl Keeper {
             Err(Withheld::Pinned) => {
                 self.warn(&format!(
                     "refused a stock sign-in of {id}, whose key is pinned to direct delivery; if \
-                     it runs stock Salt again, delete minions_direct/{id} in the pki folder"
+                     it runs stock Salt again, run `salt-key --unpin {id}`"
                 ));
                 return Ok(None);
             }

@@ -147,7 +147,8 @@ impl Registry {
             self.outbox.post(Task::Notice(Notice::Disconnected(id.into())));
             self.add_waiter(id, link.connection.clone(), minion.key);
         }
-        if self.rotates_fleet_key && minion.fleet_generation == Some(self.fleet.generation) {
+        let rotates = self.folder.rotation(id).unwrap_or(self.rotates_fleet_key);
+        if rotates && minion.fleet_generation == Some(self.fleet.generation) {
             tracing::info!("making a new fleet key, as {id} had the old one");
             self.fleet = Fleet::new(self.fleet.generation + 1);
         }

@@ -125,24 +125,27 @@ impl Keys<'_> {
             preserved::replace(self.config, &ids)?;
         }
         let mut status = ExitCode::SUCCESS;
-        shown.retain(|key| {
-            let outcome = self.apply(act, key);
+        let mut changed: Vec<_> = shown.iter().collect();
+        changed.retain(|key| {
+            let outcome = self.apply(act, key, flags.rotate_aes_key);
             let context = || format!("the key for minion {} was not {}", key.id, act.participle());
             outcome.with_context(context).map_err(|error| status = complain(&error)).is_ok()
         });
-        let told = self.tell_master(act, &shown);
-        for key in &shown {
+        let told = self.tell_master(act, &changed);
+        for key in changed {
             say(&format!("Key for minion {} {}.", key.id, act.participle()));
         }
+        shown.iter().try_for_each(|key| self.folder.set_rotation(&key.id, None))?;
         told.context("the keys have changed, but the master could not be told").map(|()| status)
     }
 
-    fn apply(&self, act: Act, key: &Shown) -> Result<()> {
+    fn apply(&self, act: Act, key: &Shown, rotates: Option<bool>) -> Result<()> {
         let Shown { state, id, pem } = key;
         ensure!(
             self.folder.read(*state, id)?.as_ref() == Some(pem),
             "it changed after it was listed\nhint: check its fingerprint with salt-key -f"
         );
+        self.folder.set_rotation(id, rotates)?;
         match act {
             Act::Accept => {
                 pem.as_str().parse::<PublicKey>()?;
@@ -166,7 +169,7 @@ impl Keys<'_> {
         Ok(())
     }
 
-    fn tell_master(&self, act: Act, changed: &[Shown]) -> Result<()> {
+    fn tell_master(&self, act: Act, changed: &[&Shown]) -> Result<()> {
         let client = match Client::connect(self.config) {
             Err(error) if error.is::<MasterDown>() => return Ok(()),
             client => client?,

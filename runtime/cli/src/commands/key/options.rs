@@ -131,7 +131,7 @@ pub struct Change {
     /// Whether to replace the key of broadcast jobs if a minion that has it is removed
     #[arg(long, value_name = "True|False")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    rotate_aes_key: Option<bool>,
+    pub rotate_aes_key: Option<bool>,
 }
 
 #[derive(clap::Args)]
@@ -170,7 +170,6 @@ impl Options {
             "user" => self.user.as_ref(),
             "keysize" => self.generate.keysize,
             "preserve_minions" => self.change.preserve_minions,
-            "rotate_aes_key" => self.change.rotate_aes_key,
         };
         settings.extend(self.output.settings());
         settings.extend(self.log.settings());
