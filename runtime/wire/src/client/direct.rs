@@ -68,7 +68,10 @@ impl Channel {
         match (kind, body) {
             (Kind::Reply, body) => owner.requests.answer(number, body.map_err(CallError::failed)),
             (Kind::Refusal, reason) => {
-                owner.requests.answer(number, Err(CallError::failed(reason.unwrap_or_default())));
+                let reason = reason.unwrap_or_default();
+                let error =
+                    reason.get("denied").map_or(CallError::failed(&reason), CallError::denied);
+                owner.requests.answer(number, Err(error));
             }
             (Kind::Job, Ok(Value::Map(job))) => return owner.take_job(job),
             // The master learns that the job is lost when the minion signs in again.

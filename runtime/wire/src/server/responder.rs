@@ -50,10 +50,15 @@ impl Responder {
     /// Our minion gets the reason as an error. A stock one gets an empty mapping, or a pillar that
     /// has the reason under `_errors`.
     pub fn refuse(mut self, reason: impl ToString) {
-        self.answer(Err(reason.to_string()));
+        self.answer(Err(reason.to_string().into()));
     }
 
-    fn answer(&mut self, answer: Result<Value, String>) {
+    /// As [`Self::refuse`], for what is not worth asking again: our minion's error is `Denied`.
+    pub fn deny(mut self, reason: impl ToString) {
+        self.answer(Err(map! { "denied" => reason.to_string() }.into()));
+    }
+
+    fn answer(&mut self, answer: Result<Value, Value>) {
         let Some(way) = self.way.take() else { return };
         self.connection.unanswered.fetch_sub(1, Ordering::Relaxed);
         match way {
@@ -67,16 +72,15 @@ impl Responder {
         }
     }
 
-    fn answer_direct(&self, link: &Arc<Link>, number: u64, answer: Result<Value, String>) {
+    fn answer_direct(&self, link: &Arc<Link>, number: u64, answer: Result<Value, Value>) {
         let outbox = &self.shared.outbox;
         if !self.shared.registry().accepts(&link.peer.id, &link.key) {
             return self.shared.registry().end_link(link, Some(Hint::Revoked));
         }
-        let refuse =
-            |why: String| link.send(outbox, Kind::Refusal, number, &codec::encode(&why.into()));
+        let refuse = |why: Value| link.send(outbox, Kind::Refusal, number, &codec::encode(&why));
         match answer.map(|value| codec::encode(&value)) {
             Ok(packed) if packed.len() > MAX_BODY_BYTES => {
-                refuse(codec::Error::TooLarge.to_string())
+                refuse(codec::Error::TooLarge.to_string().into())
             }
             Ok(packed) => link.send(outbox, Kind::Reply, number, &packed),
             Err(reason) => refuse(reason),
@@ -86,7 +90,7 @@ impl Responder {
     fn seal_for_stock(
         &self,
         stock::Context { session, nonce, algorithms, is_pillar }: &stock::Context,
-        answer: Result<Value, String>,
+        answer: Result<Value, Value>,
     ) -> Option<Value> {
         if !is_pillar {
             return Some(salt::seal(&session.key, nonce, &answer.unwrap_or(Map::new().into())));

@@ -1,0 +1,12 @@
+//! A real server on loopback, met by real uplinks and by peers that break the rules.
+
+mod admission;
+mod codec;
+mod direct;
+mod keys;
+mod lab;
+mod peer;
+mod stock;
+mod stock_master;
+mod strangers;
+mod uplink;
