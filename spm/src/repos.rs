@@ -1,6 +1,7 @@
 //! `spm repo` and `update_repo`.
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use crate::repo::index::Verified;
 use crate::repo::list::{self, Repo, Trust};
@@ -42,7 +43,7 @@ impl Spm<'_> {
                     twin.file.display()
                 );
             }
-            return self.refresh(twin);
+            return self.refresh(&[twin]);
         }
         ensure!(!repo.file.exists(), "{} exists\nhint: choose another name", repo.file.display());
         let client = Client::refresh(self, &repo)?;
@@ -53,10 +54,9 @@ impl Spm<'_> {
                  chooses what is installed"
             ));
         }
-        self.console.print(&format!(
-            "Added {name}, with {}",
-            counted(client.index.keys().len(), "package")
-        ));
+        let count = client.index.keys().len();
+        let text = format!("Added {name}, with {}", counted(count, "package"));
+        self.console.report(&text, json!([{ "name": name, "packages": count }]));
         Ok(())
     }
 
@@ -73,7 +73,7 @@ impl Spm<'_> {
         );
         disk::delete(&repo.file)?;
         Verified::forget(&self.paths, repo)?;
-        self.console.print(&format!("Removed {name}"));
+        self.console.report(&format!("Removed {name}"), json!([{ "name": name }]));
         Ok(())
     }
 
@@ -89,9 +89,9 @@ impl Spm<'_> {
             rows.push([repo.name.clone(), repo.settings.url.clone(), trust.into()]);
         }
         rows.push([builtin::NAME.into(), "(part of Saltern)".into(), String::new()]);
-        let data = rows.iter().map(
-            |[name, url, trust]| serde_json::json!({ "name": name, "url": url, "trust": trust }),
-        );
+        let data = rows
+            .iter()
+            .map(|[name, url, trust]| json!({ "name": name, "url": url, "trust": trust }));
         self.console.report(&crate::query::table(&rows), data.collect());
         Ok(())
     }
@@ -100,24 +100,30 @@ impl Spm<'_> {
     pub fn update_repos(&self, only: Option<&str>) -> Result<()> {
         let _store = Store::lock(&self.paths, self.console)?;
         let repos = self.enabled_repos()?;
-        match only {
-            Some(name) if name != builtin::NAME => return self.refresh(named(&repos, name)?),
-            None if !repos.is_empty() => {}
-            _ => {
-                self.console
-                    .note(&format!("Nothing to update: {} is part of Saltern", builtin::NAME));
-                return Ok(());
-            }
+        let chosen: Vec<_> = match only {
+            Some(builtin::NAME) => Vec::new(),
+            Some(name) => vec![named(&repos, name)?],
+            None => repos.iter().collect(),
+        };
+        if chosen.is_empty() {
+            self.console.note(&format!("Nothing to update: {} is part of Saltern", builtin::NAME));
         }
-        let failures = repos.iter().filter_map(|repo| self.refresh(repo).err());
-        let failures: Vec<_> = failures.map(|error| format!("{error:#}")).collect();
-        ensure!(failures.is_empty(), failures.join("\n"));
-        Ok(())
+        self.refresh(&chosen)
     }
 
-    fn refresh(&self, repo: &Repo) -> Result<()> {
-        let count = Client::refresh(self, repo)?.index.keys().len();
-        self.console.print(&format!("Updated {}, with {}", repo.name, counted(count, "package")));
+    fn refresh(&self, repos: &[&Repo]) -> Result<()> {
+        let (mut text, mut data, mut failures) = (String::new(), Vec::new(), Vec::new());
+        for repo in repos {
+            match Client::refresh(self, repo).map(|client| client.index.keys().len()) {
+                Ok(count) => {
+                    text += &format!("Updated {}, with {}\n", repo.name, counted(count, "package"));
+                    data.push(json!({ "name": repo.name, "packages": count }));
+                }
+                Err(error) => failures.push(format!("{error:#}")),
+            }
+        }
+        self.console.report(&text, data.into());
+        ensure!(failures.is_empty(), failures.join("\n"));
         Ok(())
     }
 }

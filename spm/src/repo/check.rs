@@ -46,8 +46,11 @@ impl Spm<'_> {
         );
         let term = verified.term.context("it has no expiry")?;
         ensure!(!term.is_ending(), "its signatures expire on {term}\nhint: run `spm repo renew`");
-        self.console.print(&format!("{}, signed until {term}", counted(entries.len(), "package")));
-        self.console.print(&format!("Root: {pin}"));
+        let count = entries.len();
+        self.console.report(
+            &format!("{}, signed until {term}\nRoot: {pin}", counted(count, "package")),
+            serde_json::json!({ "packages": count, "expires": term.to_string(), "root": pin }),
+        );
         Ok(())
     }
 }

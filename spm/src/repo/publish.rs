@@ -106,7 +106,7 @@ impl Spm<'_> {
             folder.display(),
             Term::new(version, expires.min(keys.root.expires))
         ));
-        self.console.print(&format!("Root: {pin}"));
+        self.console.report(&format!("Root: {pin}"), serde_json::json!({ "root": pin }));
         Ok(pin)
     }
 
