@@ -70,7 +70,9 @@ impl Daemon {
     /// Stores the returns that have come in. The process must then end.
     pub fn stop(self) -> Result<()> {
         let _ = fs::remove_file(local::socket_path(self.0.config()));
-        self.0.jobs.flush()
+        self.0.jobs.flush()?;
+        self.0.server().flush();
+        Ok(())
     }
 }
 

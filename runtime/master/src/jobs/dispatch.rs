@@ -104,7 +104,7 @@ pub fn publish(
 
     send(master, &live, routes.direct, routes.stock);
     if routes.has_unknown {
-        wake_stock_minions(master);
+        wake_stock_minions(master, &live);
     }
     catch_up(master, &routes.held);
     Ok(Published { following: Some(following), minions, missing, offline: routes.offline })
@@ -177,9 +177,11 @@ pub(super) fn ask_stock(master: &Master, ids: Vec<String>, function: &str, argum
     broadcast(master, job, &ids);
 }
 
-/// A stock minion that cannot read a broadcast signs in again. This one is for nobody.
-pub(super) fn wake_stock_minions(master: &Master) {
-    ask_stock(master, Vec::new(), "test.ping", Vec::new());
+/// Asks the held targets a harmless question. Only an answer shows that one is a stock minion, for
+/// which the job itself may be broadcast.
+pub(super) fn wake_stock_minions(master: &Master, live: &Live) {
+    let held = live.change(|watch, _| watch.held());
+    ask_stock(master, held, super::following::FIND_JOB, vec![live.jid.into()]);
 }
 
 /// Sends the minion the jobs that are held for it. It does not block.

@@ -42,7 +42,7 @@ impl Following {
             let now = Instant::now();
             if watch.is_time_to_wake(now) {
                 drop(watch);
-                dispatch::wake_stock_minions(&self.master);
+                dispatch::wake_stock_minions(&self.master, &self.live);
                 watch = lock(&self.live.watch);
             }
             let to_ask = watch.look(now);

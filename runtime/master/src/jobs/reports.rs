@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::Responder;
 
@@ -18,22 +18,28 @@ use crate::requests::answer;
 pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Responder) {
     fields.extend(map! { "cmd" => "_return", "id" => &id });
     let (jid, unbidden) = match (fields["jid"].as_str(), Jid::from_value(&fields["jid"])) {
-        _ if !fields.contains_key("return") => return reply.refuse("the return has no value"),
+        _ if !fields.contains_key("return") => return reply.deny("the return has no value"),
         (Some("nocache"), _) => {
             announce(master, "nocache", &id, &fields);
             return reply.send(Value::Null);
         }
-        (Some("req"), _) => {
+        // A scheduled job with a returner makes up its own jid, which is not taken on trust.
+        (name, _) if name == Some("req") || fields.contains_key("schedule") => {
             let job = unbidden_job(master.jobs.jids.next(), &id, &mut fields);
             (job.jid, Some(job))
         }
         (_, Some(jid)) => (jid, None),
-        (_, None) => return reply.refuse("the return has no valid jid"),
+        (_, None) => return reply.deny("the return has no valid jid"),
     };
     let new = NewReturn { jid, id, fields, unbidden, is_kept: master.jobs.keeps_returns };
     let master_then = master.clone();
     master.jobs.ledger.submit(new, changes::add_return, move |new, receipt| {
-        answer(reply, receive(&master_then, new, receipt).map(|()| Value::Null));
+        match receive(&master_then, new, receipt) {
+            Ok(Receipt::First | Receipt::Repeat) => reply.send(Value::Null),
+            Ok(Receipt::NeverSent) => reply.deny("the job was never sent here, or has expired"),
+            // The minion keeps it, and tries again.
+            Err(error) => reply.refuse(error),
+        }
     });
 }
 
@@ -48,10 +54,10 @@ fn unbidden_job(jid: Jid, id: &str, fields: &mut Map) -> NewJob {
     NewJob { jid, load, targets: vec![(id.into(), Status::Sent)] }
 }
 
-fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<()> {
+fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<Receipt> {
     let NewReturn { jid, id, fields, is_kept, .. } = new;
     let is_stored = match receipt {
-        Ok(Receipt::Repeat) => return Ok(()),
+        Ok(Receipt::Repeat) => return receipt,
         Ok(Receipt::First) => {
             tracing::info!("Got return from {id} for job {jid}");
             announce(master, &jid.to_string(), &id, &fields);
@@ -65,11 +71,11 @@ fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<
             {
                 set_running(master, id, vec![asked]);
             }
-            return receipt.map(drop);
+            return Ok(Receipt::Repeat);
         }
         Ok(Receipt::NeverSent) => {
             tracing::warn!("refused a return from {id} for job {jid}, which it was not sent");
-            return Err(anyhow!("job {jid} was never sent to {id}, or has expired"));
+            return receipt;
         }
         // Whoever waits for it still sees it, since a stock minion will not send it again.
         Err(ref error) => {
@@ -80,7 +86,7 @@ fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<
     if let Some(live) = master.jobs.live(jid) {
         live.change(|watch, _| watch.returned(Progress::returned(id, fields), is_stored));
     }
-    receipt.map(drop)
+    receipt
 }
 
 /// Fires the return's event, and as Salt does, two more for each failed state of a highstate.

@@ -56,7 +56,7 @@ impl RunnerJob {
             id: self.master.id(),
             fields: map! { "return" => data.clone() },
             unbidden: None,
-            is_kept: self.master.jobs.keeps_returns,
+            is_kept: self.master.jobs.keeps_returns && self.master.config().flag("runner_returns"),
         };
         let stored = self.master.jobs.ledger.apply(new, changes::add_return);
         self.master.bus.fire(&format!("salt/run/{}/ret", self.jid), || data);

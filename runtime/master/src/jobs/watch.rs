@@ -119,6 +119,11 @@ impl Watch {
         is_due
     }
 
+    pub fn held(&self) -> Vec<String> {
+        let held = self.waiting.iter().filter(|(_, (stage, _))| *stage == Stage::Held);
+        held.map(|(id, _)| id.clone()).collect()
+    }
+
     pub fn take_arrivals(&mut self) -> Vec<String> {
         std::mem::take(&mut self.arrivals)
     }

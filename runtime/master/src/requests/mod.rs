@@ -7,14 +7,15 @@ mod peers;
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
+use nix::unistd::{AccessFlags, access};
 use saltern_value::{Map, Value, map};
 use saltern_wire::keys::KeyState;
 use saltern_wire::server::{Handler, Notice, Peer, Responder};
 
 use crate::daemon::Master;
 use crate::support::is_on;
-use crate::{jobs, minions};
+use crate::{jobs, minions, preserved};
 
 pub struct Switch(pub Arc<Master>);
 
@@ -43,6 +44,9 @@ impl Handler for Switch {
         };
         let (master, sender, command) = (master.clone(), id.clone(), command.to_owned());
         let work = move || {
+            if command == "revoke_auth" {
+                return revoke(&master, &sender, &fields, reply);
+            }
             let outcome = serve(&master, &sender, &command, fields);
             if let Err(error) = &outcome {
                 tracing::debug!("refused {command} from {sender}: {error:#}");
@@ -63,10 +67,8 @@ impl Handler for Switch {
                         || map! { "result" => result, "act" => act, "id" => &id, "pub" => key };
                     master.bus.fire("salt/auth", data);
                 }
-                if act == "accept" {
-                    jobs::signed_in(master, &id);
-                }
             }
+            Notice::KnownAsStock(id) => jobs::signed_in(master, &id),
             Notice::Connected(id) => jobs::connected(master, &id),
             Notice::Disconnected(id) => jobs::left(master, &id),
         }
@@ -87,7 +89,6 @@ fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<V
         "minion_publish" => peers::publish_and_wait(master, id, &fields),
         "pub_ret" => peers::returns(master, id, &fields),
         "minion_runner" => peers::run(master, id, &fields),
-        "revoke_auth" => revoke(master, id),
         _ => {
             let outcome = (master.files.answer(id, command, &fields))
                 .or_else(|| minions::answer(&master.minions, &master.engine, id, command, &fields));
@@ -102,15 +103,28 @@ fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<V
     }
 }
 
-/// Deletes the minion's own key.
-fn revoke(master: &Master, id: &str) -> Result<Value> {
-    ensure!(
-        is_on(master.config(), "allow_minion_key_revoke"),
-        "the master's `allow_minion_key_revoke` is off"
-    );
-    master.accepted.folder.delete(id, KeyState::Accepted)?;
-    tracing::info!("{id} revoked its own key");
-    master.bus.fire("salt/key", || map! { "result" => true, "act" => "delete", "id" => id });
-    master.keys_changed()?;
-    Ok(true.into())
+/// Deletes the minion's own key. The answer goes first, since none reaches a minion with no key.
+fn revoke(master: &Master, id: &str, fields: &Map, reply: Responder) {
+    let keys = &master.accepted.folder;
+    if !is_on(master.config(), "allow_minion_key_revoke") {
+        return reply.refuse("the master's `allow_minion_key_revoke` is off");
+    }
+    if let Err(error) = access(&keys.root().join(KeyState::Accepted.folder()), AccessFlags::W_OK) {
+        return reply.refuse(format!("the master cannot change its keys: {error}"));
+    }
+    reply.send(true.into());
+    master.server().flush();
+    let delete = || {
+        if fields["preserve_minion_cache"].is_truthy() {
+            preserved::replace(master.config(), &[id])?;
+        }
+        keys.delete(id, KeyState::Accepted)?;
+        tracing::info!("{id} revoked its own key");
+        let forgotten = master.keys_changed();
+        master.bus.fire("salt/key", || map! { "result" => true, "act" => "delete", "id" => id });
+        forgotten
+    };
+    if let Err(error) = delete() {
+        tracing::error!("cannot revoke the key of {id}: {error:#}");
+    }
 }
