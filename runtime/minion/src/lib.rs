@@ -1,3 +1,56 @@
-//! The minion: takes jobs from a master, runs them, and sees that their returns arrive.
+//! The minion: takes jobs from a master, runs them, and sees that their returns arrive. It also
+//! has what `salt-call` needs to reach that master and the running daemon.
 //!
 //! It knows nothing of the master's code, of command lines or of package repositories.
+
+mod caller;
+mod control;
+mod daemon;
+mod greeting;
+mod jobs;
+mod natives;
+mod order;
+mod outbox;
+mod programs;
+pub mod report;
+mod settings;
+mod worker;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use saltern_core::Config;
+use saltern_engine::{Engine, JobSpec, Surroundings};
+use saltern_value::Value;
+pub use saltern_wire::client::Error as SignInError;
+use saltern_wire::client::{Mode, Uplink};
+
+pub use caller::Caller;
+pub use daemon::Daemon;
+
+/// Nothing that these locks guard is left half changed by a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn connect(config: &Config, mode: Mode) -> Result<Arc<Uplink>, SignInError> {
+    let grain = |name: &str| {
+        let job = Engine::new(config.clone(), Surroundings::default())?.job(JobSpec::default())?;
+        job.grains()?.get(name).unwrap_or_default().to_value()
+    };
+    let logged = |error| {
+        tracing::error!("a grain for `autosign_grains` cannot be read: {error}");
+        Value::Null
+    };
+    Uplink::connect(config, mode, |name| grain(name).unwrap_or_else(logged)).map(Arc::new)
+}
+
+/// An id in a master's form, for a job that no master sent.
+fn new_jid() -> String {
+    jiff::Timestamp::now().strftime("%Y%m%d%H%M%S%6f").to_string()
+}
+
+/// Starts a thread that nobody joins.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
+    let started = std::thread::Builder::new().name(name.into()).spawn(work);
+    started.inspect_err(|error| tracing::error!("cannot start the {name} thread: {error}")).is_ok()
+}

@@ -131,9 +131,14 @@ impl Job {
     }
 
     /// As [`Self::run`], for a caller that has [`Scope::STACK_BYTES`] and catches panics itself.
-    pub fn run_on_this_thread(&self, function: &str, mut arguments: Arguments) -> Result<Answer, CallError> {
+    pub fn run_on_this_thread(
+        &self,
+        function: &str,
+        mut arguments: Arguments,
+    ) -> Result<Answer, CallError> {
         self.mark_as_own_function(function, &mut arguments);
-        let scope = Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() };
+        let scope =
+            Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() };
         let mut reply = saltern_core::Job::call(self, function, arguments, &scope)?;
         let native = self.engine().natives().find(ModuleKind::Execution, function);
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {

@@ -69,8 +69,8 @@ struct Manner {
     false_unsets: bool,
     /// Treats every variable that is not named as `False`.
     clear_all: bool,
-    /// Accepted; a change lasts until the job ends.
-    _update_minion: bool,
+    /// Also makes the change for the running minion's later jobs, until it is restarted.
+    update_minion: bool,
     /// Only for Windows.
     _permanent: Option<Value>,
 }
@@ -86,6 +86,15 @@ impl Manner {
                 Ok((key.to_string(), target(value, self.false_unsets).context(&key)?))
             })
             .collect()
+    }
+
+    fn share(&self, targets: &Map) -> Result<()> {
+        const KEEP: &str = "saltutil.keep_environ";
+        // A master has no such function, and no minion to update.
+        if self.update_minion && job::has_function(KEEP) {
+            job::call(KEEP, [targets.clone()])?;
+        }
+        Ok(())
     }
 }
 
@@ -126,7 +135,8 @@ fn setenv(
     manner: Manner,
 ) -> Result<Map> {
     let targets = manner.targets(environ)?;
-    set_all(&targets).map(|()| targets)
+    set_all(&targets)?;
+    manner.share(&targets).map(|()| targets)
 }
 
 /// Sets variables for the states that follow.
@@ -151,6 +161,7 @@ fn setenv_state(
             false => Outcome::unchanged("Environ values will be changed").with_changes(targets),
         });
     }
+    manner.share(&targets)?;
     if targets.iter().all(|(key, value)| is_set(key, value)) {
         return Ok(Outcome::unchanged("Environ values were already set with the correct values"));
     }

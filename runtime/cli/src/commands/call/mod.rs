@@ -4,14 +4,14 @@ mod options;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use saltern_core::config::{Config, Role};
-use saltern_core::{Arguments, CallError, ErrorKind, Job as _, Reply};
-use saltern_engine::{Answer, Engine, Job, JobSpec};
-use saltern_value::{Map, Value, map};
+use saltern_core::{CallError, ErrorKind, Job as _};
+use saltern_engine::Answer;
+use saltern_minion::{Caller, SignInError, report};
+use saltern_value::{Value, map};
 
 use self::options::Options;
 use crate::output::{Outputter, Printer, harmless};
@@ -22,7 +22,10 @@ const EXIT_NO_FUNCTION: u8 = 255;
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     match command_line::parse(arguments) {
-        Ok(options) => run(options).unwrap_or_else(|error| fail(1, &format!("error: {error:#}"))),
+        Ok(options) => run(options).unwrap_or_else(|error| {
+            let status = error.downcast_ref().map_or(1, SignInError::exit_code);
+            fail(status, &format!("error: {error:#}"))
+        }),
         Err(exit) => exit,
     }
 }
@@ -34,21 +37,15 @@ fn run(options: Options) -> Result<ExitCode> {
     }
     options.refuse_unsupported()?;
     let config = Config::load(Role::Minion, options.config_dir.as_deref(), options.settings()?)?;
-    ensure!(
-        config.get("file_client") == "local" || config.get("master_type") == "disable",
-        "talking to a master is not supported\n\
-         hint: pass --local, or set `file_client: local` in {}",
-        config.get("conf_file")
-    );
     if let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
         return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
     }
     options.log.start(&config)?;
 
     let surroundings = wiring::surroundings(&config);
-    let engine = Engine::new(config, surroundings)?;
-    let job = engine.job(JobSpec::default())?;
-    let call = Call { job, printer: Printer::new(engine.config())?, options };
+    let caller = Caller::start(config, surroundings)?;
+    let call =
+        Call { caller: &caller, printer: Printer::new(caller.job.engine().config())?, options };
     match call.options.function.as_deref() {
         prefix if call.options.doc => call.print_docs(prefix.unwrap_or_default()),
         Some(function) => call.run(function),
@@ -57,38 +54,44 @@ fn run(options: Options) -> Result<ExitCode> {
 }
 
 struct Call<'a> {
-    job: Arc<Job>,
+    caller: &'a Caller,
     printer: Printer<'a>,
     options: Options,
 }
 
 impl Call<'_> {
     fn run(&self, function: &str) -> Result<ExitCode> {
-        let started = jiff::Timestamp::now();
-        let Answer { reply, outputter } =
-            match self.job.run(function, self.options.typed_arguments()) {
-                Ok(answer) => answer,
-                Err(error) => return self.explain(function, error),
-            };
-        let retcode = retcode(&reply);
-        if self.options.print_metadata {
-            let mut metadata = map! {
-                "jid" => started.strftime("%Y%m%d%H%M%S%6f").to_string(),
-                "return" => reply.value,
-                "retcode" => retcode,
-                "out" => outputter,
-                "id" => self.job.engine().config().id(),
-                "fun" => function,
-                "fun_args" => self.options.arguments.clone(),
-                "metadata" => self.options.metadata.as_deref().map(saltern_yaml::yamlify_arg),
-            };
-            metadata.retain(|key, value| key == "return" || !value.is_null());
-            self.print(metadata.into(), Outputter::Nested, retcode)?;
+        let job = &self.caller.job;
+        let answer = match job.run(function, self.options.typed_arguments()) {
+            Ok(answer) => answer,
+            Err(error) => return self.explain(function, error),
+        };
+        let (retcode, Answer { reply, outputter }) = (answer.retcode(), answer);
+        let mut record = map! {
+            "jid" => &self.caller.jid,
+            "return" => reply.value,
+            "retcode" => retcode,
+            "out" => outputter,
+            "id" => job.id(),
+            "fun" => function,
+            "fun_args" => self.options.arguments.clone(),
+            "metadata" => self.options.metadata.as_deref().map(saltern_yaml::yamlify_arg),
+        };
+        record.retain(|key, value| key == "return" || !value.is_null());
+        let is_sent = self.caller.has_master() && !self.options.no_return_event;
+        let for_master = is_sent.then(|| record.clone());
+        let printed = if self.options.print_metadata {
+            self.print(record.into(), Outputter::Nested, retcode)
         } else {
             let usual = outputter.and_then(|name| Outputter::from_str(name, false).ok());
-            self.print(reply.value, usual.unwrap_or(Outputter::Nested), retcode)?;
+            let value = record.remove("return").unwrap_or_default();
+            self.print(value, usual.unwrap_or(Outputter::Nested), retcode)
+        };
+        if let Some(Err(error)) = for_master.map(|record| self.caller.send_return(record)) {
+            tracing::warn!("the master did not get the return: {error}");
         }
-        let passes_through = self.job.engine().config().flag("retcode_passthrough");
+        printed?;
+        let passes_through = job.engine().config().flag("retcode_passthrough");
         Ok(match retcode {
             0 => ExitCode::SUCCESS,
             // Only the low byte survives, and 256 must not become a success.
@@ -102,18 +105,17 @@ impl Call<'_> {
     }
 
     fn explain(&self, function: &str, error: CallError) -> Result<ExitCode> {
+        let job = &self.caller.job;
         Ok(match error.kind {
-            ErrorKind::NotFound if !self.job.has_function(function) => {
-                let mut docs = self.docs(&format!("{function}*")).unwrap_or_default();
-                if docs.is_empty() {
+            ErrorKind::NotFound if !job.has_function(function) => {
+                let Some(docs) = report::near_docs(job, function, &error) else {
                     return Ok(fail(EXIT_NO_FUNCTION, &error.message));
-                }
-                docs.insert(function, error.message);
+                };
                 self.print(docs.into(), Outputter::Nested, 0)?;
                 ExitCode::FAILURE
             }
             ErrorKind::InvalidArguments => {
-                let doc = self.docs(function).unwrap_or_default().remove(function);
+                let doc = report::docs(job, function).unwrap_or_default().remove(function);
                 let usage = doc.map(|doc| format!("\n\nUsage:\n{doc}")).unwrap_or_default();
                 fail(1, &format!("Passed invalid arguments: {error}{usage}"))
             }
@@ -121,24 +123,13 @@ impl Call<'_> {
         })
     }
 
-    fn docs(&self, pattern: &str) -> Result<Map> {
-        let answer = self.job.run("sys.doc", Arguments::new([pattern.into()], Map::new()))?;
-        Ok(answer.reply.value.as_map().cloned().unwrap_or_default())
-    }
-
     fn print_docs(&self, prefix: &str) -> Result<ExitCode> {
-        let docs = self.docs(&format!("{prefix}*"))?;
+        let docs = report::docs(&self.caller.job, &format!("{prefix}*"))?;
         ensure!(!docs.is_empty(), "no function's name starts with '{prefix}'");
         let pages = docs.sorted().into_iter().map(|(name, doc)| format!("{name}:\n{doc}\n"));
         self.printer.print_text(harmless(&pages.collect::<Vec<_>>().join("\n")).into())?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// A function also fails by returning a mapping whose `result` or `success` is false.
-fn retcode(reply: &Reply) -> i32 {
-    let denies = |key| reply.value.get(key).is_some_and(|value| !value.is_truthy());
-    if reply.retcode == 0 && (denies("result") || denies("success")) { 1 } else { reply.retcode }
 }
 
 fn fail(status: u8, message: &str) -> ExitCode {

@@ -72,6 +72,15 @@ pub struct Options {
     /// Add this value to that metadata
     #[arg(long = "set-metadata", value_name = "VALUE")]
     pub metadata: Option<String>,
+    /// Use this master
+    #[arg(long, value_name = "HOST")]
+    master: Option<String>,
+    /// Wait this long for the master to answer a sign-in
+    #[arg(short = 't', long = "timeout", value_name = "SECONDS")]
+    auth_timeout: Option<u64>,
+    /// Do not send the return to the master
+    #[arg(long)]
+    pub no_return_event: bool,
     /// Print the version
     #[arg(long, action = clap::ArgAction::Version)]
     version: (),
@@ -84,12 +93,8 @@ pub struct Options {
     #[command(flatten)]
     pub log: LogOptions,
 
-    // These have nothing to act on: there is no master to wait for or tell, grains are gathered
-    // afresh and only when used, and there is no traceback to show.
-    #[arg(short = 't', long = "timeout", hide = true)]
-    auth_timeout: Option<u64>,
-    #[arg(long, hide = true)]
-    no_return_event: bool,
+    // These have nothing to act on: grains are gathered afresh and only when used, and there is
+    // no traceback to show.
     #[arg(long, hide = true)]
     skip_grains: bool,
     #[arg(long, hide = true)]
@@ -98,8 +103,6 @@ pub struct Options {
     hard_crash: bool,
 
     // These are known only to be refused by name.
-    #[arg(long, hide = true)]
-    master: Option<String>,
     #[arg(id = "return", long = "return", hide = true)]
     returner: Option<String>,
     #[arg(long, hide = true)]
@@ -113,7 +116,6 @@ pub struct Options {
 impl Options {
     pub fn refuse_unsupported(&self) -> Result<()> {
         let flags = [
-            ("--master", self.master.is_some()),
             ("--return", self.returner.is_some()),
             ("--proxyid", self.proxyid.is_some()),
             ("--module-executors", self.module_executors.is_some()),
@@ -138,8 +140,10 @@ impl Options {
             "file_roots" => base(&self.file_root),
             "pillar_roots" => base(&self.pillar_root),
             "states_dirs" => list(absolute(&self.states_dir)?),
-        "module_dirs" => list(absolute(&self.module_dirs)?),
+            "module_dirs" => list(absolute(&self.module_dirs)?),
             "cachedir" => absolute(self.cachedir.as_slice())?.pop(),
+            "master" => self.master.as_ref(),
+            "auth_timeout" => self.auth_timeout,
             "id" => self.id.as_ref(),
             "user" => self.user.as_ref(),
             "retcode_passthrough" => self.retcode_passthrough.then_some(true),

@@ -1,0 +1,225 @@
+//! The daemon's shared state, and its one loop: the master's notices, timers, and the end.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
+use saltern_core::{CallError, Cancellation, Config, Upstream};
+use saltern_engine::{Engine, Job, JobSpec, Refresh, Surroundings};
+use saltern_value::{Map, Value, map};
+use saltern_wire::client::{Mode, Notice, Uplink};
+use saltern_wire::{crypto, local};
+
+use crate::control::{self, Control};
+use crate::jobs::Jobs;
+use crate::order::{Order, Origin};
+use crate::outbox::Outbox;
+use crate::settings::Settings;
+use crate::{SignInError, greeting, lock, natives, worker};
+
+/// How long running jobs have to end when the daemon is told to stop.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+/// After this long without a job, freed memory goes back to the system.
+const SHORT_REST: Duration = Duration::from_millis(500);
+/// After this much longer, so do the modules that were loaded.
+const LONG_REST: Duration = Duration::from_secs(10);
+
+/// What the daemon's threads share.
+pub(crate) struct Minion {
+    pub engine: Arc<Engine>,
+    pub uplink: Arc<Uplink>,
+    pub settings: Settings,
+    pub jobs: Jobs,
+    pub outbox: Arc<Outbox>,
+    /// What `update_minion` has changed in the environment of every later job.
+    pub variables: Mutex<BTreeMap<String, Option<String>>>,
+    /// Whether the start events were sent. It is held while they are.
+    pub has_started: Mutex<bool>,
+    /// A refresh was asked for while the master was away.
+    pub is_pillar_stale: AtomicBool,
+    activity: Sender<()>,
+}
+
+impl Minion {
+    pub fn job(
+        &self,
+        jid: Option<String>,
+        cancellation: Cancellation,
+    ) -> Result<Arc<Job>, CallError> {
+        let variables = lock(&self.variables).clone();
+        self.engine.job(JobSpec { jid, cancellation, variables, ..JobSpec::default() })
+    }
+
+    /// Sends an event of the daemon's own, which it does under `file_client: local` too.
+    pub fn fire(&self, tag: &str, data: Value, mut fields: Map) -> Result<(), CallError> {
+        fields.extend(map! { "tag" => tag, "data" => data, "pretag" => () });
+        self.uplink.request("_minion_event", fields).map(drop)
+    }
+
+    /// If the master is away, it gets its part when it is back.
+    pub fn refresh(&self, refresh: Refresh) -> Result<(), CallError> {
+        let job = self.job(None, Cancellation::default())?;
+        if refresh.machine {
+            job.refresh_grains();
+        }
+        self.note_activity();
+        if self.uplink.is_signed_in() {
+            return job.spread(refresh);
+        }
+        self.is_pillar_stale.fetch_or(refresh.pillar, Ordering::SeqCst);
+        Ok(())
+    }
+
+    pub fn update_mine(self: &Arc<Self>) {
+        let is_last_running = (self.jobs.orders().iter())
+            .any(|order| order.origin != Origin::Master && order.function() == "mine.update");
+        if self.uplink.is_signed_in() && !is_last_running {
+            let load = map! { "fun" => "mine.update", "arg" => Value::List(Vec::new()) };
+            worker::start(
+                self,
+                Order::from_config(load, self.engine.config().flag("mine_return_job")),
+            );
+        }
+    }
+
+    /// Says that memory may have been freed.
+    pub fn note_activity(&self) {
+        self.activity.try_send(()).ok();
+    }
+
+    fn in_background(
+        self: &Arc<Self>,
+        name: &'static str,
+        work: fn(&Arc<Self>) -> Result<(), CallError>,
+    ) {
+        let minion = self.clone();
+        crate::spawn(name, move || {
+            if let Err(error) = work(&minion) {
+                tracing::warn!("the {name} failed: {error}");
+            }
+        });
+    }
+}
+
+/// A minion that has its keys and its socket, and is signing in.
+pub struct Daemon {
+    minion: Arc<Minion>,
+    socket: PathBuf,
+    activity: Receiver<()>,
+    stop: (Sender<()>, Receiver<()>),
+}
+
+impl Daemon {
+    pub fn start(config: Config, mut surroundings: Surroundings) -> Result<Self> {
+        let settings = Settings::read(&config)?;
+        let socket = control::socket_path(&config);
+        let listener = local::bind(&socket).map_err(|error| match error.kind() {
+            std::io::ErrorKind::AddrInUse => {
+                anyhow!("the minion {} is already running", config.id())
+            }
+            _ => anyhow!("cannot listen at {}: {error}", socket.display()),
+        })?;
+        if let Some(longest) = settings.startup_delay {
+            let share = f64::from(u16::from_le_bytes(crypto::random())) / f64::from(u16::MAX);
+            std::thread::sleep(longest.mul_f64(share));
+        }
+        let uplink = crate::connect(&config, Mode::Daemon)?;
+        let folder = config.cache_dir().join("returns");
+        let outbox = Outbox::open(folder.clone(), uplink.clone())
+            .with_context(|| format!("cannot use {}", folder.display()))?;
+
+        let control = Arc::new(Control::Within(OnceLock::new()));
+        surroundings.extension = Some(natives::extension(control.clone()));
+        if config.get("file_client") != "local" {
+            surroundings.upstream = Some(uplink.clone());
+        }
+        let (note, activity) = crossbeam_channel::bounded(1);
+        let minion = Arc::new(Minion {
+            engine: Engine::new(config, surroundings)?,
+            jobs: Jobs::new(settings.max_running, outbox.jids()),
+            variables: Mutex::default(),
+            has_started: Mutex::new(false),
+            is_pillar_stale: AtomicBool::new(false),
+            activity: note,
+            uplink,
+            settings,
+            outbox,
+        });
+        if let Control::Within(place) = &*control {
+            place.get_or_init(|| Arc::downgrade(&minion));
+        }
+        let served = minion.clone();
+        ensure!(
+            crate::spawn("socket", move || control::serve(served, listener)),
+            "cannot serve {}",
+            socket.display()
+        );
+        Ok(Self { minion, socket, activity, stop: crossbeam_channel::bounded(1) })
+    }
+
+    /// Makes [`Self::run`] end, from any thread.
+    pub fn stopper(&self) -> impl Fn() + Send + use<> {
+        let stop = self.stop.0.clone();
+        move || stop.try_send(()).unwrap_or_default()
+    }
+
+    /// Runs jobs until it is stopped, or the master turns it away for good. `release_memory` has
+    /// the allocator give back what is free.
+    pub fn run(self, release_memory: fn()) -> Result<(), SignInError> {
+        let ended = self.serve(release_memory);
+        self.minion.jobs.close(STOP_GRACE);
+        std::fs::remove_file(&self.socket).ok();
+        ended
+    }
+
+    fn serve(&self, release_memory: fn()) -> Result<(), SignInError> {
+        let minion = &self.minion;
+        let (notices, settings) = (minion.uplink.notices(), &minion.settings);
+        let [mine, grains, ping]: [Receiver<Instant>; 3] =
+            [settings.mine_interval, settings.grains_interval, settings.ping_interval]
+                .map(|interval| interval.map_or_else(never, tick));
+        let (mut short_rest, mut long_rest) = (never(), never());
+        loop {
+            select! {
+                recv(self.stop.1) -> _ => return Ok(()),
+                recv(notices) -> notice => match notice {
+                    Ok(Notice::Job(load)) => match Order::from_master(load) {
+                        Some(order) => worker::start(minion, order),
+                        None => tracing::warn!("the master sent a job that is not whole"),
+                    },
+                    Ok(Notice::SignedIn) => {
+                        let minion = minion.clone();
+                        crate::spawn("greeting", move || greeting::greet(&minion));
+                    }
+                    Ok(Notice::Lost) => {}
+                    Ok(Notice::Fatal(error)) => return Err(error),
+                    Err(_) => return Err(uplink_gone()),
+                },
+                recv(mine) -> _ => minion.update_mine(),
+                recv(grains) -> _ => minion.in_background("grains refresh", |minion| {
+                    minion.refresh(Refresh { machine: true, pillar: true })
+                }),
+                recv(ping) -> _ => minion.in_background("ping", |minion| {
+                    minion.fire("minion_ping", "ping".into(), Map::new())
+                }),
+                recv(self.activity) -> _ => (short_rest, long_rest) = (after(SHORT_REST), after(LONG_REST)),
+                recv(short_rest) -> _ => release_memory(),
+                recv(long_rest) -> _ => {
+                    minion.engine.unload_modules();
+                    release_memory();
+                }
+            }
+        }
+    }
+}
+
+fn uplink_gone() -> SignInError {
+    SignInError {
+        kind: saltern_wire::client::ErrorKind::Unreachable,
+        diagnostic: saltern_core::Diagnostic::new("the connection's thread has ended"),
+    }
+}

@@ -1,0 +1,84 @@
+//! What the daemon tells its master after signing in.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use saltern_core::{CallError, Cancellation, Upstream, clock};
+use saltern_engine::Refresh;
+use saltern_value::{Map, Value, map};
+
+use crate::daemon::Minion;
+use crate::order::{Order, Origin};
+use crate::{lock, settings, worker};
+
+const RETRY_PAUSE: Duration = Duration::from_secs(10);
+
+/// Blocks until the master has it all, or is gone again.
+pub(crate) fn greet(minion: &Arc<Minion>) {
+    if minion.uplink.is_saltern() {
+        // In this order, a return that moves to the outbox meanwhile is in one of the two.
+        let orders =
+            minion.jobs.orders().into_iter().filter(|order| order.origin == Origin::Master);
+        let jids =
+            Value::from_iter(orders.map(|order| order.jid.clone()).chain(minion.outbox.jids()));
+        if let Err(error) = minion.uplink.request("_jobs_held", map! { "jids" => jids }) {
+            tracing::warn!("cannot tell the master which jobs are in hand: {error}");
+        }
+    }
+    minion.outbox.resume();
+    let mut has_started = lock(&minion.has_started);
+    if *has_started {
+        // The master may be a new one, or have missed a change.
+        let pillar = minion.is_pillar_stale.swap(false, Ordering::SeqCst);
+        if let Err(error) = minion.refresh(Refresh { machine: false, pillar }) {
+            tracing::warn!("cannot send the grains to the master: {error}");
+        }
+    }
+    while !*has_started && minion.uplink.is_signed_in() {
+        match start_up(minion) {
+            Ok(()) => *has_started = true,
+            Err(error) => {
+                tracing::error!("the minion's start-up failed, and will be tried again: {error}");
+                std::thread::sleep(RETRY_PAUSE);
+            }
+        }
+    }
+    minion.note_activity();
+}
+
+fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
+    let job = minion.job(None, Cancellation::default())?;
+    let config = minion.engine.config();
+    for key in settings::unattended_work(&job.kept_pillar()?.unwrap_or_default()) {
+        tracing::warn!("the pillar key '{key}' has no effect: Saltern's minion has no {key}");
+    }
+    let mut beside = Map::new();
+    if config.flag("start_event_grains") {
+        let (grains, mut chosen) = (job.grains()?, Map::new());
+        for name in config.list("start_event_grains") {
+            let grain = grains.get(name).map(|grain| grain.to_value()).transpose()?;
+            chosen.extend(grain.map(|grain| (name.clone(), grain)));
+        }
+        beside.insert("grains", chosen);
+    }
+    // This clears what a stock minion with this id may have registered.
+    let resources = map! { "resources" => Map::new(), "resource_grains" => Map::new() };
+    minion.uplink.request("_register_resources", resources)?;
+
+    let time = clock::local_now().strftime("%a %b %e %H:%M:%S %Y");
+    let message = Value::from(format!("Minion {} started at {time}", job.id()));
+    if config.flag("enable_legacy_startup_events") {
+        minion.fire("minion_start", message.clone(), beside.clone())?;
+    }
+    minion.fire(&format!("salt/minion/{}/start", job.id()), message, beside)?;
+    tracing::info!("the minion is ready for jobs");
+
+    if let Some(load) = minion.settings.startup_job.clone() {
+        worker::start(minion, Order::from_config(load, true));
+    }
+    if minion.settings.mine_interval.is_some() {
+        minion.update_mine();
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! The native functions that need a daemon, a master or the minion's keys.
+
+mod key;
+mod publish;
+mod saltutil;
+
+use std::sync::Arc;
+
+use saltern_core::{CallError, ModuleKind, Upstream};
+use saltern_engine::{Call, Extension, Native, NativeModule};
+use saltern_value::Value;
+
+use crate::control::Control;
+
+const MODULES: &[NativeModule] = &[
+    (ModuleKind::Execution, "key", key::FUNCTIONS),
+    (ModuleKind::Execution, "publish", publish::FUNCTIONS),
+    (ModuleKind::Execution, "saltutil", saltutil::JOB_CONTROL),
+    (ModuleKind::Execution, "saltutil", saltutil::FUNCTIONS),
+];
+
+pub(crate) fn extension(control: Arc<Control>) -> Extension {
+    Extension { modules: MODULES, context: control }
+}
+
+/// Whether a job's `fun` looks at other jobs or signals them.
+pub(crate) fn controls_jobs(function: &Value) -> bool {
+    saltutil::JOB_CONTROL.iter().map(Native::name).any(|name| *function == name)
+}
+
+fn control(call: &Call) -> &Control {
+    call.context()
+}
+
+fn master(call: &Call) -> Result<&Arc<dyn Upstream>, CallError> {
+    call.job.engine().upstream().ok_or_else(|| {
+        CallError::failed(format!(
+            "{} needs a master\nhint: do without --local and `file_client: local`",
+            call.function()
+        ))
+    })
+}

@@ -1,0 +1,84 @@
+//! A job as it was asked for.
+
+use saltern_core::{Arguments, CallError};
+use saltern_engine::Job;
+use saltern_engine::target::{Matcher, Minion};
+use saltern_value::{Map, Value};
+
+/// The jid of a return for which the master is to make a job.
+pub(crate) const UNREQUESTED: &str = "req";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Master,
+    /// The minion's own config asks for it.
+    Config {
+        is_returned: bool,
+    },
+}
+
+pub(crate) struct Order {
+    pub jid: String,
+    pub origin: Origin,
+    /// Salt's publish load.
+    pub load: Map,
+}
+
+impl Order {
+    pub fn from_master(load: Map) -> Option<Self> {
+        let is_whole = ["jid", "tgt", "fun", "arg"].iter().all(|key| load.contains_key(*key));
+        is_whole.then(|| Self { jid: load["jid"].to_string(), origin: Origin::Master, load })
+    }
+
+    pub fn from_config(mut load: Map, is_returned: bool) -> Self {
+        let jid = crate::new_jid();
+        load.insert("jid", &jid);
+        Self { jid, origin: Origin::Config { is_returned }, load }
+    }
+
+    pub fn function(&self) -> &Value {
+        &self.load["fun"]
+    }
+
+    /// The jid that its return carries, if it has one.
+    pub fn return_jid(&self) -> Option<&str> {
+        match self.origin {
+            Origin::Master => Some(&self.jid),
+            Origin::Config { is_returned } => is_returned.then_some(UNREQUESTED),
+        }
+    }
+
+    /// Whether its target means this minion as it is now.
+    pub fn is_for(&self, job: &Job) -> Result<bool, CallError> {
+        if self.origin != Origin::Master {
+            return Ok(true);
+        }
+        let (target, delimiter) = (&self.load["tgt"], self.load["delimiter"].as_str());
+        let matcher = self.load["tgt_type"].as_str().unwrap_or("glob").parse()?;
+        let names_group = matcher == Matcher::Nodegroup
+            || (matcher == Matcher::Compound && target.to_string().contains("N@"));
+        let of_master = if names_group { job.master_options()? } else { Map::new() };
+        job.as_minion(None, |minion| {
+            let nodegroups = of_master.get("nodegroups").unwrap_or(minion.nodegroups);
+            Minion { nodegroups, ..*minion }.matches(matcher, target, delimiter.unwrap_or(":"))
+        })
+    }
+}
+
+/// The sender has typed the values. Text is read only where it has the form `KEY=VALUE`.
+pub(crate) fn arguments(given: &Value) -> Arguments {
+    let mut arguments = Arguments::default();
+    for argument in given.one_or_many() {
+        match (argument, argument.as_str().and_then(saltern_yaml::split_keyword)) {
+            (Value::Map(keywords), _) if keywords["__kwarg__"] == Value::Bool(true) => {
+                arguments.keywords.extend(keywords.clone());
+                arguments.keywords.remove("__kwarg__");
+            }
+            (_, Some((key, text))) => {
+                arguments.keywords.insert(key, saltern_yaml::yamlify_arg(text));
+            }
+            _ => arguments.positional.push(argument.clone()),
+        }
+    }
+    arguments
+}

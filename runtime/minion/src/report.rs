@@ -1,0 +1,159 @@
+//! Calls a job's functions, and words what came of them as Salt's minion does.
+
+use saltern_core::{
+    Arguments, CallError, ErrorKind, Job as _, ModuleKind, ParameterKind, Scope, Store,
+};
+use saltern_engine::Job;
+use saltern_value::{Map, Value, map};
+
+use crate::order::{self, Order, Origin};
+
+/// What one function came to.
+pub(crate) struct Report {
+    value: Value,
+    retcode: i32,
+    outputter: Option<&'static str>,
+}
+
+impl Report {
+    fn failure(value: impl Into<Value>) -> Self {
+        Self { value: value.into(), retcode: 1, outputter: Some("nested") }
+    }
+
+    pub fn error(message: impl std::fmt::Display) -> Self {
+        Self::failure(format!("ERROR: {message}"))
+    }
+
+    fn refusal(function: &str, message: impl std::fmt::Display) -> Self {
+        Self::failure(format!("ERROR executing '{function}': {message}"))
+    }
+
+    pub fn crash(message: impl std::fmt::Display) -> Self {
+        Self::failure(format!("The minion function caused an exception: {message}"))
+    }
+
+    /// The part of a return that says how the job went.
+    pub fn into_fields(self) -> Map {
+        let mut fields = map! { "success" => self.retcode == 0, "return" => self.value, "retcode" => self.retcode };
+        fields.extend(self.outputter.map(|name| ("out".into(), name.into())));
+        fields
+    }
+}
+
+/// The documentation of the functions that `pattern` names.
+pub fn docs(job: &Job, pattern: &str) -> Result<Map, CallError> {
+    let answer = job.run("sys.doc", Arguments::new([pattern.into()], Map::new()))?;
+    Ok(answer.reply.value.as_map().cloned().unwrap_or_default())
+}
+
+/// For a function that does not exist: the error among the docs of those whose names start so.
+pub fn near_docs(job: &Job, function: &str, error: &CallError) -> Option<Map> {
+    let mut docs = docs(job, &format!("{function}*")).ok().filter(|docs| !docs.is_empty())?;
+    docs.insert(function, &error.message);
+    Some(docs)
+}
+
+/// Runs the order's function, or each of its list, and gives [`Report::into_fields`] for them.
+pub(crate) fn run(job: &Job, order: &Order) -> Map {
+    let Value::List(functions) = order.function() else {
+        return call(job, order, &order.function().to_string(), &order.load["arg"]).into_fields();
+    };
+    let given = order.load["arg"].one_or_many();
+    if given.len() != functions.len() {
+        return Report::error("a list of functions needs a list of arguments for each")
+            .into_fields();
+    }
+    let reports: Vec<_> = std::iter::zip(functions, given)
+        .map(|(function, given)| call(job, order, &function.to_string(), given).into_fields())
+        .collect();
+    let column = |key: &str| {
+        let values = reports.iter().map(|fields| &fields[key]);
+        match job.options()["multifunc_ordered"].is_truthy() {
+            true => Value::from_iter(values),
+            false => Map::from_iter(functions.iter().zip(values)).into(),
+        }
+    };
+    ["return", "retcode", "success"].into_iter().map(|key| (key, column(key))).collect()
+}
+
+fn call(job: &Job, order: &Order, function: &str, given: &Value) -> Report {
+    let executors = order.load["module_executors"].one_or_many();
+    if let Some(name) = executors.iter().find(|name| *name != "direct_call") {
+        return Report::refusal(function, format_args!("Executor '{name}' is not available"));
+    }
+    if order.origin != (Origin::Config { is_returned: false }) && is_blacked_out(job, function) {
+        return Report::refusal(
+            function,
+            "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume \
+             operations. Only saltutil.refresh_pillar allowed in blackout mode.",
+        );
+    }
+    match job.run_on_this_thread(function, order::arguments(given)) {
+        Ok(answer) => Report {
+            retcode: answer.retcode(),
+            outputter: answer.outputter,
+            value: answer.reply.value,
+        },
+        Err(error) => explain(job, function, &order::arguments(given), error),
+    }
+}
+
+/// Grains or a pillar that cannot be had do not count: it takes a job to repair them.
+fn is_blacked_out(job: &Job, function: &str) -> bool {
+    let forbids = |read: &dyn Fn(&str) -> Result<Value, CallError>| {
+        Ok(read("minion_blackout")?.is_truthy()
+            && !read("minion_blackout_whitelist")?
+                .one_or_many()
+                .iter()
+                .any(|name| name == function))
+    };
+    let in_store = |store| forbids(&|key| Ok(job.lookup(store, key)?.unwrap_or_default()));
+    // Read in place, since a job's own pillar is a whole copy.
+    let by_pillar = || match job.kept_pillar()? {
+        Some(pillar) => forbids(&|key| Ok(pillar[key].clone())),
+        None => in_store(Store::Pillar),
+    };
+    let known = |found: Result<bool, CallError>| {
+        found.inspect_err(|error| tracing::error!("cannot look for a blackout: {error}"))
+    };
+    function != "saltutil.refresh_pillar"
+        && (known(by_pillar()) == Ok(true) || known(in_store(Store::Grains)) == Ok(true))
+}
+
+fn explain(job: &Job, function: &str, arguments: &Arguments, error: CallError) -> Report {
+    match error.kind {
+        ErrorKind::NotFound if !job.has_function(function) => Report::failure(
+            near_docs(job, function, &error).map_or(error.message.into(), Value::Map),
+        ),
+        ErrorKind::InvalidArguments => misfit(job, function, arguments, &error)
+            .unwrap_or_else(|| Report::refusal(function, &error)),
+        ErrorKind::Crashed => {
+            tracing::error!("{function} crashed: {error}");
+            Report::crash(error)
+        }
+        _ => Report::error(error),
+    }
+}
+
+/// Salt has other words for arguments that do not fit the signature than for a bad value.
+fn misfit(job: &Job, name: &str, given: &Arguments, error: &CallError) -> Option<Report> {
+    let function = job.describe(ModuleKind::Execution, name, &Scope::default()).ok()?;
+    let has = |kind| function.parameters.iter().any(|parameter| parameter.kind == kind);
+    let unknown = given.keywords.iter().filter(|(key, _)| !function.declares(&key.to_string()));
+    let unknown = Vec::from_iter(unknown.map(|(key, value)| format!("{key}={value}")));
+    if !unknown.is_empty() && !has(ParameterKind::Extra) {
+        let message = "The following keyword arguments are not valid";
+        return Some(Report::refusal(name, format_args!("{message}: {}", unknown.join(", "))));
+    }
+    let named = function.parameters.iter().filter(|parameter| {
+        matches!(parameter.kind, ParameterKind::Required | ParameterKind::Optional)
+    });
+    let is_too_many = given.positional.len() > named.clone().count() && !has(ParameterKind::Rest);
+    let is_too_few = named.skip(given.positional.len()).any(|parameter| {
+        parameter.kind == ParameterKind::Required && !given.keywords.contains_key(&*parameter.name)
+    });
+    (is_too_many || is_too_few).then(|| {
+        let doc = docs(job, name).unwrap_or_default().remove(name).unwrap_or("".into());
+        Report::failure(format!("Passed invalid arguments to {name}: {error}\n{doc}"))
+    })
+}

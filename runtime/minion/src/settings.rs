@@ -1,0 +1,77 @@
+//! The config keys that only the daemon acts on.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use saltern_core::Config;
+use saltern_value::{Map, Value, map};
+
+/// How many jobs run at once when `process_count_max` sets no limit.
+const MAX_RUNNING: usize = 256;
+
+pub(crate) struct Settings {
+    pub max_running: usize,
+    pub startup_delay: Option<Duration>,
+    pub mine_interval: Option<Duration>,
+    pub grains_interval: Option<Duration>,
+    pub ping_interval: Option<Duration>,
+    /// The `fun` and `arg` of `startup_states`.
+    pub startup_job: Option<Map>,
+}
+
+impl Settings {
+    pub fn read(config: &Config) -> Result<Self> {
+        if config.get("master_type") == "disable" {
+            bail!("with `master_type: disable` a minion has nothing to do\nhint: use salt-call");
+        }
+        let unsupported = ["ext_job_cache"].into_iter().filter(|key| config.flag(key));
+        if let Some(key) = unsupported.chain(unattended_work(config.opts())).next() {
+            bail!("the config key '{key}' is not supported\nhint: remove it");
+        }
+        let limit =
+            config.get("process_count_max").as_int().and_then(|limit| limit.try_into().ok());
+        Ok(Self {
+            max_running: limit.filter(|limit| *limit > 0).unwrap_or(MAX_RUNNING),
+            startup_delay: period(config, "random_startup_delay", 1.0)?,
+            mine_interval: period(config, "mine_interval", 60.0)?
+                .filter(|_| config.flag("mine_enabled")),
+            grains_interval: period(config, "grains_refresh_every", 60.0)?,
+            ping_interval: period(config, "ping_interval", 60.0)?,
+            startup_job: startup_job(config)?,
+        })
+    }
+}
+
+/// The keys of a config or a pillar that ask for work that Salt's minion does unasked.
+pub(crate) fn unattended_work(data: &Map) -> impl Iterator<Item = &'static str> {
+    ["schedule", "beacons", "engines"].into_iter().filter(|key| match &data[key] {
+        // Salt's minion saves its own entries, such as `__mine_interval`, in minion.d.
+        Value::Map(entries) => {
+            entries.keys().any(|name| name != "enabled" && !name.to_string().starts_with("__"))
+        }
+        other => other.is_truthy(),
+    })
+}
+
+/// `None` for zero.
+fn period(config: &Config, key: &str, unit_seconds: f64) -> Result<Option<Duration>> {
+    const YEAR: f64 = 365.0 * 86400.0;
+    match config.get(key).as_float().map(|number| number * unit_seconds) {
+        _ if !config.flag(key) => Ok(None),
+        Some(seconds) if seconds > 0.0 => {
+            Ok(Some(Duration::from_secs_f64(seconds.clamp(1.0, YEAR))))
+        }
+        _ => bail!("the config key '{key}' must be a number that is not negative"),
+    }
+}
+
+fn startup_job(config: &Config) -> Result<Option<Map>> {
+    let (function, argument) = match config.get("startup_states") {
+        unset if !unset.is_truthy() => return Ok(None),
+        kind if kind == "highstate" => ("state.highstate", None),
+        kind if kind == "sls" => ("state.sls", Some(config.get("sls_list"))),
+        kind if kind == "top" => ("state.top", Some(config.get("top_file"))),
+        other => bail!("`startup_states` is '{other}'\nhint: use highstate, sls or top"),
+    };
+    Ok(Some(map! { "fun" => function, "arg" => Value::from_iter(argument) }))
+}

@@ -1,0 +1,203 @@
+//! A job's two threads. The worker runs it and sends its return. The supervisor keeps the time,
+//! so that a worker which is stuck cannot cost the job its return.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+use saltern_core::{CallError, Cancellation, Cause, Scope, Upstream};
+use saltern_engine::Job;
+use saltern_value::{Map, map};
+
+use crate::daemon::Minion;
+use crate::jobs::{Phase, Ticket};
+use crate::order::{Order, Origin};
+use crate::outbox::Parcel;
+use crate::report::{self, Report};
+
+/// A job that takes longer than this is announced to the master.
+const QUICK_JOB: Duration = Duration::from_millis(100);
+/// A return that takes longer than this to be acknowledged is written to disk.
+const QUICK_RETURN: Duration = Duration::from_millis(500);
+/// How long a cancelled job has to word its own return. It outlasts what its programs are given.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
+
+/// What a supervisor is told.
+pub(crate) enum Step {
+    Accepted,
+    Cancelled(Cause),
+    Sending(Parcel),
+    /// With whether the master has all that it is owed.
+    Ended(bool),
+}
+
+#[derive(Clone)]
+struct Work {
+    minion: Arc<Minion>,
+    order: Arc<Order>,
+    ticket: Ticket,
+    cancellation: Cancellation,
+    supervisor: Sender<Step>,
+}
+
+pub(crate) fn start(minion: &Arc<Minion>, order: Order) {
+    let (order, cancellation) = (Arc::new(order), Cancellation::possible());
+    let (supervisor, steps) = crossbeam_channel::unbounded();
+    let Some(ticket) = minion.jobs.admit(order.clone(), cancellation.clone(), supervisor.clone())
+    else {
+        return tracing::warn!("job {} came again, and is not run again", order.jid);
+    };
+    let work = Work { minion: minion.clone(), order, ticket, cancellation, supervisor };
+    let (watched, worked) = (work.clone(), work.clone());
+    if !crate::spawn("supervisor", move || watched.supervise(&steps)) {
+        work.give_up(Report::error("the minion cannot start a thread for this job"));
+        return minion.jobs.remove(ticket);
+    }
+    let worker = thread::Builder::new().name("job".into()).stack_size(Scope::STACK_BYTES);
+    if let Err(error) = worker.spawn(move || worked.run_and_return()) {
+        work.give_up(Report::error(format!("the minion cannot start this job: {error}")));
+        work.tell(Step::Ended(true));
+    }
+}
+
+impl Work {
+    /// A supervisor that has given up hears nothing.
+    fn tell(&self, step: Step) {
+        self.supervisor.send(step).ok();
+    }
+
+    fn run_and_return(&self) {
+        let fields = catch_unwind(AssertUnwindSafe(|| self.run())).unwrap_or_else(|panic| {
+            let reason = panic.downcast_ref::<String>().map(String::as_str);
+            let reason = reason.or(panic.downcast_ref::<&str>().copied());
+            Some(Report::crash(reason.unwrap_or("a panic")).into_fields())
+        });
+        if !self.minion.jobs.advance(self.ticket, Phase::Returning) {
+            return;
+        }
+        let Some((parcel, load)) = fields.and_then(|fields| Parcel::new(&self.order, fields))
+        else {
+            return self.tell(Step::Ended(true));
+        };
+        self.tell(Step::Sending(parcel));
+        self.tell(Step::Ended(self.minion.outbox.send(load).is_ok()));
+    }
+
+    /// `None` if the job is not this minion's.
+    fn run(&self) -> Option<Map> {
+        let jid = &self.order.jid;
+        let job = match self.accept() {
+            Ok(Some(job)) => job,
+            Ok(None) => {
+                self.notify("_job_declined");
+                return None;
+            }
+            Err(error) => {
+                tracing::error!("job {jid} was not run: {error}");
+                // A stock master sends every job to every minion, so this may be another's.
+                return self.minion.uplink.is_saltern().then(|| Report::error(error).into_fields());
+            }
+        };
+        self.tell(Step::Accepted);
+        if let Err(error) = self.minion.jobs.take_turn(self.ticket, &self.order) {
+            return Some(Report::error(error).into_fields());
+        }
+        let load = &self.order.load;
+        tracing::info!("running {} for job {jid}", self.order.function());
+        if load["ret"].is_truthy() {
+            tracing::error!("job {jid} names the returner {}, which is not supported", load["ret"]);
+        }
+        if load["start_event"].is_truthy() {
+            self.fire_start_event(&job);
+        }
+        Some(report::run(&job, &self.order))
+    }
+
+    fn accept(&self) -> Result<Option<Arc<Job>>, CallError> {
+        let job = self.minion.job(Some(self.order.jid.clone()), self.cancellation.clone())?;
+        if job.options()["grains_refresh_pre_exec"].is_truthy() {
+            job.refresh_grains();
+        }
+        Ok(self.order.is_for(&job)?.then_some(job))
+    }
+
+    fn fire_start_event(&self, job: &Job) {
+        let keys = ["jid", "fun", "tgt", "tgt_type", "user", "master_id", "metadata"];
+        let mut data = map! { "id" => job.id() };
+        data.extend(Map::from_iter(
+            keys.iter().filter_map(|key| self.order.load.get_key_value(*key)),
+        ));
+        let tag = format!("salt/job/{}/start/{}", self.order.jid, job.id());
+        if let Err(error) = self.minion.fire(&tag, data.into(), Map::new()) {
+            tracing::warn!("cannot send the event {tag}: {error}");
+        }
+    }
+
+    /// Tells Saltern's master how the job stands. If that is lost, `_jobs_held` makes up for it.
+    fn notify(&self, command: &str) {
+        let uplink = &self.minion.uplink;
+        if self.order.origin == Origin::Master && uplink.is_signed_in() && uplink.is_saltern() {
+            uplink.request_within(command, map! { "jid" => &self.order.jid }, QUICK_RETURN).ok();
+        }
+    }
+
+    /// Returns for the worker, unless that has begun to. Says whether it did.
+    fn give_up(&self, report: Report) -> bool {
+        let is_ours = self.minion.jobs.advance(self.ticket, Phase::Returning);
+        if is_ours && let Some((parcel, _)) = Parcel::new(&self.order, report.into_fields()) {
+            self.minion.outbox.post(parcel);
+        }
+        is_ours
+    }
+
+    fn supervise(&self, steps: &Receiver<Step>) {
+        if let Some(parcel) = self.await_return(steps) {
+            self.await_receipt(parcel, steps);
+        }
+        self.minion.jobs.remove(self.ticket);
+        self.minion.note_activity();
+    }
+
+    fn await_return(&self, steps: &Receiver<Step>) -> Option<Parcel> {
+        let (mut deadline, mut cancelled) = (None, None);
+        loop {
+            let step =
+                deadline.map_or_else(|| steps.recv().ok(), |at| steps.recv_deadline(at).ok());
+            deadline = match (step, cancelled) {
+                (Some(Step::Sending(parcel)), _) => return Some(parcel),
+                (Some(Step::Ended(_)), _) => return None,
+                (Some(_), Some(_)) => deadline,
+                (Some(Step::Accepted), None) => Some(Instant::now() + QUICK_JOB),
+                (Some(Step::Cancelled(cause)), None) => {
+                    cancelled = Some(cause);
+                    Some(Instant::now() + PATIENCE)
+                }
+                (None, None) => {
+                    self.notify("_job_started");
+                    None
+                }
+                (None, Some(cause)) if self.give_up(Report::error(cause)) => return None,
+                (None, Some(_)) => None,
+            };
+        }
+    }
+
+    fn await_receipt(&self, mut parcel: Parcel, steps: &Receiver<Step>) {
+        let outbox = &self.minion.outbox;
+        let mut deadline = Some(Instant::now() + QUICK_RETURN);
+        loop {
+            match deadline.map_or_else(|| steps.recv().ok(), |at| steps.recv_deadline(at).ok()) {
+                Some(Step::Ended(true)) => return parcel.discard(),
+                Some(Step::Ended(false)) => return outbox.post(parcel),
+                Some(_) => {}
+                None => {
+                    outbox.save(&mut parcel);
+                    self.minion.jobs.advance(self.ticket, Phase::Saved);
+                    deadline = None;
+                }
+            }
+        }
+    }
+}
