@@ -231,8 +231,9 @@ impl Request<'_> {
         (!is_hidden).then_some(((saltenv, path), found))
     }
 
+    /// Such a minion checks the hash of what it has fetched.
     fn is_from_saltern(&self) -> bool {
-        self.fields.contains_key("generation")
+        self.fields.contains_key("length")
     }
 
     fn hash_and_stat(&self) -> Result<(Value, Value), CallError> {

@@ -39,10 +39,16 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: Options) -> Result<ExitCode> {
-    let (Some(target), Some((dest, sources))) = (&options.target, options.paths.split_last())
-    else {
+    if options.versions_report {
         print!("{}", crate::version::report());
         return Ok(ExitCode::SUCCESS);
+    }
+    let (Some(target), [sources @ .., dest], 2..) =
+        (&options.target, &options.paths[..], options.paths.len())
+    else {
+        eprintln!("error: a target, a source and a destination are needed");
+        eprintln!("hint: salt-cp '*' SOURCE... DEST");
+        return Ok(command_line::EXIT_USAGE.into());
     };
     let config = Config::load(Role::Master, options.config_dir.as_deref(), options.settings())?;
     options.log.start(&config)?;

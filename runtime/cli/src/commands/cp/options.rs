@@ -16,10 +16,9 @@ use crate::output::OutputOptions;
 #[command(mut_arg("compound", |flag| flag.short(None)))]
 pub struct Options {
     /// The minions to copy to: a glob for their ids, unless a flag below says otherwise
-    #[arg(required_unless_present = "versions_report")]
     pub target: Option<String>,
     /// Files and folders on this machine, then the absolute path of a file or folder on the minions
-    #[arg(value_name = "PATH", required_unless_present = "versions_report")]
+    #[arg(value_name = "PATH")]
     pub paths: Vec<String>,
 
     /// Make missing folders above DEST, and give a file that is replaced its source's mode
