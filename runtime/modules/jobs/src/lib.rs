@@ -168,11 +168,12 @@ fn exit_success(
     /// Only `local_cache`.
     _ext_source: Option<Source>,
 ) -> Result<Map> {
-    let Record { targets, returns, .. } = Record::find(&jid)?;
+    let Record { load, targets, returns } = Record::find(&jid)?;
+    let is_runner = load["fun"].to_string().starts_with("runner.");
     let mut verdicts = Map::from_iter(targets.into_iter().map(|(id, _)| (id, false)));
     for (id, answer) in returns {
-        verdicts
-            .insert(id, !answer["retcode"].is_truthy() && answer["return"] != Value::Bool(false));
+        let value = if is_runner { &answer["return"]["success"] } else { &answer["return"] };
+        verdicts.insert(id, !answer["retcode"].is_truthy() && *value != Value::Bool(false));
     }
     Ok(verdicts)
 }

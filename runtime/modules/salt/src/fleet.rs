@@ -39,6 +39,8 @@ pub struct Answer {
     /// `None` if the minion did not return.
     pub value: Option<Value>,
     pub has_error_code: bool,
+    /// `failhard` ended the batches before its turn.
+    pub is_halted: bool,
     /// It is among `fail_minions`.
     pub may_fail: bool,
 }
@@ -80,11 +82,13 @@ impl Fleet {
         let (mut answers, mut silent) = (Vec::new(), Vec::new());
         for (id, answer) in Map::from_value(run.remove("minions").unwrap_or_default())? {
             let (id, mut answer) = (id.to_string(), Map::from_value(answer)?);
+            let is_halted = answer["status"] == "halted";
             match answer.remove("return") {
-                None if !expects_all => silent.push(id),
+                None if !expects_all && !is_halted => silent.push(id),
                 value => answers.push(Answer {
                     value,
                     has_error_code: answer["retcode"].is_truthy(),
+                    is_halted,
                     may_fail: excused.contains(id.as_str()),
                     id,
                 }),

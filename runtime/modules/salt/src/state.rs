@@ -110,8 +110,9 @@ pub fn state(
 }
 
 /// If a minion failed, what there is to say beyond the results of its states.
-fn failure(Answer { id, value, has_error_code, .. }: &Answer) -> Option<String> {
+fn failure(Answer { id, value, has_error_code, is_halted, .. }: &Answer) -> Option<String> {
     match value {
+        None if *is_halted => Some(format!("Minion {id} was not started, because of failhard.")),
         None => Some(format!("Minion {id} did not return a state result.")),
         Some(Value::Map(results)) => {
             let is_failed = |result: &Value| result["result"] == Value::Bool(false);

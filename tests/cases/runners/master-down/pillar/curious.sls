@@ -1,0 +1,1 @@
+stolen: {{ salt['master.pillar']('*') | tojson }}

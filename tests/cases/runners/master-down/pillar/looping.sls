@@ -1,0 +1,1 @@
+again: {{ salt.saltutil.runner('pillar.show_pillar', minion='looping') | tojson }}

@@ -1,0 +1,3 @@
+base:
+  curious: [curious]
+  looping: [looping]

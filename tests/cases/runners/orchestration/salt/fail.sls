@@ -1,0 +1,2 @@
+/case/tried-{{ grains.id }}: file.managed
+fail: test.fail_without_changes

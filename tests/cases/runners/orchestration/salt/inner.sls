@@ -1,0 +1,1 @@
+inner fails: test.fail_without_changes

@@ -1,0 +1,1 @@
+/case/mark-{{ grains.id }}: file.managed

@@ -1,0 +1,1 @@
+role: {{ grains.get('role', 'none') }}

@@ -1,0 +1,1 @@
+peers: {{ salt.saltutil.runner('mine.get', tgt='d*', fun='role') | tojson }}

@@ -1,0 +1,5 @@
+base:
+  '*': [common]
+  'role:web':
+    - match: grain
+    - peers

@@ -1,0 +1,4 @@
+note:
+  file.managed:
+    - name: /case/note-{{ grains.id }}
+    - contents: {{ pillar.get('word', 'plain') }}

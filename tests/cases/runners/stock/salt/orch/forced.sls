@@ -1,0 +1,2 @@
+forced:
+  salt.state: [{tgt: db}, {sls: note}, {test: false}]

@@ -1,0 +1,2 @@
+picky:
+  test.{{ 'fail' if grains.id == 'db' else 'succeed' }}_without_changes
