@@ -31,7 +31,7 @@ pub enum Kind {
     /// A load with its `cmd`.
     Request,
     Reply,
-    /// The reason, as text.
+    /// The reason: as text, or under the key `denied` if asking again is of no use.
     Refusal,
     Job,
 }

@@ -125,14 +125,12 @@ impl Keeper {
             // The operator may have been quicker than this thread.
             registry.recheck(id);
         }
-        if self.shared.settings.has_auth_events {
-            self.shared.outbox.post(Task::Notice(Notice::Auth {
-                id: id.clone(),
-                act: decision.act(),
-                result: matches!(decision, Decision::Accept | Decision::Pend),
-                key: request.key.as_str().into(),
-            }));
-        }
+        self.shared.outbox.post(Task::Notice(Notice::Auth {
+            id: id.clone(),
+            act: decision.act(),
+            result: matches!(decision, Decision::Accept | Decision::Pend),
+            key: request.key.as_str().into(),
+        }));
         Ok((reply, offer))
     }
 

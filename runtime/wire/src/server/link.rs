@@ -27,6 +27,8 @@ pub enum Task {
         frame: Vec<u8>,
     },
     Notice(Notice),
+    /// Dropped once all before it is done.
+    Mark(crossbeam_channel::Sender<()>),
     Stop,
 }
 
@@ -83,7 +85,9 @@ impl Link {
 
     pub fn send(self: &Arc<Self>, outbox: &Outbox, kind: Kind, number: u64, packed: &[u8]) {
         let mut outgoing = lock(&self.outgoing);
-        outbox.post(Task::Sealed(self.clone(), outgoing.seal(kind, number, packed)));
+        if !self.has_ended() {
+            outbox.post(Task::Sealed(self.clone(), outgoing.seal(kind, number, packed)));
+        }
     }
 
     /// Answers a hello, and seals under its key from here on.
@@ -97,7 +101,7 @@ impl Link {
         self.has_ended.load(Ordering::Relaxed)
     }
 
-    /// Nothing more is sent or accepted, and the minion is told why.
+    /// Nothing more is queued or accepted, and the minion is told why.
     pub fn end(&self, outbox: &Outbox, hint: Option<Hint>) {
         if let (false, Some(hint)) = (self.has_ended.swap(true, Ordering::Relaxed), hint) {
             outbox.post(Task::Hint(self.connection.clone(), hint));

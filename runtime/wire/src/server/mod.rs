@@ -52,6 +52,8 @@ pub enum Notice {
     Connected(String),
     /// Always comes between two `Connected` of one id.
     Disconnected(String),
+    /// A minion that was [`Reach::Unknown`] has proved to be a stock one. An `Auth` proves nothing.
+    KnownAsStock(String),
 }
 
 /// What a master does with its minions. Both methods run on the one routing thread, with no lock
@@ -74,8 +76,8 @@ pub enum Reach {
     Arriving,
     /// By [`Server::broadcast`].
     Stock,
-    /// An accepted key that has never used direct delivery, and has not signed in since the master
-    /// started. A stock minion signs in again only when it hears a broadcast.
+    /// An accepted key that has never used direct delivery, and has made no request since the master
+    /// started. A stock minion makes one only when it has a job to return.
     Unknown,
 }
 
@@ -153,6 +155,13 @@ impl Server {
         let topics = self.shared.settings.uses_topics.then(|| stock::topics(job));
         self.shared.outbox.post(Task::Publish { topics, frame });
         Ok(())
+    }
+
+    /// Waits until the answers given so far are with the socket. A [`Handler`] must not call it.
+    pub fn flush(&self) {
+        let (mark, passed) = crossbeam_channel::bounded(0);
+        self.shared.outbox.post(Task::Mark(mark));
+        _ = passed.recv();
     }
 
     /// Brings sessions into line with the key folder before it returns.

@@ -282,7 +282,11 @@ impl Registry {
     /// Notes that an id has used its stock session. False if `max_minions` leaves it no room.
     pub fn confirm_stock(&mut self, id: &str) -> bool {
         let has_room = self.has_room_for(id);
-        self.minions.get_mut(id).filter(|_| has_room).map(|minion| minion.is_stock = true).is_some()
+        let Some(minion) = self.minions.get_mut(id).filter(|_| has_room) else { return false };
+        if !std::mem::replace(&mut minion.is_stock, true) {
+            self.outbox.post(Task::Notice(Notice::KnownAsStock(id.into())));
+        }
+        true
     }
 
     pub fn drop_spent_sessions(&mut self) {

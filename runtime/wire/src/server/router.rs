@@ -153,7 +153,6 @@ impl Router {
                 Task::Reply(connection, frame) => {
                     _ = self.send(&connection, salt::DELIMITER, frame)
                 }
-                Task::Sealed(link, _) if link.has_ended() => {}
                 Task::Sealed(link, frame) => {
                     if self.send(&link.connection, direct::SEALED, frame).is_err() {
                         self.shared.registry().end_link(&link, Some(Hint::Reset));
@@ -180,6 +179,7 @@ impl Router {
                     }
                 }
                 Task::Notice(notice) => self.handler.notice(notice),
+                Task::Mark(mark) => drop(mark),
                 Task::Stop => return false,
             }
         }

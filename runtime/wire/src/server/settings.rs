@@ -24,7 +24,6 @@ pub struct Settings {
     pub max_minions: usize,
     pub max_pending_keys: usize,
     pub rotates_fleet_key: bool,
-    pub has_auth_events: bool,
 }
 
 impl Settings {
@@ -62,7 +61,6 @@ impl Settings {
             max_minions: number(config, "max_minions", 0)?,
             max_pending_keys: number(config, "max_pending_keys", 10_000)?,
             rotates_fleet_key: is_on_by_default("rotate_aes_key"),
-            has_auth_events: is_on_by_default("auth_events"),
         })
     }
 }

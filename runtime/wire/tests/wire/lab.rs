@@ -63,6 +63,7 @@ struct Echo {
     held: Sender<Responder>,
     presence: Sender<Notice>,
     auth_acts: Sender<&'static str>,
+    known_as_stock: Sender<String>,
 }
 
 impl Handler for Echo {
@@ -79,6 +80,7 @@ impl Handler for Echo {
     fn notice(&self, notice: Notice) {
         match notice {
             Notice::Auth { act, .. } => _ = self.auth_acts.send(act),
+            Notice::KnownAsStock(id) => _ = self.known_as_stock.send(id),
             other => _ = self.presence.send(other),
         }
     }
@@ -94,6 +96,7 @@ pub struct Lab {
     pub held: Receiver<Responder>,
     pub presence: Receiver<Notice>,
     pub auth_acts: Receiver<&'static str>,
+    pub known_as_stock: Receiver<String>,
     root: TempDir,
 }
 
@@ -110,8 +113,14 @@ impl Lab {
         settings.extend(extra);
         let folder = KeyFolder::new(&config(Role::Master, root.path(), settings.clone()));
         let (requests, held, presence, acts) = (unbounded(), unbounded(), unbounded(), unbounded());
-        let echo =
-            Echo { requests: requests.0, held: held.0, presence: presence.0, auth_acts: acts.0 };
+        let stock = unbounded();
+        let echo = Echo {
+            requests: requests.0,
+            held: held.0,
+            presence: presence.0,
+            auth_acts: acts.0,
+            known_as_stock: stock.0,
+        };
         let mut lab = Self {
             server: None,
             echo: Arc::new(echo),
@@ -122,6 +131,7 @@ impl Lab {
             held: held.1,
             presence: presence.1,
             auth_acts: acts.1,
+            known_as_stock: stock.1,
             root,
         };
         lab.accept("web", MINION);

@@ -19,6 +19,7 @@ fn a_request_reaches_the_handler_without_its_secrets() {
     let reply = stock.requester.open_reply(&stock.peer.ask(&frame)).unwrap();
     assert_eq!(reply, (nonce, Ok(map! { "jid" => "1", "id" => "web" }.into())));
     assert!(!next(&lab.requests).0.is_direct);
+    assert_eq!(next(&lab.known_as_stock), "web");
     assert_eq!(lab.server().reach("web"), Reach::Stock);
 }
 
