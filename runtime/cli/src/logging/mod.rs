@@ -29,7 +29,7 @@ pub struct LogOptions {
     /// What to log on stderr [default: warning]
     #[arg(short, long, value_name = "LEVEL", value_parser = LEVELS)]
     log_level: Option<String>,
-    /// Log to this file [default: /var/log/salt/minion]
+    /// Log to this file [default: log_file in the config]
     #[arg(long, value_name = "FILE")]
     log_file: Option<String>,
     /// What to log in the file [default: log_level in the config]

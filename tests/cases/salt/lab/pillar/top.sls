@@ -1,0 +1,2 @@
+base:
+  minion2: [tier]
