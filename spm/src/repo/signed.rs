@@ -4,41 +4,61 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use tough::error::Error as TufError;
-use tough::schema::{Root, Signed, Timestamp};
+use tough::schema::{Metafile, Root, Signed, Snapshot, Timestamp};
 use tough::{Limits, RepositoryLoader, TransportError, TransportErrorKind};
 
 use super::expiry::Term;
 use super::index::{Index, Verified};
 use super::transport::{FetchError, Transport};
 use super::{FIRST_ROOT, METADATA, TIMESTAMP, root_name};
+use crate::disk;
 
 pub const MISMATCH_HINT: &str = "hint: it was changed or damaged, or is being published right now";
 
 pub const ROOT: &str = "root.json";
+const SNAPSHOT: &str = "snapshot.json";
 /// Enough to refuse older metadata: the snapshot names the version of the targets.
-const REMEMBERED: [&str; 3] = [ROOT, TIMESTAMP, "snapshot.json"];
+const REMEMBERED: [&str; 3] = [ROOT, TIMESTAMP, SNAPSHOT];
 const MAX_INDEX_BYTES: u64 = 64 << 20;
+const MAX_RECHECKED_BYTES: u64 = 256 << 10;
 
 /// Whether verifying again would give `known`: nothing has expired, there is no later root, and the
-/// timestamp is the same, which fixes all else by hashes. The index is then neither fetched nor read.
+/// timestamp is the same, which fixes all else by hashes.
 pub async fn is_current(known: &Verified, transport: &Transport) -> Result<bool> {
-    let (Some(root), Some(timestamp)) =
-        (remembered::<Root>(known, ROOT), remembered::<Timestamp>(known, TIMESTAMP))
-    else {
+    let (Some(root), Some(timestamp), Some(snapshot)) = (
+        remembered::<Root>(known, ROOT),
+        remembered::<Timestamp>(known, TIMESTAMP),
+        remembered::<Snapshot>(known, SNAPSHOT),
+    ) else {
         return Ok(false);
     };
     if known.term.is_none_or(Term::is_over) {
         return Ok(false);
     }
     let next_root = root_name(root.signed.version.saturating_add(1));
-    let (next_root, served) =
-        futures::join!(small_file(transport, &next_root), small_file(transport, TIMESTAMP));
+    let named = timestamp.signed.meta.iter().chain(&snapshot.signed.meta);
+    let (next_root, served, changes) = futures::join!(
+        small_file(transport, &next_root),
+        small_file(transport, TIMESTAMP),
+        join_all(named.map(|(name, signed)| has_changed(transport, name, signed))),
+    );
     let served = serde_json::from_slice::<Signed<Timestamp>>(&served?);
     // Some servers answer 403 for what they lack. TUF takes any failure to mean no later root.
     let has_no_later_root = next_root.is_err_and(|error| error.is::<FetchError>());
-    Ok(has_no_later_root && served.is_ok_and(|served| served == timestamp))
+    Ok(has_no_later_root
+        && served.is_ok_and(|served| served == timestamp)
+        && !changes.contains(&true))
+}
+
+/// The copy at hand is sound either way, but tampering is worth hearing of where looking is cheap.
+async fn has_changed(transport: &Transport, name: &str, signed: &Metafile) -> bool {
+    let is_cheap = signed.length.is_some_and(|length| length <= MAX_RECHECKED_BYTES);
+    let Some(hashes) = signed.hashes.as_ref().filter(|_| is_cheap) else { return false };
+    let served = small_file(transport, name).await;
+    !served.is_ok_and(|bytes| disk::sha256(&bytes) == hex::encode(&hashes.sha256))
 }
 
 pub fn remembered<T: DeserializeOwned>(known: &Verified, name: &str) -> Option<Signed<T>> {

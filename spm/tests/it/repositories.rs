@@ -25,11 +25,24 @@ fn an_install_parses_only_the_packages_that_it_needs() {
     let (machine, stored) = published();
     let text = fs::read_to_string(&stored).unwrap();
     fs::write(&stored, text.replace("\ndb\t[", "\ndb\t?")).unwrap();
-    // Nor is the served index read again.
-    fs::remove_file(machine.path("repo/metadata/targets.json")).unwrap();
     machine.install("web", YES).unwrap();
     assert_eq!(machine.listed(), "web 2");
     assert_refused(machine.install("db", YES), "is damaged");
+}
+
+#[test]
+fn a_large_index_is_fetched_only_when_its_timestamp_changes() {
+    let machine = Machine::new("");
+    for version in 1..=5 {
+        machine.package("web", &version.to_string(), &format!("optional: {}", "a".repeat(60_000)));
+    }
+    machine.publish();
+    fs::remove_file(machine.path("repo/metadata/targets.json")).unwrap();
+    machine.spm().update_repos(None).unwrap();
+    machine.package("web", "6", "");
+    machine.publish();
+    machine.install("web", YES).unwrap();
+    assert_eq!(machine.listed(), "web 6");
 }
 
 #[test]
