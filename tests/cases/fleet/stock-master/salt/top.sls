@@ -1,0 +1,3 @@
+base:
+  'G@role:web or old':
+    - motd
