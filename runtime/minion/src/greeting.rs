@@ -10,7 +10,7 @@ use saltern_value::{Map, Value, map};
 
 use crate::daemon::Minion;
 use crate::order::{Order, Origin};
-use crate::{lock, settings, worker};
+use crate::{lock, worker};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(10);
 
@@ -50,7 +50,9 @@ pub(crate) fn greet(minion: &Arc<Minion>) {
 fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
     let job = minion.job(None, Cancellation::default())?;
     let config = minion.engine.config();
-    for key in settings::unattended_work(&job.kept_pillar()?.unwrap_or_default()) {
+    let pillar = job.kept_pillar()?.unwrap_or_default();
+    for key in ["schedule", "beacons", "engines"].into_iter().filter(|key| pillar[key].is_truthy())
+    {
         tracing::warn!("the pillar key '{key}' has no effect: Saltern's minion has no {key}");
     }
     let mut beside = Map::new();

@@ -24,10 +24,6 @@ impl Settings {
         if config.get("master_type") == "disable" {
             bail!("with `master_type: disable` a minion has nothing to do\nhint: use salt-call");
         }
-        let unsupported = ["ext_job_cache"].into_iter().filter(|key| config.flag(key));
-        if let Some(key) = unsupported.chain(unattended_work(config.opts())).next() {
-            bail!("the config key '{key}' is not supported\nhint: remove it");
-        }
         let limit =
             config.get("process_count_max").as_int().and_then(|limit| limit.try_into().ok());
         Ok(Self {
@@ -40,17 +36,6 @@ impl Settings {
             startup_job: startup_job(config)?,
         })
     }
-}
-
-/// The keys of a config or a pillar that ask for work that Salt's minion does unasked.
-pub(crate) fn unattended_work(data: &Map) -> impl Iterator<Item = &'static str> {
-    ["schedule", "beacons", "engines"].into_iter().filter(|key| match &data[key] {
-        // Salt's minion saves its own entries, such as `__mine_interval`, in minion.d.
-        Value::Map(entries) => {
-            entries.keys().any(|name| name != "enabled" && !name.to_string().starts_with("__"))
-        }
-        other => other.is_truthy(),
-    })
 }
 
 /// `None` for zero.

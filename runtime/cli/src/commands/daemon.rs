@@ -7,6 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail};
 use nix::unistd::{self, User};
@@ -19,6 +20,9 @@ use crate::logging::LogOptions;
 use crate::{command_line, user};
 
 const EXIT_NO_USER: u8 = 67;
+
+/// From then on, only the log can tell of an error.
+static HAS_LEFT_TERMINAL: AtomicBool = AtomicBool::new(false);
 
 /// Runs a master until it gets SIGTERM or SIGINT
 #[derive(clap::Parser)]
@@ -138,8 +142,7 @@ fn run(
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 
     let outcome = serve(config, Daemon { signals, is_in_background: options.in_background });
-    // The log is the only place that outlives the terminal.
-    if let (Err(error), true) = (&outcome, options.in_background) {
+    if let (Err(error), true) = (&outcome, HAS_LEFT_TERMINAL.load(Ordering::Relaxed)) {
         tracing::error!("{error:#}");
     }
     outcome
@@ -148,6 +151,7 @@ fn run(
 impl Daemon {
     /// Says that start-up has succeeded: under `-d`, the command that the user typed ends here.
     pub fn ready(&self) -> Result<()> {
+        HAS_LEFT_TERMINAL.store(self.is_in_background, Ordering::Relaxed);
         if self.is_in_background { leave_terminal() } else { Ok(()) }
     }
 

@@ -177,7 +177,6 @@ unsupported_by_daemons:
   engines: []
   beacons: {}
   schedule: {}
-  startup_states: ''
   ext_job_cache: ''
   event_return: unset
   cache: localfs
@@ -229,6 +228,7 @@ inert:
   random_startup_delay: 0
   request_channel_timeout: 60
   request_channel_tries: 3
+  startup_states: ''
   sls_list: []
   start_event_grains: []
   top_file: ''

@@ -8,7 +8,7 @@ use saltern_value::{Map, Value, map};
 
 use super::Call;
 use crate::roots::Found;
-use crate::{Job, Overrides};
+use crate::{Job, Overrides, Refresh};
 
 /// The keys of `sync_all`. Only `modules` and `states` can list anything.
 const SYNC_KINDS: &str = "tops clouds beacons modules states sdb grains renderers returners output \
@@ -38,11 +38,12 @@ fn synced_kind(call: &Call) -> &'static str {
 }
 
 pub(super) fn all(call: &Call) -> Result<Map, CallError> {
-    let synced = several(call, SYNC_KINDS)?;
     if call.flag("refresh") {
         call.job.refresh_pillar();
+        call.job.spread(crate::Refresh { machine: false, pillar: true })?;
+        call.job.spread(Refresh { machine: false, pillar: true })?;
     }
-    Ok(synced)
+    several(call, SYNC_KINDS)
 }
 
 pub(super) fn all_on_master(call: &Call) -> Result<Reply, CallError> {

@@ -1,0 +1,3 @@
+hello:
+  test.nop:
+    - name: hello {{ pillar.who }}

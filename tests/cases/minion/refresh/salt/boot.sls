@@ -1,0 +1,2 @@
+/case/booted:
+  file.touch

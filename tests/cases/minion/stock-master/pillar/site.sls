@@ -1,0 +1,2 @@
+port: 80
+tier: << grains.get('tier', 0) >>

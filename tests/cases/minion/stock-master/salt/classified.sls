@@ -1,0 +1,4 @@
+announce:
+  event.send:
+    - name: app/deployed
+    - data: {version: 2}

@@ -1,0 +1,4 @@
+base:
+  front:
+    - match: nodegroup
+    - app
