@@ -194,7 +194,7 @@ impl Loader {
         let builtins = self.engine.surroundings.builtins.iter();
         let builtins = builtins.filter(|builtin| builtin.kinds.contains(&kind));
         let custom = self.custom_names(kind, environments);
-        let custom = custom.inspect_err(|error| tracing::error!("{error}")).unwrap_or_default();
+        let custom = custom.inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
         builtins.map(|builtin| builtin.name.into()).chain(custom).collect()
     }
 

@@ -29,6 +29,7 @@ struct Master {
 impl Upstream for Master {
     fn request(&self, command: &str, fields: Map) -> Result<Value, CallError> {
         if ["_pillar", "_master_opts", "_master_tops"].contains(&command) {
+            assert!(self.server.answer("one", command, &fields).is_none());
             return Ok(Map::new().into());
         }
         self.hook.lock().unwrap().as_mut().map_or(Ok(()), |hook| hook(command, &fields))?;
@@ -232,7 +233,8 @@ fn a_lost_master_is_not_a_missing_file() {
     for is_saltern in [true, false] {
         let master = Master::plain(is_saltern);
         master.before_requests(|_, _| Err(CallError::failed("no answer")));
-        let calls: [(&str, &[&str]); 6] = [
+        let calls: [(&str, &[&str]); 7] = [
+            ("sys.list_modules", &[]),
             ("slsutil.file_exists", &["a"]),
             ("slsutil.dir_exists", &["a"]),
             ("cp.list_master", &[]),
@@ -301,6 +303,7 @@ fn a_job_keeps_the_packages_that_it_began_with() {
         }
         master.install("old");
         let job = master.job();
+        job.master_options().unwrap();
         assert_eq!(read(&job, "a"), b"old");
         master.install("new");
         assert_eq!(read(&job, "b"), b"old");
@@ -332,12 +335,13 @@ fn nothing_outside_the_roots_and_nothing_of_the_masters_own_is_served() {
             "wide" => roots("master"),
             "pushed" => roots("master/var/cache/salt/master/minions"),
             "__env__" => roots("master/etc/__env__"),
-        } }
+        }, "pillar_roots" => map! { "base" => roots("master/etc/pillar") } }
     });
     let key = "master/etc/salt/pki/master/master.pem";
     for path in [key, "master/master", "master/var/cache/salt/master/jobs.db", "outside"] {
         master.write(path, "secret");
     }
+    master.write("master/etc/pillar/all.sls", "secret");
     master.write("salt/open", "open");
     master.write("master/var/cache/salt/master/minions/open", "open");
     symlink(master.path(key), master.path("salt/key")).unwrap();
@@ -351,6 +355,7 @@ fn nothing_outside_the_roots_and_nothing_of_the_masters_own_is_served() {
         ("wide", "master"),
         ("wide", "etc/salt/pki/master/master.pem"),
         ("../..", "outside"),
+        ("pillar", "all.sls"),
         ("base", "outside?saltenv=../.."),
         ("salt/pki/master/minions", "../master.pem"),
         ("salt/pki/master", "master.pem"),
@@ -363,7 +368,7 @@ fn nothing_outside_the_roots_and_nothing_of_the_masters_own_is_served() {
     }
     let list = |saltenv: &str| master.ask("one", "_file_list", map! { "saltenv" => saltenv });
     assert_eq!([list("base"), list("pushed")], [Value::from(["open"]), Value::from(["open"])]);
-    assert_eq!(list("wide"), Value::List(Vec::new()));
+    assert_eq!(list("wide"), Value::from(["etc/pillar/all.sls"]));
     let found = master.ask("one", "_file_find", map! { "path" => "open" });
     assert_eq!(found["path"], "salt://open");
 }

@@ -1,6 +1,6 @@
 //! The `sys` execution module: what functions there are, and what a module may do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use saltern_core::permissions::{Consent, Places};
@@ -101,11 +101,7 @@ fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
     let (kind, mut selected) = (kind(call), BTreeMap::new());
     for (modules, names) in patterns(call) {
         let is_glob = glob::is_pattern(&modules);
-        let all = if is_glob {
-            call.job.module_names(kind, &call.scope)
-        } else {
-            [modules.clone()].into()
-        };
+        let all = if is_glob { module_names(call)? } else { [modules.clone()].into() };
         for module in all.iter().filter(|module| glob::matches(&modules, module)) {
             match call.job.functions(kind, module, &call.scope) {
                 Ok(functions) => selected.extend(
@@ -123,12 +119,16 @@ fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
     Ok(selected)
 }
 
+fn module_names(call: &Call) -> Result<BTreeSet<String>, CallError> {
+    call.job.files().unless_cut_off(|| call.job.module_names(kind(call), &call.scope))
+}
+
 fn list_functions(call: &Call) -> Result<Reply, CallError> {
     Ok(Value::from_iter(selected(call)?.into_keys()).into())
 }
 
 fn list_modules(call: &Call) -> Result<Reply, CallError> {
-    let (patterns, names) = (patterns(call), call.job.module_names(kind(call), &call.scope));
+    let (patterns, names) = (patterns(call), module_names(call)?);
     Ok(Value::from_iter(
         names
             .iter()

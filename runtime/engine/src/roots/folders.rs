@@ -19,8 +19,16 @@ pub struct Folders {
     own: IndexMap<String, Vec<PathBuf>>,
     packages: Vec<PathBuf>,
     rules: Arc<Rules>,
-    /// Real paths that are served only by a root that lies inside them.
-    withheld: Arc<[PathBuf]>,
+    withheld: Arc<Withheld>,
+}
+
+/// Real paths that a master must not serve by accident.
+#[derive(Default)]
+pub struct Withheld {
+    /// Served only by a root that lies inside them, and not through a link or from a root above.
+    pub private: Vec<PathBuf>,
+    /// A minion cannot make one a root by its choice of a name for `__env__`.
+    pub pillar: Vec<PathBuf>,
 }
 
 /// A regular file in a root.
@@ -83,8 +91,7 @@ impl Folders {
         Self { packages: Vec::new(), ..self.clone() }
     }
 
-    /// Keeps what lies at these real paths from being reached through a link or from a root above.
-    pub fn withholding(&self, withheld: Arc<[PathBuf]>) -> Self {
+    pub fn withholding(&self, withheld: Arc<Withheld>) -> Self {
         Self { withheld, ..self.clone() }
     }
 
@@ -108,8 +115,7 @@ impl Folders {
             (Some(folders), _) => folders.clone(),
             // The name becomes part of a path.
             (None, Some(patterns)) if is_plain(saltenv) => (patterns.iter())
-                .map(|folder| folder.to_string_lossy().replace(ANY_ENVIRONMENT, saltenv).into())
-                .filter(|folder: &PathBuf| self.withheld_around(folder).next().is_none())
+                .filter_map(|pattern| self.dynamic_root(pattern, saltenv))
                 .collect(),
             _ if saltenv == "base" => Vec::new(),
             _ => return Vec::new(),
@@ -117,6 +123,20 @@ impl Folders {
         let packages = (self.packages.iter().enumerate())
             .map(|(index, folder)| Root { folder: folder.clone(), package: Some(index) });
         own.into_iter().map(|folder| Root { folder, package: None }).chain(packages).collect()
+    }
+
+    fn dynamic_root(&self, pattern: &Path, saltenv: &str) -> Option<PathBuf> {
+        let named = |name| PathBuf::from(pattern.to_string_lossy().replace(ANY_ENVIRONMENT, name));
+        let folder = named(saltenv);
+        let is_in =
+            |name, pillar| named(name).canonicalize().is_ok_and(|it| it.starts_with(pillar));
+        // If `base` is there too, the operator keeps states and pillar together.
+        let is_pillar = self
+            .withheld
+            .pillar
+            .iter()
+            .any(|pillar| is_in(saltenv, pillar) && !is_in("base", pillar));
+        (!is_pillar && self.withheld_around(&folder).next().is_none()).then_some(folder)
     }
 
     /// No folder is listed to find it.
@@ -164,10 +184,10 @@ impl Folders {
     }
 
     fn withheld_around(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        let real = (!self.withheld.is_empty()).then(|| path.canonicalize().ok()).flatten();
+        let real = (!self.withheld.private.is_empty()).then(|| path.canonicalize().ok()).flatten();
         let holds =
             move |withheld: &&PathBuf| real.as_ref().is_some_and(|real| real.starts_with(withheld));
-        self.withheld.iter().filter(holds)
+        self.withheld.private.iter().filter(holds)
     }
 
     /// Each name in `folder`, with whether it is a folder: nothing is served below any other name.
@@ -273,7 +293,7 @@ impl Folders {
 
     /// Spares most files of a walk the resolving of their paths.
     fn withholds_name(&self, path: &Path) -> bool {
-        self.withheld.iter().any(|withheld| withheld.file_name() == path.file_name())
+        self.withheld.private.iter().any(|withheld| withheld.file_name() == path.file_name())
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use saltern_core::{CallError, SaltUrl, SourceEntry, SourceKind};
 use saltern_value::{Value, glob};
 
-pub use folders::{Folders, OnDisk, Stamp};
+pub use folders::{Folders, OnDisk, Stamp, Withheld};
 pub use found::Found;
 pub(crate) use found::Version;
 pub(crate) use remote::{CACHE_FOLDER, Remote};

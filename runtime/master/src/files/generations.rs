@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use saltern_core::digest::Algorithm;
 use saltern_core::{CallError, Config};
-use saltern_engine::roots::Folders;
+use saltern_engine::roots::{Folders, Withheld};
 use saltern_engine::{Engine, Job, JobSpec};
 use saltern_value::Value;
 
@@ -25,7 +25,7 @@ pub(super) struct Generation {
 
 pub(super) struct Generations {
     engine: Arc<Engine>,
-    withheld: OnceLock<Arc<[PathBuf]>>,
+    withheld: OnceLock<Arc<Withheld>>,
     /// Each with when it was last used.
     held: Mutex<Vec<(Arc<Generation>, Instant)>>,
 }
@@ -61,7 +61,7 @@ impl Generations {
         if let Some(generation) = self.find(&name) {
             return Ok(generation);
         }
-        let withheld = self.withheld.get_or_init(|| private_paths(self.engine.config()));
+        let withheld = self.withheld.get_or_init(|| withheld(self.engine.config()).into());
         let folders = folders.withholding(withheld.clone());
         let generation = Arc::new(Generation { name, folders, _job: job });
         lock(&self.held).push((generation.clone(), Instant::now()));
@@ -78,10 +78,12 @@ impl Generations {
 }
 
 /// The master's keys, what it knows of all minions, and its config, which may hold passwords.
-fn private_paths(config: &Config) -> Arc<[PathBuf]> {
+fn withheld(config: &Config) -> Withheld {
     let folders = ["pki_dir", "cachedir", "gpg_keydir"].map(|key| config.path(key));
     let beside_config =
         ["master", "master.d", "gpgkeys"].map(|name| config.config_dir().join(name));
     let paths = folders.into_iter().flatten().chain(beside_config);
-    paths.map(|path| path.canonicalize().unwrap_or(path)).collect()
+    let pillar = config.pillar_roots().iter().flat_map(|(_, folders)| folders.clone());
+    let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+    Withheld { private: paths.map(real).collect(), pillar: pillar.map(real).collect() }
 }

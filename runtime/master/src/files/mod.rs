@@ -7,6 +7,7 @@ mod offer;
 mod received;
 mod stock;
 mod survey;
+mod visits;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use saltern_value::{Map, Value};
 use self::contents::Contents;
 use self::generations::{Generation, Generations};
 pub use self::offer::Offer;
-use self::stock::Visits;
+use self::visits::Visits;
 
 pub struct FileServer {
     engine: Arc<Engine>,
@@ -48,6 +49,8 @@ impl FileServer {
     }
 
     /// Answers the minion `id`, unless `command` is not the file server's. It may wait for the disk.
+    ///
+    /// It must also be shown `_master_opts`, which it does not answer.
     pub fn answer(
         &self,
         id: &str,
@@ -65,15 +68,19 @@ impl FileServer {
             LIST => batched(batch::list),
             STARTING_WITH => batched(batch::starting_with),
             HAS_FOLDER => batched(batch::has_folder),
+            "_master_opts" => {
+                self.visits.begin_state_run(id);
+                return None;
+            }
             "_file_recv" => Ok(received::receive(self.engine.config(), id, fields).into()),
             _ => stock::Command::named(command)?.answer(self, id, fields),
         })
     }
 
-    /// To be called when a stock minion returns a job other than `saltutil.find_job`, so that its
-    /// next one sees the packages as they are then.
+    /// To be called when a minion returns a job other than `saltutil.find_job`. A stock minion's
+    /// state run keeps its packages until then.
     pub fn job_ended(&self, id: &str) {
-        self.visits.end(id);
+        self.visits.end_state_run(id);
     }
 
     fn view<'a>(&'a self, id: &'a str, generation: Arc<Generation>) -> View<'a> {

@@ -1,30 +1,19 @@
-//! Salt's own file commands. A stock minion names no job, so its requests count as one visit until
-//! it returns one.
+//! Salt's own file commands, with the replies that its master gives.
 
-use std::collections::VecDeque;
 use std::io::Write;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use saltern_core::CallError;
 use saltern_engine::roots::protocol::{Key, MAX_CONTENT_BYTES, as_number};
 use saltern_engine::roots::{self, Listing, OnDisk, Stamp};
 use saltern_value::{Map, Value, map};
 
-use super::generations::Generation;
+use super::visits::Visits;
 use super::{FileServer, View, contents};
-use crate::support::lock;
 
-/// A visit with no request for this long has ended.
-const IDLE: Duration = Duration::from_secs(10 * 60);
-/// How many files one minion may be fetching at once and still be told of a change.
-const DOWNLOADS: usize = 16;
-/// A listing that took longer is reused by the visits that were under way, for a while.
-const SLOW_LISTING: Duration = Duration::from_millis(50);
-const LISTING_KEPT: Duration = Duration::from_secs(10);
 const DEFAULT_PIECE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -38,88 +27,6 @@ pub(super) enum Command {
     HashAndStat,
     Find,
     Serve,
-}
-
-#[derive(Default)]
-pub(super) struct Visits {
-    by_id: Mutex<HashMap<String, Visit>>,
-    tidied: Mutex<Option<Instant>>,
-    /// Of a whole environment. A stock minion asks for that again and again in a state run.
-    listings: Mutex<Vec<KeptListing>>,
-}
-
-struct Visit {
-    generation: Arc<Generation>,
-    began: Instant,
-    seen: Instant,
-    /// The version that the first piece came from.
-    downloads: VecDeque<(Key, Stamp)>,
-}
-
-struct KeptListing {
-    /// The generation's name and the environment.
-    key: Key,
-    began: Instant,
-    ended: Instant,
-    entries: Arc<Listing>,
-}
-
-impl Visits {
-    pub fn end(&self, id: &str) {
-        lock(&self.by_id).remove(id);
-        lock(&self.listings).retain(|kept| kept.ended.elapsed() < LISTING_KEPT);
-    }
-
-    fn generation(&self, server: &FileServer, id: &str) -> Result<Arc<Generation>, CallError> {
-        let now = Instant::now();
-        if let Some(visit) = lock(&self.by_id).get_mut(id).filter(|it| it.seen.elapsed() < IDLE) {
-            visit.seen = now;
-            return Ok(visit.generation.clone());
-        }
-        let generation = server.generations.current()?;
-        let (mut visits, mut tidied) = (lock(&self.by_id), lock(&self.tidied));
-        if tidied.is_none_or(|tidied| tidied.elapsed() > IDLE) {
-            visits.retain(|_, visit| visit.seen.elapsed() < IDLE);
-            *tidied = Some(now);
-        }
-        let downloads = VecDeque::new();
-        let visit = Visit { generation: generation.clone(), began: now, seen: now, downloads };
-        visits.insert(id.into(), visit);
-        Ok(generation)
-    }
-
-    /// The version with which this download began.
-    fn first_version(&self, id: &str, key: Key, offset: u64, stamp: Stamp) -> Stamp {
-        let mut visits = lock(&self.by_id);
-        let Some(Visit { downloads, .. }) = visits.get_mut(id) else { return stamp };
-        if offset == 0 {
-            downloads.truncate(DOWNLOADS - 1);
-            downloads.push_front((key, stamp));
-            return stamp;
-        }
-        downloads.iter().find(|(known, _)| *known == key).map_or(stamp, |(_, first)| *first)
-    }
-
-    fn whole_listing(&self, view: &View, saltenv: &str) -> Result<Arc<Listing>, CallError> {
-        let (key, began) = ((view.generation.name.clone(), saltenv.to_owned()), Instant::now());
-        let since = lock(&self.by_id).get(view.id).map_or(began, |visit| visit.began);
-        let is_fresh = |kept: &KeptListing| kept.ended.elapsed() < LISTING_KEPT;
-        let is_usable =
-            |kept: &&KeptListing| kept.key == key && kept.began >= since && is_fresh(kept);
-        if let Some(kept) = lock(&self.listings).iter().find(is_usable) {
-            return Ok(kept.entries.clone());
-        }
-        let folders = view.folders(saltenv);
-        let entries = Arc::new(folders.list(saltenv, "")?);
-        let is_for_all = matches!(folders, std::borrow::Cow::Borrowed(_));
-        if is_for_all && began.elapsed() > SLOW_LISTING {
-            let mut listings = lock(&self.listings);
-            listings.retain(|kept| kept.key != key && is_fresh(kept));
-            let (ended, entries) = (Instant::now(), entries.clone());
-            listings.push(KeptListing { key, began, ended, entries });
-        }
-        Ok(entries)
-    }
 }
 
 impl Command {
@@ -141,7 +48,7 @@ impl Command {
     pub fn answer(self, server: &FileServer, id: &str, fields: &Map) -> Result<Value, CallError> {
         let generation = match fields.get("generation") {
             Some(name) => server.generations.named(name)?,
-            None => server.visits.generation(server, id)?,
+            None => server.visits.generation(&server.generations, id)?,
         };
         let request = Request { view: server.view(id, generation), visits: &server.visits, fields };
         let paths_of = |are_folders: bool| -> Result<Value, CallError> {

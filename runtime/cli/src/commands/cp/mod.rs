@@ -75,8 +75,9 @@ fn run(options: Options) -> Result<ExitCode> {
         let needs_folder =
             dest.ends_with('/') || items.len() > 1 || items.iter().any(Item::is_folder);
         for is_inside in [true, false] {
-            let fits =
-                |has_folder: &Value| is_inside == (needs_folder || *has_folder == Value::Bool(true));
+            let fits = |has_folder: &Value| {
+                is_inside == (needs_folder || *has_folder == Value::Bool(true))
+            };
             let ids = answers.iter().filter(|(_, has_folder)| fits(has_folder));
             let ids = ids.map(|(id, _)| id.clone()).collect();
             copying.place(ids, &items, &Placement { dest, is_inside, is_full_copy })?;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use indexmap::IndexSet;
 use saltern_core::CallError;
 use saltern_value::{Value, map};
 
@@ -28,14 +30,15 @@ pub(super) fn listing(answer: &Value) -> Result<Listing, CallError> {
 impl Remote {
     /// Asks about `first` and the expected files, and has the folders around them surveyed.
     pub(super) fn look(&self, known: &mut Known, first: Option<&Key>) -> Result<(), CallError> {
-        let mut keys = Vec::from_iter(first.cloned());
+        let mut keys = IndexSet::<Key>::from_iter(first.cloned());
         while keys.len() < MAX_KEYS
             && let Some(key) = known.expected.pop_front()
         {
-            if first != Some(&key) && !known.files.contains_key(&key) && !known.lacks(&key) {
-                keys.push(key);
+            if !known.files.contains_key(&key) && !known.lacks(&key) {
+                keys.insert(key);
             }
         }
+        let keys = Vec::from_iter(keys);
         let surveyed = Value::from_iter(known.folders.keys().take(MAX_KEYS).map(write_key));
         // An empty cache would need all of the content, which then saves a round trip.
         let with_content = *known.had_no_cache.get_or_insert_with(|| self.cache.is_new());
@@ -47,12 +50,14 @@ impl Remote {
     /// Fetches `first`, and as many of the likely files that are not cached as a reply holds.
     pub(super) fn fetch_small(&self, known: &mut Known, first: &Key) -> Result<(), CallError> {
         let (mut keys, mut room) = (vec![first.clone()], MAX_CONTENT_BYTES - SMALL_BYTES);
+        let mut hashes = HashSet::default();
         while keys.len() < MAX_KEYS
             && room >= SMALL_BYTES
             && let Some(key) = known.likely.pop_front()
         {
             if let Some(Ok(Some(facts))) = known.files.get(&key).filter(|_| key != *first)
                 && let Some(size) = small_size(facts)
+                && hashes.insert(facts.hash.clone())
                 && !self.cache_for(&key)?.has(facts)
             {
                 room -= size;
