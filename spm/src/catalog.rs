@@ -80,9 +80,18 @@ impl<'a> Catalog<'a> {
         if *source == Source::Builtin {
             return Some(builtin::NAME);
         }
-        let is_alike = |repo: &&Repo| repo.source().is_ok_and(|it| it.is_same_publisher(source));
-        let alike = self.repos.iter().filter(is_alike);
-        Some(&alike.min_by_key(|repo| Some(&*repo.name) != source.repo_name())?.name)
+        self.enabled_twin(source).map(|(repo, _)| &*repo.name)
+    }
+
+    /// The source under the name and URL that it has on this machine, if it has any.
+    pub fn as_known_here(&self, source: &Source) -> Source {
+        self.enabled_twin(source).map_or_else(|| source.clone(), |(_, twin)| twin)
+    }
+
+    fn enabled_twin(&self, source: &Source) -> Option<(&Repo, Source)> {
+        let sources = self.repos.iter().filter_map(|repo| Some((repo, repo.source().ok()?)));
+        let alike = sources.filter(|(_, other)| other.is_same_publisher(source));
+        alike.min_by_key(|(repo, _)| Some(&*repo.name) != source.repo_name())
     }
 
     /// Where the other releases of an installed package are. An adopted one has no publisher yet.

@@ -188,6 +188,7 @@ impl Spm<'_> {
         for (new, locked) in arrivals.iter_mut().zip(wanted) {
             ensure!(locked.is(&new.record), differs(locked));
             new.record.is_requested = locked.requested;
+            new.record.source = catalog.as_known_here(&new.record.source);
         }
         Ok(arrivals)
     }

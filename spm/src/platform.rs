@@ -12,7 +12,7 @@ use crate::version::Version;
 pub struct Platform<'a> {
     spm: &'a Spm<'a>,
     allows_other_os: bool,
-    machine: OnceCell<Machine>,
+    machine: OnceCell<Option<Machine>>,
 }
 
 struct Machine {
@@ -35,7 +35,9 @@ impl<'a> Platform<'a> {
             return Ok(Some(format!("needs Salt {least}, and this Saltern follows Salt {own}")));
         }
         Ok(match self.mismatch(formula)? {
-            Some(text) if self.machine()?.is_masterless && !self.allows_other_os => {
+            Some(text)
+                if !self.allows_other_os && self.machine()?.is_some_and(|it| it.is_masterless) =>
+            {
                 Some(format!("is {text} (--allow-other-os takes it anyway)"))
             }
             _ => None,
@@ -47,18 +49,19 @@ impl<'a> Platform<'a> {
         if formula.os_family.is_empty() {
             return Ok(None);
         }
-        let own = &self.machine()?.os_family;
+        let Some(Machine { os_family: own, .. }) = self.machine()? else { return Ok(None) };
         let is_listed = formula.os_family.iter().any(|family| family.eq_ignore_ascii_case(own));
         Ok((!is_listed)
             .then(|| format!("for {}, and this machine is {own}", formula.os_family.join(", "))))
     }
 
-    fn machine(&self) -> Result<&Machine> {
-        crate::catalog::filled(&self.machine, || self.examine())
+    fn machine(&self) -> Result<Option<&Machine>> {
+        crate::catalog::filled(&self.machine, || self.examine()).map(Option::as_ref)
     }
 
-    fn examine(&self) -> Result<Machine> {
-        let minion = self.spm.neighbour(Role::Minion)?;
+    /// A config that cannot be read runs no minion.
+    fn examine(&self) -> Result<Option<Machine>> {
+        let Ok(minion) = self.spm.neighbour(Role::Minion) else { return Ok(None) };
         let signs_of_a_master = [
             minion.config_dir().join("master"),
             minion.config_dir().join("master.d"),
@@ -68,6 +71,6 @@ impl<'a> Platform<'a> {
             minion.get("file_client") == "local" || minion.get("master_type") == "disable";
         let is_masterless = is_local && !signs_of_a_master.iter().any(|path| path.exists());
         let os_family = (self.spm.builtins.os_family)(&minion)?;
-        Ok(Machine { os_family, is_masterless })
+        Ok(Some(Machine { os_family, is_masterless }))
     }
 }

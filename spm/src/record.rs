@@ -56,6 +56,7 @@ impl Source {
     pub fn is_same_publisher(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Repo { root, .. }, Self::Repo { root: other, .. }) => root == other,
+            (Self::UnsignedRepo { url, .. }, Self::UnsignedRepo { url: other, .. }) => url == other,
             _ => self == other,
         }
     }

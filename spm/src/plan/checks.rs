@@ -78,11 +78,9 @@ impl Spm<'_> {
                     "{name} and {owner} both provide {}",
                     place.display()
                 );
-                ensure!(
-                    is_in_place || config_links::is_free(&self.paths, &place),
-                    "{name} would replace {}, which is not spm's\nhint: move it away first",
-                    place.display()
-                );
+                if !is_in_place {
+                    config_links::check_place(&self.paths, &place, name)?;
+                }
             }
         }
         Ok(())
@@ -105,10 +103,17 @@ impl Spm<'_> {
                 let file = scratch.path().join(format!("{}.wasm", module.name));
                 std::fs::write(&file, &item.bytes)
                     .with_context(|| format!("cannot write {}", file.display()))?;
-                if let Err(error) = (self.builtins.link)(&self.neighbour(Role::Minion)?, &file) {
+                let minion = self.neighbour(Role::Minion);
+                if let Err(error) =
+                    (self.builtins.link)(minion.as_ref().unwrap_or(self.config), &file)
+                {
                     let cause =
                         format!("{error:#}").replace(&*file.to_string_lossy(), &module.name);
-                    bail!("{} cannot run on this machine: {cause}", new.record.formula);
+                    bail!(
+                        "{} cannot run on this machine: {cause}\n\
+                         hint: name an earlier version, as NAME@VERSION, or upgrade Saltern",
+                        new.record.formula
+                    );
                 }
             }
         }

@@ -74,7 +74,10 @@ impl Solver<'_, '_> {
             }
         }
 
-        let mut hint = "ask for other versions, or remove a package that is in the way".to_owned();
+        let mut hint = String::from(match starts.len() {
+            1 => "try another version, or add a repository that has what is missing",
+            _ => "ask for other versions, or remove a package that is in the way",
+        });
         let (mut lines, mut pending) = (Vec::new(), Vec::new());
         for key in self.wanted.iter().rev().filter(|key| starts.contains(key)) {
             let choices = self.choices(key)?;

@@ -9,7 +9,8 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use nix::unistd::AccessFlags;
 use serde::{Deserialize, Serialize};
 
 use crate::disk;
@@ -24,8 +25,21 @@ struct Pending {
     folders: BTreeMap<String, Vec<String>>,
 }
 
+/// Links are made after the change, so whatever would stop one must show before it.
+pub fn check_place(paths: &Paths, place: &Path, package: &str) -> Result<()> {
+    let folder = place.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(place);
+    nix::unistd::access(folder, AccessFlags::W_OK)
+        .with_context(|| format!("cannot write {}", place.display()))?;
+    ensure!(
+        is_free(paths, place),
+        "{package} would replace {}, which is not spm's\nhint: move it away first",
+        place.display()
+    );
+    Ok(())
+}
+
 /// Whether spm may put a link here: there is nothing, or a link of its own.
-pub fn is_free(paths: &Paths, place: &Path) -> bool {
+fn is_free(paths: &Paths, place: &Path) -> bool {
     match place.read_link() {
         Ok(target) => target.starts_with(paths.packages()),
         Err(error) => error.kind() == std::io::ErrorKind::NotFound,

@@ -43,7 +43,6 @@ pub struct Common {
 }
 
 #[derive(Subcommand)]
-#[command(rename_all = "snake_case")]
 pub enum Verb {
     /// Install packages, and those they depend on
     Install(Installation),
