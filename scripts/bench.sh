@@ -4,6 +4,6 @@ set -euo pipefail
 
 case " $* " in
   *" --help "* | *" -h "* | *" --only stock "*) ;;
-  *) cargo build --release --workspace --locked --bins ;;
+  *) cargo build --release --workspace --locked --bins --example load ;;
 esac
 PYTHONPATH=tests exec python3 -m bench "$@"

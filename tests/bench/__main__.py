@@ -13,7 +13,10 @@ from pathlib import Path
 from harness import root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
+from .daemons import SUITES
 from .minion import Minion, WrongAnswer
+from .packages import InstallFormulas, Resolve
+from .table import print_row
 from .workloads import Checkout, Files, GeneratedFormula, Ping, Workload
 
 Medians = dict[str, float]
@@ -26,6 +29,8 @@ class Benchmark:
     target: int
     """The least ratio of stock's time to ours or, with `baseline`, the most of ours to that."""
     baseline: str | None = None
+    in_milliseconds: bool = False
+    """The target is the most that ours may take, for a job that stock Salt cannot do."""
 
 
 BENCHMARKS = {
@@ -35,12 +40,15 @@ BENCHMARKS = {
     "noop-500": Benchmark(Files(500, first=False), 40),
     "noop-5000": Benchmark(Files(5000, first=False), 12, baseline="noop-500"),
     "compile": Benchmark(GeneratedFormula(), 20),
+    "spm-install": Benchmark(InstallFormulas(), 10),
+    "spm-resolve": Benchmark(Resolve(), 200, in_milliseconds=True),
 }
+NAMES = [*BENCHMARKS, *SUITES]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--runs", type=int, default=9, help="timed runs of each side")
     parser.add_argument("--only", choices=["ours", "stock"], help="time one side")
     parser.add_argument("--bin", type=Path, default=TARGET / "release", help="Saltern's commands")
@@ -52,8 +60,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--in-root", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in BENCHMARKS]:
-        parser.error(f"no benchmark is named {unknown[0]!r}; there are {', '.join(BENCHMARKS)}")
+    if unknown := [name for name in options.names if name not in NAMES]:
+        parser.error(f"no benchmark is named {unknown[0]!r}; there are {', '.join(NAMES)}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     return options
@@ -69,7 +77,7 @@ def measure(workload: Workload, sides: dict[str, Path], runs: int) -> Medians:
             for side, minion in minions.items():
                 workload.reset(minion)
                 try:
-                    seconds, answer = minion.call(arguments[side])
+                    seconds, answer = workload.run(minion, arguments[side])
                     workload.check(minion, answer)
                 except WrongAnswer as error:
                     raise WrongAnswer(f"{side}: {error}") from None
@@ -77,32 +85,34 @@ def measure(workload: Workload, sides: dict[str, Path], runs: int) -> Medians:
         return {side: statistics.median(seconds[1:]) for side, seconds in times.items()}
 
 
-def measure_in_root(checkout: Checkout, options: argparse.Namespace) -> Medians:
-    """A formula's templates can run commands, so this program runs again in a disposable root."""
+def run_in_root(name: str, workload: Workload | None, options: argparse.Namespace) -> str:
+    """What this program prints in a disposable root, for work that may change the machine."""
     if obstacle := root.obstacle():
         raise root.RootError(obstacle)
     with root.exchange_folder() as exchange:
-        shutil.copytree(checkout.folder, exchange / "formula", symlinks=True)
-        if checkout.pillar:
-            shutil.copy(checkout.pillar, exchange / "pillar")
-        pillar = str(root.INSIDE / "pillar") if checkout.pillar else "-"
+        chosen = [name]
+        if isinstance(workload, Checkout):
+            shutil.copytree(workload.folder, exchange / "formula", symlinks=True)
+            if workload.pillar:
+                shutil.copy(workload.pillar, exchange / "pillar")
+            pillar = str(root.INSIDE / "pillar") if workload.pillar else "-"
+            chosen = ["--formula", str(root.INSIDE / "formula"), workload.sls, pillar]
         command = ["env", f"PYTHONPATH={TESTS}", f"SALTERN_CACHE={cache()}", sys.executable]
         command += ["-m", "bench", "--in-root", f"--runs={options.runs}"]
         command += [f"--bin={options.bin.resolve()}"]
         command += [f"--only={options.only}"] if options.only else []
-        command += ["--formula", str(root.INSIDE / "formula"), checkout.sls, pillar]
-        root.run(exchange, f"{shlex.join(command)} >{root.INSIDE}/medians", timeout=3600)
-        medians: Medians = json.loads((exchange / "medians").read_text())
-        return medians
-
-
-def print_row(*cells: str) -> None:
-    print("{:12}{:>12}{:>12}{:>9}  {:26}{}".format(*cells).rstrip(), flush=True)
+        command += chosen
+        root.run(exchange, f"{shlex.join(command)} >{root.INSIDE}/output", timeout=3600)
+        return (exchange / "output").read_text()
 
 
 def report(name: str, benchmark: Benchmark, results: dict[str, Medians]) -> None:
     own = results[name]
     times = [f"{own[side] * 1000:.1f} ms" if side in own else "-" for side in ("stock", "ours")]
+    if benchmark.in_milliseconds:
+        met = own["ours"] * 1000 < benchmark.target
+        print_row(name, *times, "", f"under {benchmark.target} ms", "met" if met else "MISSED")
+        return
     if benchmark.baseline:
         (side,) = own
         ratio = own[side] / results[benchmark.baseline][side]
@@ -122,27 +132,42 @@ def main() -> None:
     if options.only != "stock":
         sides["ours"] = options.bin.resolve()
 
-    names = set(options.names or ([] if options.formula else BENCHMARKS))
-    names |= {BENCHMARKS[name].baseline for name in names}
+    names = set(options.names or ([] if options.formula else NAMES))
+    suites = [name for name in SUITES if name in names]
+    names |= {BENCHMARKS[name].baseline for name in names if name in BENCHMARKS}
     chosen = {name: benchmark for name, benchmark in BENCHMARKS.items() if name in names}
     if options.formula:
         folder, sls, pillar = options.formula
         checkout = Checkout(Path(folder), sls, None if pillar == "-" else Path(pillar))
-        if options.in_root:
-            json.dump(measure(checkout, sides, options.runs), sys.stdout)
-            return
         chosen["formula"] = Benchmark(checkout, BENCHMARKS["compile"].target)
+    if options.in_root and suites:
+        SUITES[suites[0]](sides, options.runs)
+        return
+    if options.in_root:
+        (benchmark,) = chosen.values()
+        json.dump(measure(benchmark.workload, sides, options.runs), sys.stdout)
+        return
 
     print_row("median", "stock Salt", "Saltern", "ratio", "target", "")
     results: dict[str, Medians] = {}
     for name, benchmark in chosen.items():
-        if isinstance(benchmark.workload, Checkout):
-            results[name] = measure_in_root(benchmark.workload, options)
+        needs_root = benchmark.workload.needs_root
+        if (benchmark.in_milliseconds and "ours" not in sides) or (needs_root and root.obstacle()):
+            print_row(name, "-", "-", "", "skipped", "")
+            continue
+        if needs_root or isinstance(benchmark.workload, Checkout):
+            results[name] = json.loads(run_in_root(name, benchmark.workload, options))
         else:
             alone = options.only or "ours"
-            timed = {alone: sides[alone]} if benchmark.baseline else sides
+            is_alone = benchmark.baseline or benchmark.in_milliseconds
+            timed = {alone: sides[alone]} if is_alone else sides
             results[name] = measure(benchmark.workload, timed, options.runs)
         report(name, benchmark, results)
+    for name in suites:
+        if root.obstacle():
+            print_row(name, "-", "-", "", "skipped", "")
+        else:
+            print(run_in_root(name, None, options), end="", flush=True)
 
 
 if __name__ == "__main__":

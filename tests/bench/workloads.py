@@ -13,12 +13,19 @@ INPUTS = Path(__file__).parent / "inputs"
 
 
 class Workload(ABC):
+    needs_root = False
+    """Whether stock Salt may run it only in a disposable root."""
+
     @abstractmethod
     def prepare(self, minion: Minion) -> Sequence[str]:
         """Writes the input, and returns salt-call's arguments."""
 
     def reset(self, minion: Minion) -> None:  # noqa: B027
         """Runs, untimed, before each run."""
+
+    def run(self, minion: Minion, arguments: Sequence[str]) -> tuple[float, Any]:
+        """The timed command: its seconds, and its answer."""
+        return minion.call(arguments)
 
     @abstractmethod
     def check(self, minion: Minion, answer: Any) -> None:

@@ -1,0 +1,113 @@
+"""A master and its minions in a folder of their own, for one side of a benchmark."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .minion import WrongAnswer, as_yaml
+from .workloads import INPUTS
+
+STATES = 100
+ROOTS = {"file": "salt", "pillar": "pillar"}
+# No setting stops Salt from looking up its own name; this makes a DNS miss instant.
+ENVIRONMENT = {**os.environ, "RES_OPTIONS": "attempts:0"}
+
+
+class Fleet:
+    """Every setting that bears on speed or memory is at its default."""
+
+    def __init__(self, commands: Path, folder: Path, port: int) -> None:
+        self.commands, self.folder, self.port = commands, folder, port
+        self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        shutil.copytree(INPUTS / "files", folder / "salt")
+        (folder / "pillar").mkdir()
+        sites = {f"site{n}": {"port": 8000 + n} for n in range(STATES // 10)}
+        (folder / "pillar/top.sls").write_text("base:\n  '*':\n    - data\n")
+        (folder / "pillar/data.sls").write_text(
+            as_yaml({"target": str(folder / "target"), "sites": sites})
+        )
+
+    def start_master(self, **settings: Any) -> None:
+        roots = {f"{k}_roots": {"base": [str(self.folder / v)]} for k, v in ROOTS.items()}
+        ports = {"interface": "127.0.0.1", "publish_port": self.port - 1, "ret_port": self.port}
+        self._start("master", "master", {**roots, **ports, **settings})
+
+    def start_minion(self, name: str) -> None:
+        settings = {"id": name, "master": "127.0.0.1", "master_port": self.port}
+        self._start("minion", name, {**settings, "acceptance_wait_time": 1})
+
+    def start_crowd(self, count: int, *flags: str) -> float:
+        """Starts the load generator, and returns the seconds until all its minions signed in."""
+        command = [str(self.commands / "examples/load"), "-c", str(self.folder / "master")]
+        started = time.perf_counter()
+        self.daemons["crowd"] = crowd = subprocess.Popen(
+            [*command, "-n", str(count), *flags], stdout=subprocess.PIPE, start_new_session=True
+        )
+        if not (crowd.stdout and crowd.stdout.readline().startswith(b"ready")):
+            raise WrongAnswer(f"{count} minions could not sign in")
+        return time.perf_counter() - started
+
+    def _start(self, role: str, name: str, settings: dict[str, Any]) -> None:
+        home = self.folder / name
+        home.mkdir(exist_ok=True)
+        settings |= {"root_dir": str(home), "enable_fqdns_grains": False, "log_level": "quiet"}
+        (home / role).write_text(as_yaml(settings))
+        self.daemons[name] = subprocess.Popen(
+            [self.commands / f"salt-{role}", "-c", home], env=ENVIRONMENT, start_new_session=True
+        )
+
+    def stop(self) -> None:
+        for daemon in self.daemons.values():
+            os.killpg(daemon.pid, signal.SIGKILL)
+            daemon.wait()
+
+    def salt(self, *arguments: str) -> tuple[float, dict[str, Any]]:
+        """The seconds from the start of `salt '*'` to its exit, and each minion's return."""
+        command = [str(self.commands / "salt"), "-c", str(self.folder / "master")]
+        command += ["--out=json", "--out-indent=-1", "-t", "60", "*", *arguments]
+        started = time.perf_counter()
+        done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=False)
+        seconds = time.perf_counter() - started
+        lines = [line for line in done.stdout.splitlines() if line.startswith(b"{")]
+        return seconds, {k: v for line in lines for k, v in json.loads(line).items()}
+
+    def wait_until_up(self) -> None:
+        while self.daemons["master"].poll() is None and not [*self.folder.glob("**/run/salt/*/*")]:
+            time.sleep(0.1)
+
+    def wait_for(self, count: int, patience_seconds: int = 300) -> None:
+        deadline = time.monotonic() + patience_seconds
+        while list(self.salt("test.ping")[1].values()) != [True] * count:
+            if time.monotonic() > deadline:
+                raise WrongAnswer(f"{count} minions did not answer in {patience_seconds} s")
+            time.sleep(1)
+
+    def memory(self, name: str) -> float:
+        """The proportional set size of a daemon's processes together, in MiB."""
+        kib = 0
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                if os.getsid(int(process.name)) == self.daemons[name].pid:
+                    rollup = (process / "smaps_rollup").read_text()
+                    kib += int(rollup.split("\nPss:")[1].split()[0])
+            except (ProcessLookupError, FileNotFoundError):
+                continue
+        return kib / 1024
+
+
+@contextmanager
+def fleet_of(commands: Path, port: int = 4506) -> Iterator[Fleet]:
+    with tempfile.TemporaryDirectory(prefix="saltern-bench-") as scratch:
+        fleet = Fleet(commands, Path(scratch), port)
+        try:
+            yield fleet
+        finally:
+            fleet.stop()
