@@ -22,7 +22,8 @@ pub fn scaffold(
     );
     ensure!(
         !builtins.iter().any(|builtin| builtin.name == name)
-            && !saltern_engine::is_native_module(name),
+            && !saltern_engine::is_native_module(name)
+            && !saltern_master::runners::extension().modules.iter().any(|native| native.1 == name),
         "'{name}' is the name of a built-in module; choose another"
     );
     let folder = parent.join(name);

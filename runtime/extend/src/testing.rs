@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use saltern_core::config::{Config, Role};
 use saltern_core::manifest::Builtin;
-use saltern_core::{Arguments, CallError, Reply};
+use saltern_core::{Arguments, CallError, ModuleKind, Reply};
 use saltern_engine::{Engine, JobSpec, Surroundings};
+use saltern_master::runners::{self, Request};
 use saltern_value::{Map, Value, map};
 
 use crate::{Built, carried};
@@ -16,6 +17,11 @@ const FILE_NAME: &str = "tests.yaml";
 const SETTINGS: [&str; 3] = ["pillar", "grains", "config"];
 const CALL_CHECKS: [&str; 3] = ["returns", "fails", "retcode"];
 const STATE_CHECKS: [&str; 3] = ["result", "changes", "comment"];
+const VERBS: [(&str, ModuleKind, [&str; 3]); 3] = [
+    ("apply", ModuleKind::State, STATE_CHECKS),
+    ("run", ModuleKind::Execution, CALL_CHECKS),
+    ("runner", ModuleKind::Runner, CALL_CHECKS),
+];
 
 pub struct Verdict<'a> {
     /// The test's command line.
@@ -27,7 +33,7 @@ pub struct Verdict<'a> {
 struct Test {
     line: String,
     words: Vec<String>,
-    is_state: bool,
+    kind: ModuleKind,
     keys: Map,
 }
 
@@ -51,7 +57,7 @@ pub fn test(
     carried::write(&root.path().join("srv/pillar/top.sls"), "base: {'*': [test]}")?;
     for test in &tests {
         let answer = run(test, root.path(), name, builtins)?;
-        let failure = if test.is_state {
+        let failure = if test.kind == ModuleKind::State {
             check_state(&test.keys, answer)
         } else {
             check_call(&test.keys, answer)
@@ -79,9 +85,9 @@ fn read_tests(path: &Path) -> Result<Vec<Test>> {
 
 fn read_test(test: &Value) -> Result<Test> {
     let keys = test.as_map().context("it must be a mapping")?;
-    let is_state = keys.contains_key("apply");
-    let (verb, checks) = if is_state { ("apply", STATE_CHECKS) } else { ("run", CALL_CHECKS) };
-    let line = keys[verb].as_str().context("it needs `run` or `apply`, with a command line")?;
+    let found = VERBS.into_iter().find_map(|verb| Some((verb, keys[verb.0].as_str()?)));
+    let ((verb, kind, checks), line) =
+        found.context("it needs `run`, `apply` or `runner`, with a command line")?;
     if let Some(unknown) = keys
         .keys()
         .find(|key| ![&[verb][..], &SETTINGS, &checks].concat().iter().any(|known| *key == known))
@@ -101,7 +107,7 @@ fn read_test(test: &Value) -> Result<Test> {
     let words = shlex::split(line)
         .filter(|words| !words.is_empty())
         .context("its command line is empty or has unbalanced quotes")?;
-    Ok(Test { line: line.into(), words, is_state, keys: keys.clone() })
+    Ok(Test { line: line.into(), words, kind, keys: keys.clone() })
 }
 
 fn run(
@@ -118,19 +124,26 @@ fn run(
         "grains" => setting("grains"), "module_overrides" => [module],
     };
     settings.extend(setting("config"));
+    let (role, extension) = match test.kind {
+        ModuleKind::Runner => (Role::Master, Some(runners::extension())),
+        _ => (Role::Minion, None),
+    };
     let engine = Engine::new(
-        Config::load(Role::Minion, Some(root), settings)?,
-        Surroundings { builtins, ..Surroundings::default() },
+        Config::load(role, Some(root), settings)?,
+        Surroundings { builtins, extension, ..Surroundings::default() },
     )?;
-    let (function, words) = match test.is_state {
-        true => ("state.single", &test.words[..]),
-        false => (test.words[0].as_str(), &test.words[1..]),
+    let (function, words) = match test.kind {
+        ModuleKind::State => ("state.single", &test.words[..]),
+        _ => (test.words[0].as_str(), &test.words[1..]),
     };
     let (positional, keywords) = saltern_yaml::parse_arguments(words);
-    Ok(engine
-        .job(JobSpec::default())?
-        .run(function, Arguments { positional, keywords })
-        .map(|answer| answer.reply))
+    let arguments = Arguments { positional, keywords };
+    Ok(match test.kind {
+        ModuleKind::Runner => {
+            runners::run(&engine, Request { function: function.into(), arguments, jid: None })
+        }
+        _ => engine.job(JobSpec::default())?.run(function, arguments).map(|answer| answer.reply),
+    })
 }
 
 fn check_call(expected: &Map, answer: Result<Reply, CallError>) -> Result<()> {

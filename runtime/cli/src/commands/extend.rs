@@ -30,6 +30,8 @@ enum Verb {
     Module(NewModule),
     /// Write a new state module in ./NAME
     State(NewModule),
+    /// Write a new runner in ./NAME
+    Runner(NewModule),
     /// Build a module into FOLDER/dist/NAME.wasm
     Build(Project),
     /// Build a module, and run its tests.yaml in the real sandbox
@@ -59,6 +61,7 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let outcome = match command_line::parse::<Options>(arguments).map(|options| options.verb) {
         Ok(Verb::Module(new)) => scaffold(ModuleKind::Execution, new),
         Ok(Verb::State(new)) => scaffold(ModuleKind::State, new),
+        Ok(Verb::Runner(new)) => scaffold(ModuleKind::Runner, new),
         Ok(Verb::Build(project)) => {
             saltern_extend::build(&project.folder).map(|built| println!("{}", built.path.display()))
         }
