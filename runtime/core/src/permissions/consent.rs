@@ -30,18 +30,22 @@ const MASTER_FUNCTIONS: &[(&str, &str, bool)] = &[
     ("master.clear_cache", "changes which minions a target matches", true),
     ("master.compile_pillar", "reads any minion's pillar", true),
     ("master.delete_keys", "locks minions out", true),
+    ("master.fire", "sends events in the master's name", true),
     ("master.grains", "reads every minion's grains", false),
     ("master.job", "reads any job's arguments and returns", true),
     ("master.jobs", "reads every job's arguments", true),
+    ("master.listen", "collects events", true),
     ("master.mine", "reads the whole mine", false),
     ("master.mine_get", "reads the whole mine", false),
     ("master.next_event", "reads every event, job returns included", true),
     ("master.pillar", "reads every minion's pillar", true),
+    ("master.pillar_top", "renders the pillar's top files for any minion", true),
     ("master.presence", "sees which minions are connected", false),
     ("master.print", "writes to the terminal", false),
     ("master.progress", "reports its progress", false),
     ("master.publish", "runs functions on minions", true),
     ("master.targets", "lists minions", false),
+    ("master.wait_for_events", "watches any event's data", true),
 ];
 
 /// All that a module can do, itself and through the functions it may call.
