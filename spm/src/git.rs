@@ -10,8 +10,8 @@ use std::process::{Command, Output, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::logins;
 use crate::package::Budget;
+use crate::{disk, logins};
 
 /// Git's others, such as `ext::`, run a program that the URL names.
 const PROTOCOLS: &str = "file:git:http:https:ssh";
@@ -35,6 +35,7 @@ const FOREIGN_VARIABLES: [&str; 8] = [
 ];
 const AS_COMMITTED: &str =
     "* -export-ignore -export-subst -filter -ident -text !eol !working-tree-encoding\n";
+const TIPS_ONLY: [&str; 2] = ["--depth=1", "--no-single-branch"];
 const SUBMODULE_MODE: &str = "160000 ";
 
 pub struct Export {
@@ -62,9 +63,14 @@ impl Export {
         );
         let mut export =
             Self { scratch: tempfile::tempdir()?, commit: String::new(), submodules: Vec::new() };
-        let clone = ["clone", "--quiet", "--bare", "--no-local", "--template=", "--", url];
-        run(git().args(clone).arg(export.repository()))?;
-        export.commit = export.resolve(revision)?;
+        // Only the whole history can tell what a short hash means.
+        let is_short_hash = revision.len() < 40 && revision.chars().all(|c| c.is_ascii_hexdigit());
+        let is_shallow = !is_short_hash && export.clone_from(url, &TIPS_ONLY).is_ok();
+        export.commit = match is_shallow.then(|| export.resolve(revision)) {
+            Some(Ok(commit)) => commit,
+            // An older commit, or a plain web server, which cannot leave out history.
+            _ => export.clone_from(url, &[]).and_then(|()| export.resolve(revision))?,
+        };
         export.unpack()?;
         let tree = run(export.git().args(["ls-tree", "-r", "-z", &export.commit]))?.stdout;
         export.submodules = (String::from_utf8_lossy(&tree).split('\0'))
@@ -85,6 +91,12 @@ impl Export {
         let mut git = git();
         git.arg("--git-dir").arg(self.repository());
         git
+    }
+
+    fn clone_from(&self, url: &str, options: &[&str]) -> Result<()> {
+        disk::if_present(fs::remove_dir_all(self.repository()))?;
+        let clone = ["clone", "--quiet", "--bare", "--no-local", "--template="];
+        run(git().args(clone).args(options).args(["--", url]).arg(self.repository())).map(drop)
     }
 
     fn resolve(&self, revision: &str) -> Result<String> {
