@@ -136,7 +136,7 @@ impl Channel {
                 && !salt::is_publish_signed_by(&self.master, &publish)
             {
                 tracing::error!(
-                    "dropped a job that the master did not sign; set sign_pub_messages on the master"
+                    "dropped a job that the master did not sign: see its sign_pub_messages"
                 );
                 continue;
             }

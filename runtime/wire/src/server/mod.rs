@@ -76,8 +76,8 @@ pub enum Reach {
     Arriving,
     /// By [`Server::broadcast`].
     Stock,
-    /// An accepted key that has never used direct delivery, and has made no request since the master
-    /// started. A stock minion makes one only when it has a job to return.
+    /// An accepted key that has never used direct delivery, and has made no request since the
+    /// master started. A stock minion makes one only when it has a job to return.
     Unknown,
 }
 

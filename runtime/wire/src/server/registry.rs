@@ -289,9 +289,16 @@ impl Registry {
         true
     }
 
-    pub fn drop_spent_sessions(&mut self) {
-        for minion in self.minions.values_mut() {
+    /// Drops spent sessions, and looks at the keys of those who have the fleet key: one whose
+    /// deletion the watch missed could otherwise read jobs for as long as it kept quiet.
+    pub fn sweep(&mut self) {
+        let mut holders = Vec::new();
+        for (id, minion) in &mut self.minions {
             minion.stock_session.take_if(|session| session.is_spent(self.session_lifetime));
+            if minion.fleet_generation == Some(self.fleet.generation) {
+                holders.push(id.clone());
+            }
         }
+        holders.iter().for_each(|id| _ = self.current(id));
     }
 }

@@ -74,7 +74,7 @@ impl Router {
             }
             if now >= next_sweep {
                 next_sweep = now + SWEEP_INTERVAL;
-                self.shared.registry().drop_spent_sessions();
+                self.shared.registry().sweep();
                 self.slots.values().flatten().for_each(|slot| slot.channel.expire(&self.shared));
             }
         }

@@ -7,11 +7,11 @@ use saltern_value::{Value, map};
 use saltern_wire::client::{self, Mode};
 use saltern_wire::codec;
 use saltern_wire::crypto::SharedKey;
-use saltern_wire::protocol::direct::{Direction, Hint, Kind, SEALED, Sequence};
+use saltern_wire::protocol::direct::{Direction, HINT, Hint, Kind, SEALED, Sequence};
 use saltern_wire::protocol::handshake::Request;
 use saltern_wire::server::{Notice, Reach};
 
-use crate::lab::{Lab, MINION, OTHER, job, key, next, write};
+use crate::lab::{Lab, MINION, OTHER, eventually, job, key, next, write};
 use crate::peer::{DirectPeer, Peer, StockPeer, hello, load, nested};
 
 #[test]
@@ -87,7 +87,8 @@ fn a_pin_is_for_one_key() {
 #[test]
 fn only_the_next_message_of_a_direction_is_taken() {
     let lab = Lab::new();
-    let forgeries: [fn(&mut DirectPeer, Vec<u8>) -> Vec<u8>; 5] = [
+    type Forgery = fn(&mut DirectPeer, Vec<u8>) -> Vec<u8>;
+    let forgeries: [Forgery; 5] = [
         |_, last| last,
         |peer, _| peer.hello.clone(),
         |peer, _| [(); 2].map(|()| peer.seal("skipped one", map! {}))[1].clone(),
@@ -234,4 +235,14 @@ fn the_newest_daemon_has_the_route() {
     drop(new);
     assert_eq!(next(&lab.presence), down);
     assert_eq!(lab.server().reach("web"), Reach::Offline);
+}
+
+#[test]
+fn a_minion_that_does_not_read_loses_its_session_and_is_told() {
+    let lab = Lab::new();
+    let peer = DirectPeer::sign_in(&lab, "web", MINION, true);
+    let large = map! { "arg" => "x".repeat(4096) };
+    eventually(|| (0..100).any(|_| !lab.server().deliver("web", &large)));
+    assert_eq!(lab.server().reach("web"), Reach::Offline);
+    while peer.peer.0.recv_multipart(0).unwrap()[0] != HINT {}
 }

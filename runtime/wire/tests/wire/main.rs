@@ -5,6 +5,7 @@ mod codec;
 mod direct;
 mod keys;
 mod lab;
+mod logs;
 mod peer;
 mod stock;
 mod stock_master;

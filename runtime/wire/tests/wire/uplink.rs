@@ -180,3 +180,13 @@ fn bad_settings_are_named() {
         assert!(error.kind == ErrorKind::Setup && error.to_string().contains(word), "{error}");
     }
 }
+
+#[test]
+fn a_name_that_is_not_found_ends_a_daemon_under_retry_dns_count() {
+    let lab = Lab::new();
+    // A name with a null in it fails without a query to any resolver.
+    let settings = map! { "master" => "no\0name", "retry_dns" => 1, "retry_dns_count" => 1 };
+    let daemon = lab.uplink("web", Mode::Daemon, settings).unwrap();
+    let Notice::Fatal(error) = next(&daemon.notices()) else { panic!("it went on") };
+    assert!(error.to_string().starts_with("cannot find the master"), "{error}");
+}
