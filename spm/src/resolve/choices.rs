@@ -1,19 +1,16 @@
 //! The releases that a package may end up at, and which of them is best.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use pubgrub::Ranges;
 
+use super::positions::Positions;
 use crate::catalog::{Catalog, Offer};
 use crate::formula::Formula;
 use crate::platform::Platform;
 use crate::record::Record;
 use crate::requirement::Requirement;
-
-/// Positions among a package's candidates. Ranges are worked out against the real versions, so the
-/// solver never reasons about a version that does not exist.
-pub type Positions = Ranges<usize>;
 
 /// What the command says of one package.
 #[derive(Clone)]
@@ -58,8 +55,8 @@ pub struct Choices<'a> {
     pub reason: String,
     /// It is installed, and its repository has not been asked for other releases.
     pub is_pinned: bool,
-    /// Later releases are no better than the installed one.
-    is_content: bool,
+    /// Every position, the best first.
+    preference: Vec<usize>,
 }
 
 /// What resolving starts from.
@@ -101,14 +98,13 @@ impl<'a> Choices<'a> {
             }
             (_, None) => beside(catalog.offers(key, None)?, None),
         };
-        let is_content = matches!(aim, Aim::Keep);
-        let mut choices = Self {
-            candidates,
-            allowed: Ranges::empty(),
-            reason: String::new(),
-            is_pinned,
-            is_content,
-        };
+        let mut preference = Vec::from_iter(0..candidates.len());
+        preference.sort_by_cached_key(|&at| {
+            let will_do = matches!((aim, candidates[at]), (Aim::Keep, Candidate::Installed(_)));
+            Reverse((will_do, !candidates[at].formula().is_prerelease(), at))
+        });
+        let (allowed, reason) = Default::default();
+        let mut choices = Self { candidates, allowed, reason, is_pinned, preference };
         (choices.allowed, choices.reason) = choices.limits(wish, old)?;
         Ok(choices)
     }
@@ -147,23 +143,16 @@ impl<'a> Choices<'a> {
     }
 
     pub fn positions(&self, is_wanted: impl Fn(&Formula) -> bool) -> Positions {
-        use std::ops::Bound::Included;
-        let wanted =
-            (0..self.candidates.len()).filter(|&at| is_wanted(self.candidates[at].formula()));
-        wanted.map(|at| (Included(at), Included(at))).collect()
+        (0..self.candidates.len()).filter(|&at| is_wanted(self.candidates[at].formula())).collect()
     }
 
     /// Positions, oldest first.
-    pub fn within(&self, positions: &Positions) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.candidates.len()).filter(|at| positions.contains(at))
+    pub fn within(&self, positions: &Positions) -> impl Iterator<Item = usize> {
+        (0..self.candidates.len()).filter(|at| positions.has(*at))
     }
 
     pub fn best(&self, positions: &Positions) -> Option<usize> {
-        self.within(positions).max_by_key(|&at| {
-            let candidate = self.candidates[at];
-            let is_installed = matches!(candidate, Candidate::Installed(_));
-            (self.is_content && is_installed, !candidate.formula().is_prerelease(), at)
-        })
+        self.preference.iter().copied().find(|at| positions.has(*at))
     }
 
     /// Some of its releases, in words.

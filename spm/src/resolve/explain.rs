@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use pubgrub::{DerivationTree, External};
 
-use super::choices::Positions;
+use super::positions::Positions;
 use super::{Conflict, Key, ROOT, Solver};
 
 /// The middle of a longer chain is left out.
@@ -82,7 +82,7 @@ impl Solver<'_, '_> {
         for key in self.wanted.iter().rev().filter(|key| starts.contains(key)) {
             let choices = self.choices(key)?;
             let is_named = self.wishes.contains_key(&**key);
-            if !is_named && !choices.allowed.contains(&0) {
+            if !is_named && !choices.allowed.has(0) {
                 hint = format!(
                     "spm goes back to an earlier {key} only if you name it too, as {key}@VERSION"
                 );

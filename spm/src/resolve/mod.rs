@@ -5,6 +5,7 @@
 
 mod choices;
 mod explain;
+mod positions;
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
@@ -12,12 +13,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use pubgrub::{
-    Dependencies, DependencyProvider, PackageResolutionStatistics, PubGrubError, Ranges,
-};
+use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, PubGrubError};
 
+use choices::Choices;
 pub use choices::{Aim, Candidate, Situation, Wish};
-use choices::{Choices, Positions};
+use positions::Positions;
 
 use crate::requirement::Requirement;
 
@@ -84,7 +84,8 @@ struct Solver<'s, 'a> {
     wanted: Vec<Key>,
     /// The package whose wish is not the operator's, but only tried out.
     supposed: Option<&'s str>,
-    known: RefCell<HashMap<Key, Rc<Choices<'a>>>>,
+    /// Each with its place in the order in which they came up.
+    known: RefCell<HashMap<Key, (usize, Rc<Choices<'a>>)>>,
     may_move: HashSet<Key>,
     /// Pinned packages that stood in the way during this search.
     in_the_way: RefCell<BTreeSet<Key>>,
@@ -139,13 +140,14 @@ impl<'s, 'a> Solver<'s, 'a> {
     }
 
     fn choices(&self, key: &str) -> Result<Rc<Choices<'a>>> {
-        if let Some(choices) = self.known.borrow().get(key) {
+        if let Some((_, choices)) = self.known.borrow().get(key) {
             return Ok(choices.clone());
         }
         let wish = self.wishes.get(key).map(|(_, wish)| *wish);
         let choices =
             Rc::new(Choices::new(self.situation, key, wish, self.may_move.contains(key))?);
-        self.known.borrow_mut().insert(key.into(), choices.clone());
+        let order = self.known.borrow().len();
+        self.known.borrow_mut().insert(key.into(), (order, choices.clone()));
         Ok(choices)
     }
 
@@ -246,13 +248,14 @@ impl std::fmt::Display for Failure {
 impl DependencyProvider for Solver<'_, '_> {
     type P = Key;
     type V = usize;
-    type VS = Ranges<usize>;
+    type VS = Positions;
     type M = String;
     type Err = Failure;
-    type Priority = (Reverse<(bool, usize)>, u32);
+    type Priority = (Reverse<(bool, usize)>, u32, Reverse<usize>);
 
     /// What is decided first gets its best release: packages in the order named, and in an upgrade
-    /// those that the operator once asked for before their dependencies.
+    /// those that the operator once asked for before their dependencies. Then come those that
+    /// have been in conflicts, and then the nearest dependencies.
     fn prioritize(
         &self,
         key: &Key,
@@ -264,7 +267,8 @@ impl DependencyProvider for Solver<'_, '_> {
         let rank = self.wishes.get(&**key).map_or((true, usize::MAX), |(place, wish)| {
             (matches!(wish.aim, Aim::Upgrade) && is_dependency(), *place)
         });
-        (Reverse(rank), so_far.conflict_count())
+        let found = self.known.borrow().get(key).map_or(0, |(order, _)| *order);
+        (Reverse(rank), so_far.conflict_count(), Reverse(found))
     }
 
     fn choose_version(&self, key: &Key, open: &Positions) -> Result<Option<usize>, Failure> {
