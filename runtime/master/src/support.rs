@@ -4,7 +4,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use saltern_core::Config;
 use saltern_value::{Map, Value};
 
 /// What a lock guards here stays usable after a panic, and one request's must not stop the rest.
@@ -20,11 +19,6 @@ pub fn thread(name: &str) -> thread::Builder {
 /// A number of seconds, cut to a century so that it can be added to any time.
 pub fn seconds(value: &Value) -> Option<Duration> {
     Duration::try_from_secs_f64(value.as_float()?.clamp(0.0, 3.2e9)).ok()
-}
-
-/// A config flag that is on unless it is set otherwise.
-pub fn is_on(config: &Config, key: &str) -> bool {
-    config.get(key).is_null() || config.flag(key)
 }
 
 pub fn take_list(fields: &mut Map, key: &str) -> Vec<Value> {

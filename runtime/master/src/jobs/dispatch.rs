@@ -14,6 +14,9 @@ use crate::client::{Order, Progress, target_fields};
 use crate::daemon::Master;
 use crate::minions::Resolved;
 
+/// The user of the master's own jobs, by which their returns are known. No account has this name.
+pub(super) const OWN_USER: &str = "saltern:master";
+
 /// Who asked for a job.
 pub struct Publisher {
     pub user: String,
@@ -172,7 +175,7 @@ pub(super) fn ask_stock(master: &Master, ids: Vec<String>, function: &str, argum
         "arg" => arguments,
         "jid" => master.jobs.jids.next(),
         "ret" => "",
-        "user" => master.config().get("user"),
+        "user" => OWN_USER,
     };
     broadcast(master, job, &ids);
 }

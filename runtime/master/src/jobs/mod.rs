@@ -70,7 +70,7 @@ impl Jobs {
             latest_inherited,
             ledger: Ledger::start(db)?,
             store: Store::open(config)?.into(),
-            keeps_returns: crate::support::is_on(config, "job_cache"),
+            keeps_returns: config.flag("job_cache"),
             live: Mutex::default(),
         })
     }

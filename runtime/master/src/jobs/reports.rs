@@ -7,12 +7,15 @@ use saltern_value::{Map, Value, map};
 use saltern_wire::server::Responder;
 
 use super::changes::{self, NewJob, NewReturn, Receipt};
+use super::dispatch::OWN_USER;
 use super::following::FIND_JOB;
 use super::{Jid, Status};
 use crate::client::Progress;
 use crate::daemon::Master;
 use crate::events;
 use crate::requests::answer;
+
+const MOST_HELD: usize = 20_000;
 
 /// A `_return`. With the jid `req` it is of a job that the minion began by itself.
 pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Responder) {
@@ -27,6 +30,16 @@ pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Respon
         (name, _) if name == Some("req") || fields.contains_key("schedule") => {
             let job = unbidden_job(master.jobs.jids.next(), &id, &mut fields);
             (job.jid, Some(job))
+        }
+        (_, Some(_)) if fields["fun"] == FIND_JOB && fields["user"] == OWN_USER => {
+            let is_running = fields["return"].as_map().is_some_and(|job| !job.is_empty());
+            let asked = fields["fun_args"].one_or_many().first().and_then(Jid::from_value);
+            return set_running(
+                master,
+                id,
+                asked.filter(|_| is_running).into_iter().collect(),
+                reply,
+            );
         }
         (_, Some(jid)) => (jid, None),
         (_, None) => return reply.deny("the return has no valid jid"),
@@ -62,16 +75,6 @@ fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<
             tracing::info!("Got return from {id} for job {jid}");
             announce(master, &jid.to_string(), &id, &fields);
             is_kept
-        }
-        // The master's own questions are not in the store.
-        _ if fields["fun"] == FIND_JOB && master.jobs.live(jid).is_none() => {
-            if let [asked] = fields["fun_args"].one_or_many()
-                && let Some(asked) = Jid::from_value(asked)
-                && fields["return"].as_map().is_some_and(|job| !job.is_empty())
-            {
-                set_running(master, id, vec![asked]);
-            }
-            return Ok(Receipt::Repeat);
         }
         Ok(Receipt::NeverSent) => {
             tracing::warn!("refused a return from {id} for job {jid}, which it was not sent");
@@ -121,26 +124,33 @@ fn announce(master: &Master, jid: &str, id: &str, fields: &Map) {
 }
 
 /// A `_job_started`.
-pub fn started(master: &Master, id: String, fields: &Map) {
-    set_running(master, id, Jid::from_value(&fields["jid"]).into_iter().collect());
+pub fn started(master: &Master, id: String, fields: &Map, reply: Responder) {
+    set_running(master, id, Jid::from_value(&fields["jid"]).into_iter().collect(), reply);
 }
 
 /// A `_jobs_held`, which follows each sign-in. The minion's other jobs stay lost.
-pub fn held(master: &Master, id: String, fields: &Map) {
-    let jids = fields["jids"].one_or_many().iter().filter_map(Jid::from_value).collect();
+pub fn held(master: &Master, id: String, fields: &Map, reply: Responder) {
+    let jids = fields["jids"].one_or_many();
+    if jids.len() > MOST_HELD {
+        return reply.deny(format!("a minion may hold at most {MOST_HELD} jobs"));
+    }
     for live in master.jobs.all_live() {
         live.change(|watch, now| watch.came_back_without(&id, now));
     }
-    set_running(master, id, jids);
+    set_running(master, id, jids.iter().filter_map(Jid::from_value).collect(), reply);
 }
 
-fn set_running(master: &Master, id: String, jids: Vec<Jid>) {
+/// Answering after the commit puts the store's queue under the wire's limit on open requests.
+fn set_running(master: &Master, id: String, jids: Vec<Jid>, reply: Responder) {
+    if jids.is_empty() {
+        return reply.send(Value::Null);
+    }
     for live in jids.iter().filter_map(|jid| master.jobs.live(*jid)) {
         live.change(|watch, now| watch.running(&id, now));
     }
-    if !jids.is_empty() {
-        master.jobs.ledger.note((id, jids), changes::set_running);
-    }
+    master.jobs.ledger.submit((id, jids), changes::set_running, |_, outcome| {
+        answer(reply, outcome.map(Value::from));
+    });
 }
 
 /// A `_job_declined`.

@@ -62,11 +62,6 @@ impl Store {
         FORMAT.open(config).map(Self)
     }
 
-    /// Every job, oldest first.
-    pub fn jobs(&self) -> Result<Vec<Record>> {
-        self.rows("SELECT jid, load FROM jobs ORDER BY jid", [], record)
-    }
-
     /// The newest `count` jobs that `is_wanted`, oldest first. Older ones are not read.
     pub fn latest(&self, count: usize, is_wanted: &dyn Fn(&Record) -> bool) -> Result<Vec<Record>> {
         let mut query = self.0.prepare_cached("SELECT jid, load FROM jobs ORDER BY jid DESC")?;
@@ -75,13 +70,6 @@ impl Store {
         let mut records = wanted.take(count).collect::<Result<Vec<_>, _>>()?;
         records.reverse();
         Ok(records)
-    }
-
-    /// The jobs that some target has as `sent` or `running`, oldest first.
-    pub fn unfinished(&self) -> Result<Vec<Record>> {
-        let query = "SELECT jid, load FROM jobs WHERE jid IN (SELECT jid FROM targets
-            INDEXED BY open_targets WHERE status IN ('sent', 'running')) ORDER BY jid";
-        self.rows(query, [], record)
     }
 
     pub fn job(&self, jid: Jid) -> Result<Option<Record>> {

@@ -5,6 +5,7 @@ mod events;
 mod grants;
 mod peers;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -14,13 +15,23 @@ use saltern_wire::keys::KeyState;
 use saltern_wire::server::{Handler, Notice, Peer, Responder};
 
 use crate::daemon::Master;
-use crate::support::is_on;
 use crate::{jobs, minions, preserved};
 
 pub struct Switch(pub Arc<Master>);
 
+/// A panic must not end the wire's thread. The request's [`Responder`] refuses it as it is dropped.
 impl Handler for Switch {
     fn request(&self, peer: Peer, command: &str, fields: Map, reply: Responder) {
+        _ = catch_unwind(AssertUnwindSafe(|| self.route(peer, command, fields, reply)));
+    }
+
+    fn notice(&self, notice: Notice) {
+        _ = catch_unwind(AssertUnwindSafe(|| self.heed(notice)));
+    }
+}
+
+impl Switch {
+    fn route(&self, peer: Peer, command: &str, fields: Map, reply: Responder) {
         let (master, id) = (&self.0, peer.id);
         let pool = match command {
             "_return" => {
@@ -30,14 +41,8 @@ impl Handler for Switch {
                 return jobs::returned(master, id, fields, reply);
             }
             "_job_declined" => return jobs::declined(master, id, &fields, reply),
-            "_job_started" => {
-                jobs::started(master, id, &fields);
-                return reply.send(Value::Null);
-            }
-            "_jobs_held" => {
-                jobs::held(master, id, &fields);
-                return reply.send(Value::Null);
-            }
+            "_job_started" => return jobs::started(master, id, &fields, reply),
+            "_jobs_held" => return jobs::held(master, id, &fields, reply),
             "_pillar" => &master.renders,
             "minion_publish" | "minion_runner" => &master.errands,
             _ => &master.quick,
@@ -58,11 +63,11 @@ impl Handler for Switch {
         }
     }
 
-    fn notice(&self, notice: Notice) {
+    fn heed(&self, notice: Notice) {
         let master = &self.0;
         match notice {
             Notice::Auth { id, act, result, key } => {
-                if is_on(master.config(), "auth_events") {
+                if master.config().flag("auth_events") {
                     let data =
                         || map! { "result" => result, "act" => act, "id" => &id, "pub" => key };
                     master.bus.fire("salt/auth", data);
@@ -94,7 +99,7 @@ fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<V
                 .or_else(|| minions::answer(&master.minions, &master.engine, id, command, &fields));
             let value =
                 outcome.ok_or_else(|| anyhow!("the master has no command '{command}'"))??;
-            if command == "_pillar" && is_on(master.config(), "minion_data_cache_events") {
+            if command == "_pillar" && master.config().flag("minion_data_cache_events") {
                 let data = || map! { "Minion data cache refresh" => id };
                 master.bus.fire(&format!("minion/refresh/{id}"), data);
             }
@@ -106,7 +111,7 @@ fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<V
 /// Deletes the minion's own key. The answer goes first, since none reaches a minion with no key.
 fn revoke(master: &Master, id: &str, fields: &Map, reply: Responder) {
     let keys = &master.accepted.folder;
-    if !is_on(master.config(), "allow_minion_key_revoke") {
+    if !master.config().flag("allow_minion_key_revoke") {
         return reply.refuse("the master's `allow_minion_key_revoke` is off");
     }
     if let Err(error) = access(&keys.root().join(KeyState::Accepted.folder()), AccessFlags::W_OK) {

@@ -61,7 +61,7 @@ fn a_large_return_is_trimmed_on_the_bus_alone() {
     let mut events = lab.client.events("salt/job/*/ret/m").unwrap();
     minion.answer("req", "x".repeat(3000)).unwrap();
     assert_eq!(next_event(&mut events).1["return"], "VALUE_TRIMMED");
-    let jid = lab.store().jobs().unwrap()[0].jid;
+    let jid = lab.jobs()[0].jid;
     assert_eq!(lab.store().reply(jid, "m").unwrap().unwrap()["return"], "x".repeat(3000).as_str());
 }
 

@@ -53,6 +53,22 @@ fn a_return_counts_once_and_only_from_a_minion_that_was_sent_the_job() {
 }
 
 #[test]
+fn a_command_that_stops_reading_still_gets_every_return_in_order() {
+    let lab = Lab::start("");
+    lab.enrol("model");
+    let ids: Vec<_> = (0..80).map(|number| format!("web{number}")).collect();
+    ids.iter().for_each(|id| lab.enrol_like(id, "model"));
+    let fleet: Vec<_> = ids.iter().map(|id| lab.connect(id, &[])).collect();
+    let run = lab.client.publish(lab.order("web*")).unwrap();
+    // The first fills the socket, and more of the rest wait than the master keeps in memory.
+    let value = |id: &str| id.repeat(if id == "web0" { 1 << 20 } else { 1 });
+    for (id, minion) in ids.iter().zip(&fleet) {
+        minion.answer(&minion.next_jid(), value(id)).unwrap();
+    }
+    assert!(rest(run).into_iter().eq(ids.iter().map(|id| returned(id, value(id)))));
+}
+
+#[test]
 fn a_job_is_lost_with_its_minion_until_that_brings_it_back() {
     let lab = Lab::start("");
     let minion = lab.minion("m");
@@ -116,7 +132,7 @@ fn a_minions_own_job_gets_a_jid_and_without_a_job_cache_no_return_is_kept() {
         minion.answer(&minion.next_jid(), 1).unwrap();
         assert_eq!(rest(run), [returned("m", 1)]);
 
-        let jobs = lab.store().jobs().unwrap();
+        let jobs = lab.jobs();
         assert_eq!(jobs.len(), 2);
         for job in jobs {
             assert_eq!(job.load["tgt"], "m");
@@ -135,9 +151,9 @@ fn old_jobs_expire_unless_they_still_run() {
     drop(run);
     // More rows than one step of expiry removes.
     (0..700).for_each(|count| drop(minion.answer("req", count).unwrap()));
-    until(|| lab.store().jobs().unwrap().len() == 1);
+    until(|| lab.jobs().len() == 1);
     minion.answer(&long, 1).unwrap();
-    until(|| lab.store().jobs().unwrap().is_empty());
+    until(|| lab.jobs().is_empty());
     assert_eq!(stored(&lab, &long), [""; 0]);
 }
 

@@ -15,7 +15,7 @@ use saltern_engine::Surroundings;
 use saltern_engine::target::Matcher;
 use saltern_master::Daemon;
 use saltern_master::client::{Client, Events, Heard, Order, Presence};
-use saltern_master::jobs::{Jid, Store};
+use saltern_master::jobs::{Jid, Record, Store};
 use saltern_master::minions::Target;
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::{Mode, Notice, Uplink};
@@ -67,6 +67,18 @@ impl Lab {
         self.client.keys_changed().unwrap();
     }
 
+    /// Gives a new id the key of an enrolled one, which is quicker than making another.
+    fn enrol_like(&self, id: &str, model: &str) {
+        let [to, from] = [id, model].map(|id| self.minion_config(id).path("pki_dir").unwrap());
+        fs::create_dir_all(&to).unwrap();
+        for name in ["minion.pem", "minion.pub"] {
+            fs::copy(from.join(name), to.join(name)).unwrap();
+        }
+        let keys = KeyFolder::new(&self.config);
+        let key = keys.read(KeyState::Accepted, model).unwrap().unwrap();
+        keys.write(KeyState::Accepted, id, &key).unwrap();
+    }
+
     fn connect(&self, id: &str, held: &[&str]) -> Minion {
         let uplink = Uplink::connect(&self.minion_config(id), Mode::Daemon, |_| Value::Null);
         let minion = Minion(Arc::new(uplink.unwrap()));
@@ -96,6 +108,10 @@ impl Lab {
 
     fn store(&self) -> Store {
         Store::open(&self.config).unwrap()
+    }
+
+    fn jobs(&self) -> Vec<Record> {
+        self.store().latest(usize::MAX, &|_| true).unwrap()
     }
 
     /// Waits for the job's targets to read as `ID:STATUS ...`.

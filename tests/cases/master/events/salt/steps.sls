@@ -1,0 +1,5 @@
+fine:
+  test.succeed_without_changes:
+    - fire_event: finished
+broken:
+  test.fail_without_changes: []
