@@ -50,7 +50,7 @@ impl Spm<'_> {
 
     async fn sign_folder(&self, request: &Publish<'_>) -> Result<String> {
         ensure!(
-            self.config.list("spm_repo_dups").iter().all(|way| way.to_string() == "ignore"),
+            self.config.list("spm_repo_dups").iter().all(|way| way.as_str() == Some("ignore")),
             "the config key 'spm_repo_dups' is not supported\n\
              hint: remove it; a repository offers every version in its folder"
         );

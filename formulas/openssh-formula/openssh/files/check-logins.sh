@@ -1,3 +1,4 @@
+#!/bin/sh
 # check-logins.sh SSHD CONFIG: fails if the config takes only keys, and no account has one.
 set -eu
 # Older versions of sshd print no settings without a connection to judge Match lines by.
