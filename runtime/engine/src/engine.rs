@@ -78,9 +78,12 @@ impl Engine {
         let trees = Trees {
             files: match self.upstream() {
                 Some(master) => Remote::new(master.clone(), self.config.cache_dir()).into(),
-                None => Folders::new(self.config.file_roots(), file_roots, self.rules.clone()).into(),
+                None => {
+                    Folders::new(self.config.file_roots(), file_roots, self.rules.clone()).into()
+                }
             },
-            pillar: Folders::new(self.config.pillar_roots(), pillar_roots, self.rules.clone()).into(),
+            pillar: Folders::new(self.config.pillar_roots(), pillar_roots, self.rules.clone())
+                .into(),
             _hold: hold,
         };
         Ok(Job::new(self.clone(), trees.into(), spec))

@@ -214,7 +214,7 @@ fn a_large_folder_comes_in_batches_and_burdens_no_other_job() {
     let entries = job.list_sources("base", "site/many").unwrap();
     assert_eq!(entries.len(), 3000);
     for entry in entries {
-        assert_eq!(read(&job, &format!("site/many/{}", entry.path)), entry.path[1..].as_bytes());
+        assert_eq!(read(&job, &format!("site/many/{}", entry.path)), entry.path.as_bytes()[1..]);
     }
     assert_eq!(master.requests(), 3);
 }

@@ -90,7 +90,9 @@ impl Job {
     /// It takes a request to a master, so under one only a state run looks.
     fn warn_of_grain_modules(&self) {
         self.shared.grain_modules_checked.call_once(|| {
-            if self.subject().is_none() && self.files().has_folder(&self.saltenv(), "_grains") == Ok(true) {
+            if self.subject().is_none()
+                && self.files().has_folder(&self.saltenv(), "_grains") == Ok(true)
+            {
                 tracing::warn!(
                     "salt://_grains is not used: grain modules are not supported\n\
                      hint: set those grains in the config, or with grains.setval"

@@ -190,7 +190,7 @@ impl Request<'_> {
     }
 
     /// A stock minion checks no hash, and takes a refusal for the end of the file. A piece that it
-    /// cannot unpack is the one answer that makes it fail and keep nothing.
+    /// cannot unpack is the one answer that makes it fail, with nothing put in its cache.
     fn break_off(&self) -> Map {
         let path = &self.fields["path"];
         tracing::warn!("salt://{path} changed while {} was fetching it", self.view.id);
