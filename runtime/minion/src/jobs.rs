@@ -9,7 +9,7 @@ use nix::sys::signal::Signal;
 use saltern_core::{CallError, Cancellation, Cause};
 use saltern_value::Value;
 
-use crate::order::{Order, Origin};
+use crate::order::Order;
 use crate::worker::{PATIENCE, Step};
 use crate::{lock, natives, programs};
 
@@ -84,36 +84,38 @@ impl Jobs {
         Self { table: table.into(), changed: Condvar::new(), max_running }
     }
 
-    /// `None` for a job that has been here before.
     pub fn admit(
         &self,
         order: Arc<Order>,
         cancellation: Cancellation,
         supervisor: Sender<Step>,
-    ) -> Option<Ticket> {
+    ) -> Ticket {
         let mut table = lock(&self.table);
-        if order.origin == Origin::Master {
-            let mut held = table.entries.values().map(|entry| &entry.order.jid);
-            if table.seen.contains(&order.jid) || held.any(|jid| *jid == order.jid) {
-                return None;
-            }
-        }
         table.last.0 += 1;
         let ticket = table.last;
         let entry = Entry { order, phase: Phase::Matching, cancellation, supervisor };
         table.entries.insert(ticket, entry);
-        Some(ticket)
+        ticket
+    }
+
+    /// Notes that a job is this minion's, and says whether it is here for the first time. One jid
+    /// may come several times for other minions before it comes for this one.
+    pub fn is_first_time(&self, jid: &str) -> bool {
+        let mut table = lock(&self.table);
+        let is_held = |entry: &Entry| entry.phase > Phase::Matching && entry.order.jid == jid;
+        if table.seen.iter().any(|seen| seen == jid) || table.entries.values().any(is_held) {
+            return false;
+        }
+        if table.seen.len() >= MAX_SEEN {
+            table.seen.pop_front();
+        }
+        table.seen.push_back(jid.into());
+        true
     }
 
     /// Waits until the job may run. One that controls other jobs never waits for them.
     pub fn take_turn(&self, ticket: Ticket, order: &Order) -> Result<(), CallError> {
         let mut table = lock(&self.table);
-        if order.origin == Origin::Master {
-            if table.seen.len() >= MAX_SEEN {
-                table.seen.pop_front();
-            }
-            table.seen.push_back(order.jid.clone());
-        }
         let is_exempt = natives::controls_jobs(order.function());
         if !is_exempt && table.in_phase(Phase::Queued).count() >= MAX_QUEUED {
             return Err(CallError::failed(format!(
@@ -208,5 +210,20 @@ impl Jobs {
         let holds = |table: &mut Table| table.entries.values().any(&test);
         let waited = self.changed.wait_timeout_while(lock(&self.table), limit, holds);
         waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Jobs, MAX_SEEN};
+
+    #[test]
+    fn a_jid_is_new_once_until_it_is_forgotten() {
+        let jobs = Jobs::new(1, vec!["kept".into()]);
+        assert!(!jobs.is_first_time("kept"));
+        assert!(jobs.is_first_time("new"));
+        assert!(!jobs.is_first_time("new"));
+        assert!((0..MAX_SEEN).all(|number| jobs.is_first_time(&number.to_string())));
+        assert!(jobs.is_first_time("new"));
     }
 }

@@ -45,10 +45,7 @@ struct Work {
 pub(crate) fn start(minion: &Arc<Minion>, order: Order) {
     let (order, cancellation) = (Arc::new(order), Cancellation::possible());
     let (supervisor, steps) = crossbeam_channel::unbounded();
-    let Some(ticket) = minion.jobs.admit(order.clone(), cancellation.clone(), supervisor.clone())
-    else {
-        return tracing::warn!("job {} came again, and is not run again", order.jid);
-    };
+    let ticket = minion.jobs.admit(order.clone(), cancellation.clone(), supervisor.clone());
     let work = Work { minion: minion.clone(), order, ticket, cancellation, supervisor };
     let (watched, worked) = (work.clone(), work.clone());
     if !crate::spawn("supervisor", move || watched.supervise(&steps)) {
@@ -85,7 +82,7 @@ impl Work {
         self.tell(Step::Ended(self.minion.outbox.send(load).is_ok()));
     }
 
-    /// `None` if the job is not this minion's.
+    /// `None` if the job is not this minion's, or has been here before.
     fn run(&self) -> Option<Map> {
         let jid = &self.order.jid;
         let job = match self.accept() {
@@ -100,6 +97,10 @@ impl Work {
                 return self.minion.uplink.is_saltern().then(|| Report::error(error).into_fields());
             }
         };
+        if self.order.origin == Origin::Master && !self.minion.jobs.is_first_time(jid) {
+            tracing::warn!("job {jid} came again, and is not run again");
+            return None;
+        }
         self.tell(Step::Accepted);
         if let Err(error) = self.minion.jobs.take_turn(self.ticket, &self.order) {
             return Some(Report::error(error).into_fields());
