@@ -7,7 +7,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Once;
 
 use anyhow::{Result, bail};
 use saltern_core::Config;
@@ -58,7 +58,7 @@ impl LogOptions {
             file_level: level(file_level)?,
             file_format: format("log_fmt_logfile", "log_datefmt_logfile"),
             path: path.filter(|_| !is_syslog).map(PathBuf::from),
-            file: OnceLock::new(),
+            complaint: Once::new(),
         })?;
         if is_syslog {
             tracing::warn!(
@@ -88,7 +88,8 @@ struct Logger {
     file_level: LevelFilter,
     file_format: Format,
     path: Option<PathBuf>,
-    file: OnceLock<Option<File>>,
+    /// That the file cannot be opened.
+    complaint: Once,
 }
 
 impl Subscriber for Logger {
@@ -109,8 +110,9 @@ impl Subscriber for Logger {
         if level <= self.console_level {
             let _ = io::stderr().write_all(self.console_format.line(&record).as_bytes());
         }
+        // Opened for each record, so that a daemon follows when its log is rotated.
         if level <= self.file_level
-            && let Some(mut file) = self.file.get_or_init(|| open(self.path.as_ref()?)).as_ref()
+            && let Some(mut file) = self.path.as_ref().and_then(|path| open(path, &self.complaint))
         {
             let _ = file.write_all(self.file_format.line(&record).as_bytes());
         }
@@ -126,14 +128,16 @@ impl Subscriber for Logger {
     fn exit(&self, _: &span::Id) {}
 }
 
-fn open(path: &Path) -> Option<File> {
+fn open(path: &Path, complaint: &Once) -> Option<File> {
     let file = (path.parent().map_or(Ok(()), fs::create_dir_all))
         .and_then(|()| OpenOptions::new().create(true).append(true).mode(0o640).open(path));
     // An ordinary user is not expected to write the system's log.
     if let Err(error) = &file
         && error.kind() != ErrorKind::PermissionDenied
     {
-        let _ = writeln!(io::stderr(), "cannot log to {}: {error}", path.display());
+        complaint.call_once(|| {
+            let _ = writeln!(io::stderr(), "cannot log to {}: {error}", path.display());
+        });
     }
     file.ok()
 }
