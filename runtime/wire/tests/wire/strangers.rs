@@ -11,7 +11,7 @@ use saltern_wire::protocol::direct::{Hint, SEALED};
 use saltern_wire::protocol::handshake::Request;
 use saltern_wire::protocol::salt::{self, BAD_LOAD};
 
-use crate::lab::{Lab, MASTER, MINION, OTHER, PATIENCE, key};
+use crate::lab::{Lab, MASTER, MINION, OTHER, PATIENCE, key, next};
 use crate::peer::{Peer, StockPeer, nested, outcome};
 
 fn altered_auth(alter: impl FnOnce(&mut Map)) -> Vec<u8> {
@@ -128,10 +128,11 @@ fn a_connection_has_one_handshake_at_a_time() {
     (0..900).for_each(|_| peer.send(salt::DELIMITER, &frame));
     // The routing thread answers this one itself, so it marks the end of the flood.
     peer.send(salt::DELIMITER, b"");
-    let is_signed = || codec::decode(&peer.receive(salt::DELIMITER)).unwrap() != BAD_LOAD;
-    let signed = std::iter::repeat_with(is_signed).take_while(|is_signed| *is_signed).count();
-    assert!(signed < 900, "the flood was served in full, and ahead of other work");
-    assert_eq!(Peer::connect(&lab).knock("web", MINION), "accepted");
+    while codec::decode(&peer.receive(salt::DELIMITER)).unwrap() != BAD_LOAD {}
+    // Handshakes are served in order, so this one comes after all that were taken.
+    Peer::connect(&lab).knock("new", OTHER);
+    let taken = std::iter::repeat_with(|| next(&lab.auth_acts)).take_while(|act| *act != "pend");
+    assert!((1..900).contains(&taken.count()));
 }
 
 #[test]

@@ -124,7 +124,8 @@ fn a_caller_gives_up_on_a_master_that_is_down() {
 #[test]
 fn master_finger_is_checked_before_the_key_is_kept() {
     let lab = Lab::new();
-    let finger = |index| map! { "master_finger" => key(index).public().pem().fingerprint(Algorithm::Sha256) };
+    let digits = |index| key(index).public().pem().fingerprint(Algorithm::Sha256);
+    let finger = |index| map! { "master_finger" => digits(index) };
     assert_eq!(failure(&lab, "web", finger(OTHER)), Some(ErrorKind::WrongMaster));
     assert!(!lab.path("web/pki/minion_master.pub").exists());
     assert_eq!(failure(&lab, "web", finger(MASTER)), None);
