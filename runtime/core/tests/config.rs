@@ -172,3 +172,26 @@ fn faults_are_errors_with_a_place() {
         assert!(error.starts_with(expected), "{error}");
     }
 }
+
+#[test]
+fn only_a_daemon_minds_the_keys_of_daemons() {
+    let verdict = |text: &str| {
+        let verdict = minion(&[("minion.d/own.conf", text)]).unwrap().check_for_daemon();
+        verdict.map_err(|error| error.message)
+    };
+    let timers = "schedule: {__mine_interval: {function: mine.update, minutes: 60}, enabled: true}";
+    assert_eq!(verdict(timers), Ok(vec![]));
+    assert_eq!(verdict("master_port: '4506'\nloop_interval: 0.5\nbeacons: {}"), Ok(vec![]));
+    assert_eq!(
+        verdict("recon_default: 5"),
+        Ok(vec!["the config key 'recon_default' has no effect in Saltern".into()])
+    );
+    for (text, message) in [
+        ("schedule: {nightly: {function: state.apply}}", "'schedule' is not supported"),
+        ("transport: tcp", "'transport' is not supported"),
+        ("auto_accept: 'False'", "'auto_accept' must be True or False, not text"),
+        ("master_port: any", "'master_port' must be a number, not text"),
+    ] {
+        assert_eq!(verdict(text), Err(format!("the config key {message}")));
+    }
+}

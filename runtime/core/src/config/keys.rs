@@ -10,8 +10,15 @@ use crate::Diagnostic;
 static TABLE: LazyLock<Value> =
     LazyLock::new(|| saltern_yaml::load(include_str!("keys.yaml")).expect("the table is YAML"));
 
-const SECTIONS: [&str; 6] =
-    ["supported", "unsupported", "tuning", "inert", "unsupported_by_daemons", "tuning_of_daemons"];
+const SECTIONS: [&str; 7] = [
+    "supported",
+    "unsupported",
+    "tuning",
+    "fleet",
+    "unsupported_by_daemons",
+    "tuning_of_daemons",
+    "inert",
+];
 const NO_DEFAULT: &str = "unset";
 
 pub fn defaults(role: Role) -> Map {
@@ -53,7 +60,7 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
     if wanted == value.kind() {
         return Ok(None);
     }
-    Err(Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind())))
+    Err(mistyped(key, wanted, value))
 }
 
 /// As [`check`], for the keys that only a daemon would act on.
@@ -64,6 +71,15 @@ pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diag
         return Ok(None);
     } else if differs("unsupported_by_daemons", key, value) {
         return Err(unsupported(key));
+    }
+    // As text, `auto_accept: 'False'` would accept every key.
+    let is_number = || value.to_string().trim().parse::<f64>().is_ok();
+    match (TABLE["fleet"].get(key).or_else(|| TABLE["master"].get(key)), value) {
+        (_, Value::Null | Value::Bool(false) | Value::Int(0 | 1)) => {}
+        (Some(Value::Bool(_)), Value::Bool(_)) => {}
+        (Some(Value::Bool(_)), _) => return Err(mistyped(key, "True or False", value)),
+        (Some(Value::Int(_)), _) if !is_number() => return Err(mistyped(key, "a number", value)),
+        _ => {}
     }
     Ok(differs("tuning_of_daemons", key, value).then(|| no_effect(key)))
 }
@@ -79,6 +95,10 @@ fn differs(section: &str, key: &str, value: &Value) -> bool {
 fn unsupported(key: &str) -> Diagnostic {
     Diagnostic::new(format!("the config key '{key}' is not supported"))
         .hint("remove it, or use a config folder of Saltern's own with -c")
+}
+
+fn mistyped(key: &str, wanted: &str, value: &Value) -> Diagnostic {
+    Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind()))
 }
 
 fn no_effect(key: &str) -> String {

@@ -157,44 +157,108 @@ tuning:
   features: {}
   use_superseded: unset
 
+# The daemons and their commands act on these, and on those under `master`.
+fleet:
+  master: salt
+  master_port: 4506
+  master_type: str
+  master_finger: ''
+  verify_master_pubkey_sign: false
+  always_verify_signature: false
+  sign_pub_messages: true
+  master_sign_key_name: master_sign
+  encryption_algorithm: OAEP-SHA1
+  signing_algorithm: PKCS1v15-SHA1
+  keysize: 2048
+  pki_dir: /etc/salt/pki/minion
+  sock_dir: /var/run/salt/minion
+  pidfile: /var/run/salt-minion.pid
+  ipv6: null
+  interface: 0.0.0.0
+  acceptance_wait_time: 10
+  acceptance_wait_time_max: 0
+  rejected_retry: false
+  auth_timeout: 5
+  auth_tries: 7
+  retry_dns: 30
+  retry_dns_count: null
+  recon_max: 10000
+  request_channel_timeout: 60
+  request_channel_tries: 3
+  random_startup_delay: 0
+  startup_states: ''
+  sls_list: []
+  top_file: ''
+  start_event_grains: []
+  enable_legacy_startup_events: true
+  process_count_max: -1
+  multifunc_ordered: false
+  mine_enabled: true
+  mine_interval: 60
+  mine_return_job: false
+  grains_refresh_every: 0
+  ping_interval: 0
+  master_tops_first: false
+  state_events: false
+  auto_accept: true
+  autosign_timeout: 120
+  permissive_pki_access: false
+  zmq_filtering: false
+  file_recv: false
+  file_recv_max_size: 100
+  file_buffer_size: 262144
+  max_event_size: 1048576
+  loop_interval: 1
+
 # Only a daemon would act on these, so only a daemon refuses them.
 unsupported_by_daemons:
   transport: zeromq
   ssl: null
   disable_aes_with_tls: false
   open_mode: false
+  auth_mode: 1
   minion_sign_messages: false
   require_minion_sign_messages: unset
+  drop_messages_signature_fail: unset
+  auth_events_autosign_grains: unset
+  auth_events_pend_autosign_grains: unset
+  ping_on_rotate: unset
+  auth_retries: 0
+  source_interface_name: ''
+  source_address: ''
+  source_ret_port: 0
+  source_publish_port: 0
   discovery: false
   cluster_mode: false
   cluster_id: unset
   cluster_peers: unset
   order_masters: unset
+  master_id: unset
   publisher_acl: {}
   publisher_acl_blacklist: {}
   external_auth: unset
+  sudo_acl: unset
   reactor: unset
   engines: []
   beacons: {}
   schedule: {}
+  pass_to_ext_pillars: unset
+  master_job_cache: local_cache
   ext_job_cache: ''
   event_return: unset
+  job_cache_store_endtime: unset
+  minion_data_cache: true
   cache: localfs
   keys.cache_driver: localfs_key
   pillar.cache_driver: null
-  key_pass: unset
-  signing_key_pass: unset
   enable_ssh_minions: unset
-  source_interface_name: ''
-  source_address: ''
-  source_ret_port: 0
-  source_publish_port: 0
-  master_job_cache: local_cache
+  fileserver_events: unset
 
 # Only a daemon warns of these.
 tuning_of_daemons:
   multiprocessing: true
   ipc_mode: ipc
+  ipc_write_buffer: 0
   sock_pool_size: 1
   cache_sreqs: true
   zmq_monitor: false
@@ -205,159 +269,113 @@ tuning_of_daemons:
   master_stats: unset
   archive_jobs: unset
   memcache_expire_seconds: unset
-
-# These concern only daemons, the transport or a feature that is refused above.
-inert:
-  interface: 0.0.0.0
-  master: salt
-  master_type: str
-  master_uri_format: default
-  master_port: 4506
-  master_finger: ''
-  master_shuffle: false
+  recon_default: 1000
+  recon_randomize: true
+  random_reauth_delay: 10
+  master_tries: 1
+  auth_safemode: false
   master_alive_interval: 0
+  resolve_dns_fallback: true
+  master_uri_format: default
+  return_retry_timer: 5
+  return_retry_timer_max: 10
+  return_retry_tries: 3
+  minion_jid_queue_hwm: 100
+  pub_ret: true
+  tcp_keepalive: true
+  tcp_keepalive_idle: 300
+  tcp_keepalive_cnt: -1
+  tcp_keepalive_intvl: -1
+  key_logfile: /var/log/salt/key
+  fileserver_list_cache_time: unset
+  clean_dynamic_modules: true
+  req_server_niceness: unset
+  pub_server_niceness: unset
+  fileserver_update_niceness: unset
+  mworker_niceness: unset
+  mworker_queue_niceness: unset
+  maintenance_niceness: unset
+  event_publisher_niceness: unset
+
+# These concern a feature that is refused above, or change nothing that can be seen.
+inert:
+  master_shuffle: false
   master_failback: false
   master_failback_interval: 0
-  verify_master_pubkey_sign: false
-  sign_pub_messages: true
-  always_verify_signature: false
-  master_sign_key_name: master_sign
   syndic_finger: ''
-  pki_dir: /etc/salt/pki/minion
-  sock_dir: /var/run/salt/minion
-  random_startup_delay: 0
-  request_channel_timeout: 60
-  request_channel_tries: 3
-  startup_states: ''
-  sls_list: []
-  start_event_grains: []
-  top_file: ''
-  file_recv: false
-  file_recv_max_size: 100
   on_demand_ext_pillar: [libvirt, virtkey]
   roots_update_interval: 60
   unique_jid: false
   disable_returners: []
-  clean_dynamic_modules: true
-  auto_accept: true
-  autosign_timeout: 120
-  process_count_max: -1
-  mine_enabled: true
-  mine_return_job: false
-  mine_interval: 60
-  ipc_write_buffer: 0
-  ipv6: null
-  file_buffer_size: 262144
   log_fmt_jid: '[JID: %(jid)s]'
   log_fmt_minion_id: '[%(minion_id)s]'
-  max_event_size: 1048576
-  enable_legacy_startup_events: true
-  state_events: false
-  acceptance_wait_time: 10
-  acceptance_wait_time_max: 0
-  rejected_retry: false
-  loop_interval: 1
   verify_env: true
-  permissive_pki_access: false
   update_url: false
   update_restart_services: []
-  retry_dns: 30
-  retry_dns_count: null
-  resolve_dns_fallback: true
-  recon_max: 10000
-  recon_default: 1000
-  recon_randomize: true
-  return_retry_timer: 5
-  return_retry_timer_max: 10
-  return_retry_tries: 3
   resource_pillar_key: resources
   syndic_retries: 3
-  random_reauth_delay: 10
-  pidfile: /var/run/salt-minion.pid
   range_server: 'range:80'
   reactor_refresh_interval: 60
   reactor_worker_threads: 10
   reactor_worker_hwm: 10000
-  grains_refresh_every: 0
-  keysize: 2048
-  auth_timeout: 5
-  auth_tries: 7
-  auth_retries: 0
-  master_tries: 1
-  master_tops_first: false
-  auth_safemode: false
   random_master: false
-  ping_interval: 0
   username: null
   password: null
-  zmq_filtering: false
   event_match_type: startswith
   minion_restart_command: []
-  pub_ret: true
   proxy_username: ''
   proxy_password: ''
   proxy_port: 0
-  minion_jid_queue_hwm: 100
-  multifunc_ordered: false
   beacons_before_connect: false
   scheduler_before_connect: false
   salt_cp_chunk_size: 65536
   ssh_merge_pillar: true
   reactor_niceness: null
   use_os_truststore: false
-  encryption_algorithm: OAEP-SHA1
-  signing_algorithm: PKCS1v15-SHA1
 
-# Where a master's defaults differ.
+# A master's own keys, and where its defaults differ.
 master:
-  auto_accept: false
-  cachedir: /var/cache/salt/master
-  default_include: master.d/*.conf
-  file_client: local
-  local: true
-  log_file: /var/log/salt/master
-  loop_interval: 60
-  pidfile: /var/run/salt-master.pid
-  pki_dir: /etc/salt/pki/master
-  publish_port: 4505
-  ret_port: 4506
-  sign_pub_messages: true
-  sock_dir: /var/run/salt/master
-  timeout: 5
   allow_minion_key_revoke: true
   auth_events: true
+  auto_accept: false
+  cachedir: /var/cache/salt/master
   cli_summary: false
-  enforce_mine_cache: false
+  default_include: master.d/*.conf
   file_buffer_size: 1048576
+  file_client: local
   gather_job_timeout: 10
   job_cache: true
   keep_jobs: 24
   keep_jobs_seconds: 86400
-  key_logfile: /var/log/salt/key
+  local: true
+  log_file: /var/log/salt/master
+  loop_interval: 60
   master_pubkey_signature: null
   master_sign_pubkey: false
   master_use_pubkey_signature: false
   max_minions: 0
   max_open_files: 100000
+  max_pending_keys: 10000
   minimum_auth_version: 3
-  minion_data_cache: true
   minion_data_cache_events: true
   peer: {}
+  pidfile: /var/run/salt-master.pid
+  pki_dir: /etc/salt/pki/master
+  presence_events: false
   preserve_minion_cache: false
+  publish_port: 4505
   publish_session: 86400
   publish_signing_algorithm: PKCS1v15-SHA1
+  ret_port: 4506
   rotate_aes_key: true
   runner_dirs: []
   runner_returns: true
-  salt_cp_chunk_size: 98304
   show_jid: false
   show_timeout: true
-  tcp_keepalive: true
-  tcp_keepalive_cnt: -1
-  tcp_keepalive_idle: 300
-  tcp_keepalive_intvl: -1
+  sock_dir: /var/run/salt/master
+  timeout: 5
   worker_threads: 5
-  zmq_backlog: 1000
+  zmq_backlog: 4096
 
 # Where spm's defaults differ from a master's.
 spm:
