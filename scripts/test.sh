@@ -19,11 +19,12 @@ step() {
   echo "== $name: $((SECONDS - started)) s"
 }
 
-# The tools of the cases' disposable root. A developer's machine is never changed.
+# What the build and the cases' disposable root need. A developer's machine is never changed.
 install_system_tools() {
-  hash ip setpriv curl gpg 2>/dev/null && return
+  hash ip setpriv curl gpg openssl c++ 2>/dev/null && pkg-config --exists openssl && return
   apt-get -q update || true
-  DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl gnupg
+  DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl gnupg \
+    openssl g++ pkg-config libssl-dev
 }
 
 # Scripts are known by their first line or their ending; those among the cases are inputs.
