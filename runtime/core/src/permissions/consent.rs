@@ -23,6 +23,9 @@ const PLAIN_FILE_FUNCTIONS: &str = "absent append directory directory_exists exi
 /// Native functions that only read grains or work on their arguments.
 const HARMLESS_FUNCTIONS: &[&str] =
     &["grains.get", "grains.item", "grains.items", "log.*", "slsutil.merge", "slsutil.serialize"];
+/// Modules that do whatever they are told. A daemon adds functions to the last two that no
+/// component of the same name can hide.
+const OPEN_MODULES: &[&str] = &["cmd.", "module.", "state.", "publish.", "saltutil."];
 /// What the master's native functions give a runner, and whether that is as good as being root:
 /// jobs, events and pillars hold the fleet's secrets. One that is not listed counts as such too.
 const MASTER_FUNCTIONS: &[(&str, &str, bool)] = &[
@@ -153,7 +156,13 @@ fn equals_root(capability: Capability, entry: &str, held: &Permissions, places: 
         }
         Capability::Call | Capability::States => {
             let function = command::words(entry).into_iter().next().unwrap_or_default();
-            ["cmd.", "module.", "state."].iter().any(|module| function.starts_with(module))
+            OPEN_MODULES.iter().any(|module| function.starts_with(module))
+        }
+        // On a master these are as `master.fire`: a job's return or a minion's start can be forged.
+        Capability::Events => {
+            let fixed = entry.split(['*', '?', '[']).next().unwrap_or_default();
+            let may_be = |own: &str| own.starts_with(fixed) && fixed != entry;
+            ["salt/", "minion_start"].iter().any(|own| entry.starts_with(own) || may_be(own))
         }
         // `*` sets variables for the whole job, and so for other modules' programs.
         Capability::Environment => {
@@ -205,7 +214,7 @@ mod tests {
         let lookup = |_, module: &str| match module {
             "file" => serde_yaml::from_str("write: [/]").ok(),
             "service" => serde_yaml::from_str("run: [systemctl * *]").ok(),
-            "master" => Some(Permissions::default()),
+            "master" | "publish" | "saltutil" => Some(Permissions::default()),
             "status" => serde_yaml::from_str("{read: [/proc/uptime], call: [status.*]}").ok(),
             _ => None,
         };
@@ -222,6 +231,7 @@ mod tests {
             "write: [/var/www/app, /var/log/app, /etc/motd]",
             "{environment: [LANG, LC_*], write: [/srv/www], run: [/usr/sbin/nginx -s reload]}",
             "environment: [http_proxy]",
+            "events: [app/*, salt, salty/*]",
             "call: [master.targets, master.grains, master.presence]",
             "call: [service.reload nginx, file.touch /srv/www/up, status.uptime, grains.get]",
         ];
@@ -261,6 +271,11 @@ mod tests {
             "call: [master.*]",
             "call: ['m*.publish']",
             "call: [saltutil.runner]",
+            "call: [publish.publish]",
+            "read: [/srv/pillar/db.sls]",
+            "events: ['*']",
+            "events: ['s?lt/*']",
+            "events: [salt/minion/web/start]",
             "states: [file.managed]",
         ];
         for yaml in narrow.into_iter().chain(full) {

@@ -24,7 +24,6 @@ const SYSTEM: &[&str] = &[
     "/sbin",
     "/snap",
     "/srv/formulas",
-    "/srv/pillar",
     "/srv/reactor",
     "/srv/salt",
     "/srv/spm",
@@ -45,6 +44,7 @@ const KEYS: &[&str] = &[
     "/home",
     "/proc/kcore",
     "/root",
+    "/srv/pillar",
     "/var/backups",
     "/var/cache/salt",
 ];
@@ -78,12 +78,13 @@ impl Places {
         for config in configs {
             let private = [config.config_dir(), config.cache_dir()].map(Path::to_owned);
             let private = (private.into_iter().chain([config.under_root("/etc/salt")]))
-                .chain(["pki_dir", "gpg_keydir"].iter().filter_map(|key| config.path(key)));
+                .chain(["pki_dir", "gpg_keydir"].iter().filter_map(|key| config.path(key)))
+                .chain(config.pillar_roots().iter().flat_map(|(_, folders)| folders.clone()));
             keys.extend(private.flat_map(|path| spellings(&path)));
 
-            let roots = config.file_roots().iter().chain(config.pillar_roots());
-            let loose = ["module_dirs", "states_dirs"].iter().flat_map(|key| config.list(key));
-            let served = (roots.flat_map(|(_, folders)| folders.clone()))
+            let loose = ["module_dirs", "states_dirs", "runner_dirs"];
+            let loose = loose.iter().flat_map(|key| config.list(key));
+            let served = (config.file_roots().iter().flat_map(|(_, folders)| folders.clone()))
                 .chain(loose.map(|folder| folder.to_string().into()))
                 .chain(["/srv/spm", "/var/lib/salt"].map(|path| config.under_root(path)));
             code.extend(served.flat_map(|path| spellings(&path)));
