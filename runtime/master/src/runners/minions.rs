@@ -76,8 +76,20 @@ fn open(call: &Call) -> Result<Minions, CallError> {
 fn targeted(call: &Call) -> Result<(Minions, Vec<String>), CallError> {
     let minions = open(call)?;
     let accepted = KeyFolder::new(call.job.engine().config()).list(KeyState::Accepted)?;
-    let ids = minions.resolve(&target(call)?, &accepted)?.ids;
+    let ids = matching(call, &minions, &accepted)?;
     Ok((minions, ids))
+}
+
+/// By what a pattern matches, a module that may only list minions could spell out their pillar.
+fn matching(call: &Call, minions: &Minions, ids: &[String]) -> Result<Vec<String>, CallError> {
+    let resolved = match call.scope.has_foreign_caller {
+        true => minions.resolve_for_minion(&target(call)?, ids)?,
+        false => minions.resolve(&target(call)?, ids)?,
+    };
+    if let Some(warning) = resolved.warning() {
+        tracing::warn!("{warning}");
+    }
+    Ok(resolved.ids)
 }
 
 fn presence(call: &Call) -> Result<Reply, CallError> {
@@ -105,7 +117,7 @@ fn cached(call: &Call, kind: Kind) -> Result<Reply, CallError> {
 /// Each minion's pillar may ask for this, so the key folder is not listed.
 fn mine_get(call: &Call) -> Result<Reply, CallError> {
     let minions = open(call)?;
-    let ids = minions.resolve(&target(call)?, &minions.ids(Kind::Mine)?)?.ids;
+    let ids = matching(call, &minions, &minions.ids(Kind::Mine)?)?;
     let names: Vec<String> = match call.value("fun")? {
         Value::List(names) => names.iter().map(Value::to_string).collect(),
         name if name.to_string().contains(',') => {

@@ -9,6 +9,7 @@ mod inbox;
 mod minions;
 mod nested;
 mod orchestrate;
+mod parallel;
 mod publish;
 mod records;
 mod run;
@@ -17,12 +18,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use saltern_core::ModuleKind::{Execution, Runner};
+use saltern_core::ModuleKind::{Execution, Runner, State};
 use saltern_core::{Arguments, CallError, ErrorKind, Reply, Scope};
 use saltern_engine::{Call, Engine, Extension, NativeModule};
 use saltern_value::{Map, Value};
 
-use self::run::{Run, Runs};
+use self::run::{Origin, Run, Runs};
 use crate::jobs::Jid;
 use crate::minions::Target;
 use crate::support::seconds;
@@ -33,6 +34,8 @@ const MODULES: &[NativeModule] = &[
     (Execution, "master", publish::FUNCTIONS),
     (Execution, "master", records::FUNCTIONS),
     (Execution, "saltutil", nested::FUNCTIONS),
+    (Execution, "saltutil", publish::SALTUTIL),
+    (State, "salt", parallel::STATES),
     (Runner, "doc", nested::DOC),
     (Runner, "state", orchestrate::RUNNERS),
     (Runner, "state", events::RUNNERS),
@@ -77,14 +80,24 @@ pub fn run_watched(
     let crash = CallError::new(ErrorKind::Crashed, format!("{} crashed", request.function));
     thread::scope(|threads| {
         let (console, notes) = crossbeam_channel::bounded(0);
-        let work = move || Run::perform(engine, request, Some(console), &Scope::default()).answer;
-        let thread = thread::Builder::new().name("runner".into()).stack_size(Scope::STACK_BYTES);
-        let thread = (thread.spawn_scoped(threads, work))
-            .map_err(|error| CallError::failed(format!("cannot start a runner: {error}")))?;
+        let origin = Origin { console: Some(console), caller: None };
+        let thread = spawn(threads, move || {
+            Run::perform(engine, request, origin, &Scope::default()).answer
+        })?;
         let shown = notes.into_iter().try_for_each(show);
         let answer = thread.join().unwrap_or(Err(crash));
         shown.and(answer)
     })
+}
+
+/// Starts a thread on which a runner can run.
+fn spawn<'a, T: Send + 'a>(
+    threads: &'a thread::Scope<'a, '_>,
+    work: impl FnOnce() -> T + Send + 'a,
+) -> Result<thread::ScopedJoinHandle<'a, T>, CallError> {
+    let thread = thread::Builder::new().name("runner".into()).stack_size(Scope::STACK_BYTES);
+    (thread.spawn_scoped(threads, work))
+        .map_err(|error| CallError::failed(format!("cannot start a runner: {error}")))
 }
 
 fn failed(error: anyhow::Error) -> CallError {

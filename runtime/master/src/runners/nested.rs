@@ -5,7 +5,7 @@ use saltern_engine::{Call, Native};
 use saltern_value::{Value, map};
 
 use super::Request;
-use super::run::{Ended, Run};
+use super::run::{Ended, Origin, Run};
 
 pub(super) const FUNCTIONS: &[Native] = &[Native::data(
     "saltutil.runner(name, arg=None, kwarg=None, full_return=False, saltenv=None, **kwargs)",
@@ -25,8 +25,11 @@ fn runner(call: &Call) -> Result<Reply, CallError> {
     let (engine, caller) = (call.job.engine(), Run::of(call).ok());
     // A record for each minion's pillar would bury the jobs that people ran.
     let Ended { jid, answer } = match caller.filter(|_| !call.scope.dry_run) {
-        Some(caller) => Run::perform(engine, request, caller.console.clone(), &call.scope),
-        None => Run::perform_unrecorded(engine, request, None, &call.scope),
+        Some(caller) => {
+            let origin = Origin { console: caller.console.clone(), caller: Some(caller) };
+            Run::perform(engine, request, origin, &call.scope)
+        }
+        None => Run::perform_unrecorded(engine, request, Origin::default(), &call.scope),
     };
     if !call.flag("full_return") {
         return answer;

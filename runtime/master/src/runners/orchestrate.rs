@@ -58,6 +58,9 @@ pub(super) const RUNNERS: &[Native] = &[
 ];
 
 fn orchestrate(call: &Call) -> Result<Reply, CallError> {
+    if !call.flag("mods") {
+        return Err(CallError::invalid(format!("{}: `mods` names no SLS file", call.function())));
+    }
     let Reply { value, retcode } = apply(call, "state.sls", &["mods"])?;
     let value = map! { "data" => value, "outputter" => "highstate", "retcode" => retcode };
     Ok(Reply { value: value.into(), retcode })

@@ -43,6 +43,29 @@ pub(super) const FUNCTIONS: &[Native] = &[
     ),
 ];
 
+pub(super) const SALTUTIL: &[Native] = &[Native::data(
+    "saltutil.cmd(tgt, fun, arg=None, timeout=None, tgt_type='glob', ret='', kwarg=None, \
+     ssh=False, batch=None, subset=None, failhard=False, expect_minions=False)",
+    "In a runner or an orchestration, runs a function on minions and gives each one's `ret`, \
+     `retcode` and `jid`. With `expect_minions`, one that does not return has `failed`.",
+    cmd,
+)
+.changing()];
+
+fn cmd(call: &Call) -> Result<Reply, CallError> {
+    ["ret", "ssh"].iter().try_for_each(|name| call.refuse(name))?;
+    let Reply { value: run, retcode } = publish(call, arguments(call)?)?;
+    let describe = |entry: &Value| match entry.get("return") {
+        Some(value) => {
+            Some(map! { "ret" => value, "retcode" => &entry["retcode"], "jid" => &run["jid"] })
+        }
+        None => call.flag("expect_minions").then(|| map! { "failed" => true }),
+    };
+    let minions = run["minions"].as_map().into_iter().flatten();
+    let minions = minions.filter_map(|(id, entry)| Some((id, describe(entry)?)));
+    Ok(Reply { value: Map::from_iter(minions).into(), retcode })
+}
+
 fn arguments(call: &Call) -> Result<Arguments, CallError> {
     Ok(Arguments::new(call.value("arg")?.one_or_many().to_vec(), mapping(call, "kwarg")?))
 }
@@ -76,9 +99,14 @@ fn publish(call: &Call, arguments: Arguments) -> Result<Reply, CallError> {
     let mut order = Order::new(config, target(call)?, call.value("fun")?, arguments.into_list());
     order.timeout = duration(call, "timeout")?.unwrap_or(order.timeout);
     order.gather_timeout = duration(call, "gather_job_timeout")?.unwrap_or(order.gather_timeout);
-    if call.flag("subset") {
-        let count = call.value("subset")?.as_int().and_then(|count| count.try_into().ok());
-        let count = count.ok_or_else(|| call.wrong_type("subset", "an integer from 1 up"))?;
+    // A subset that a template worked out as 0 must not become the whole target.
+    if let subset = call.value("subset")?
+        && !matches!(subset, Value::Null | Value::Bool(false))
+    {
+        let count = subset.as_int().and_then(|count| count.try_into().ok());
+        let count = count.filter(|count| *count > 0).ok_or_else(|| {
+            CallError::invalid(format!("`subset` must be an integer from 1 up, not {subset}"))
+        })?;
         order.target = batch::subset(&client, &order, count).map_err(failed)?;
     }
     let mut gathered = Gathered::default();
@@ -95,7 +123,7 @@ fn publish(call: &Call, arguments: Arguments) -> Result<Reply, CallError> {
     let is_reached =
         |entry: &Map| ["returned", "lost", "silent"].iter().any(|is| entry["status"] == *is);
     let reached = minions.iter().filter(|(_, entry)| is_reached(entry)).map(|(id, _)| id);
-    Run::of(call)?.inboxes.note_job(reached, started);
+    Run::of(call)?.with_callers().for_each(|run| run.inboxes.note_job(reached.clone(), started));
     let is_success =
         !minions.is_empty() && minions.values().all(|entry| entry["retcode"] == Value::Int(0));
     Ok(Reply {

@@ -44,6 +44,16 @@ pub(super) struct Run {
     /// `None` if nobody watches.
     pub console: Option<Sender<Note>>,
     pub inboxes: Inboxes,
+    /// The run that started this one.
+    caller: Option<Arc<Run>>,
+    nesting: u32,
+}
+
+/// Who starts a run.
+#[derive(Default)]
+pub(super) struct Origin {
+    pub console: Option<Sender<Note>>,
+    pub caller: Option<Arc<Run>>,
 }
 
 pub(super) struct Ended {
@@ -52,12 +62,16 @@ pub(super) struct Ended {
 }
 
 /// Keeps a run among the [`Runs`] until it is dropped.
-struct Listed<'a>(&'a Runs, String);
+struct Listed<'a> {
+    runs: &'a Runs,
+    jid: String,
+    earlier_nesting: u32,
+}
 
 impl Drop for Listed<'_> {
     fn drop(&mut self) {
-        lock(&self.0.by_jid).remove(&self.1);
-        NESTING.set(NESTING.get() - 1);
+        lock(&self.runs.by_jid).remove(&self.jid);
+        NESTING.set(self.earlier_nesting);
     }
 }
 
@@ -75,22 +89,17 @@ impl Run {
     }
 
     /// Runs a runner on this thread, and has the master record it if the master is up.
-    pub fn perform(
-        engine: &Arc<Engine>,
-        request: Request,
-        console: Option<Sender<Note>>,
-        scope: &Scope,
-    ) -> Ended {
+    pub fn perform(engine: &Arc<Engine>, request: Request, origin: Origin, scope: &Scope) -> Ended {
         let record = match open_record(engine, &request) {
             Ok(Some(record)) => record,
-            Ok(None) => return Self::perform_unrecorded(engine, request, console, scope),
+            Ok(None) => return Self::perform_unrecorded(engine, request, origin, scope),
             Err(error) => return Ended { jid: None, answer: Err(error) },
         };
         let jid = record.jid.clone();
-        if let Some(console) = &console {
+        if let Some(console) = &origin.console {
             console.send(Note::Started(jid.clone())).ok();
         }
-        let answer = Self::call(engine, Some(jid.clone()), request, console, scope);
+        let answer = Self::call(engine, Some(jid.clone()), request, origin, scope);
         let closed = match &answer {
             Ok(reply) => record.close(reply.value.clone(), reply.retcode == 0),
             Err(error) => record.close(error.to_string().into(), false),
@@ -104,29 +113,30 @@ impl Run {
     pub fn perform_unrecorded(
         engine: &Arc<Engine>,
         request: Request,
-        console: Option<Sender<Note>>,
+        origin: Origin,
         scope: &Scope,
     ) -> Ended {
-        Ended { jid: None, answer: Self::call(engine, None, request, console, scope) }
+        Ended { jid: None, answer: Self::call(engine, None, request, origin, scope) }
     }
 
     fn call(
         engine: &Arc<Engine>,
         jid: Option<String>,
         Request { function, arguments, .. }: Request,
-        console: Option<Sender<Note>>,
+        Origin { console, caller }: Origin,
         scope: &Scope,
     ) -> Result<Reply, CallError> {
-        if NESTING.get() >= MAX_NESTING {
+        // The caller may be on another thread, and a pillar on this one has no caller.
+        let nesting = NESTING.get().max(caller.as_ref().map_or(0, |caller| caller.nesting)) + 1;
+        if nesting > MAX_NESTING {
             let message = format!("runners are nested more than {MAX_NESTING} deep at {function}");
             return Err(CallError::failed(message));
         }
         let runs: &Runs = engine.context().ok_or_else(|| CallError::failed("this is no master"))?;
         let jid = jid.unwrap_or_else(|| runs.own_jid());
-        let run = Self { jid: jid.clone(), console, inboxes: Inboxes::default() };
+        let run = Self { jid: jid.clone(), console, inboxes: Inboxes::default(), caller, nesting };
         lock(&runs.by_jid).insert(jid.clone(), run.into());
-        NESTING.set(NESTING.get() + 1);
-        let _listed = Listed(runs, jid.clone());
+        let _listed = Listed { runs, jid: jid.clone(), earlier_nesting: NESTING.replace(nesting) };
 
         let job = engine.job(JobSpec { jid: Some(jid), ..JobSpec::default() })?;
         let answer =
@@ -135,6 +145,11 @@ impl Run {
         let own = answer.reply.value["retcode"].as_int().and_then(|code| code.try_into().ok());
         let retcode = Some(answer.retcode()).filter(|code| *code != 0).or(own).unwrap_or(0);
         Ok(Reply { retcode, ..answer.reply })
+    }
+
+    /// This run, and those that it is a part of.
+    pub fn with_callers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |run| run.caller.as_deref())
     }
 
     /// Fails once the watcher has gone.

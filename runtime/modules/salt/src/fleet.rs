@@ -54,6 +54,7 @@ pub struct Run {
 impl Fleet {
     pub fn check(&self) -> Result<()> {
         require_master()?;
+        ensure!(self.subset != Some(0), "the argument 'subset' must be 1 or more");
         self.kwargs.refuse(&["ssh", "roster", "ret", "ret_config", "ret_kwargs"])
     }
 

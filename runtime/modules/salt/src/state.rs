@@ -32,10 +32,12 @@ pub struct States {
 
 impl States {
     fn into_job(self) -> Result<(&'static str, (Vec<Value>, Map))> {
-        let (function, arg) = match self.top {
+        // An empty name, as from a missing pillar key, would apply nothing and succeed.
+        let sls = self.sls.join(",");
+        let (function, arg) = match self.top.filter(|top| !top.is_empty()) {
             _ if self.highstate => ("state.highstate", vec![]),
             Some(top) => ("state.top", vec![top.into()]),
-            None if !self.sls.is_empty() => ("state.sls", vec![self.sls.join(",").into()]),
+            None if !sls.trim_matches([',', ' ']).is_empty() => ("state.sls", vec![sls.into()]),
             None => bail!("No highstate or sls specified, no execution made"),
         };
         let mut kwarg = map! {

@@ -4,3 +4,5 @@ function:
   salt.function: [{name: file.touch}, {tgt: one}, {arg: [/case/mark-function]}]
 runner:
   salt.runner: [{name: salt.execute}, {arg: [one, file.touch, [/case/mark-runner]]}]
+runners:
+  salt.parallel_runners: [{runners: {salt.execute: {arg: [one, file.touch, [/case/mark-runners]]}}}]

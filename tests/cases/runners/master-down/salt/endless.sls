@@ -1,0 +1,2 @@
+again:
+  salt.parallel_runners: [{runners: {state.orchestrate: {kwarg: {mods: endless}}}}]

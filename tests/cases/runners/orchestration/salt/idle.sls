@@ -1,0 +1,1 @@
+idle: test.succeed_without_changes
