@@ -130,6 +130,9 @@ fn copy_links(
     budget: &mut Budget,
 ) -> Result<()> {
     const MAX_CHAIN: usize = 8;
+    if links.is_empty() {
+        return Ok(());
+    }
     let formula = package::formula_of(files)?;
     links.retain(|(link, _)| package::destination(&formula, link).is_some());
     for _ in 0..MAX_CHAIN {

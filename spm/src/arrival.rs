@@ -19,7 +19,7 @@ pub struct Arrival {
 impl Arrival {
     pub fn new(package: Package, source: Source, sha256: Option<String>) -> Self {
         let (formula, modules) = (package.formula.clone(), package.modules.clone());
-        let hooks = package.hooks.clone();
+        let (hooks, built_from) = (package.hooks.clone(), package.built_from());
         let item = |File { bytes, is_executable }| Item {
             bytes,
             mode: if is_executable { disk::EXECUTABLE } else { disk::PUBLIC },
@@ -32,6 +32,7 @@ impl Arrival {
             modules,
             source,
             sha256,
+            built_from,
             is_requested: true,
             files: files.collect(),
             folder: PathBuf::new(),

@@ -7,7 +7,7 @@ use saltern_core::suggest;
 
 use crate::arrival::Arrival;
 use crate::record::{Record, Source};
-use crate::repo::index::{Entry, Index};
+use crate::repo::index::{Entry, Index, Verified};
 use crate::repo::list::Repo;
 use crate::repo::{self, Client, builtin};
 use crate::{Spm, formula};
@@ -77,21 +77,35 @@ impl<'a> Catalog<'a> {
 
     /// The enabled repository of the publisher that a package came from.
     pub fn publisher(&self, source: &Source) -> Option<&str> {
+        self.publishers(source).first().copied()
+    }
+
+    /// All such repositories, with the one of the same name first.
+    pub fn publishers(&self, source: &Source) -> Vec<&str> {
         if *source == Source::Builtin {
-            return Some(builtin::NAME);
+            return vec![builtin::NAME];
         }
-        self.enabled_twin(source).map(|(repo, _)| &*repo.name)
+        self.enabled_twins(source).into_iter().map(|(repo, _)| &*repo.name).collect()
     }
 
-    /// The source under the name and URL that it has on this machine, if it has any.
-    pub fn as_known_here(&self, source: &Source) -> Source {
-        self.enabled_twin(source).map_or_else(|| source.clone(), |(_, twin)| twin)
+    /// A package's source under the name and URL that it has on this machine, if it has any.
+    ///
+    /// Among several, the stored indexes tell which has the package, so no network is needed.
+    pub fn as_known_here(&self, source: &Source, package: &str) -> Source {
+        let twins = self.enabled_twins(source);
+        let has_it = |(repo, _): &&(&Repo, Source)| {
+            let stored = Verified::load(&self.spm.paths, repo).ok().flatten();
+            stored.is_some_and(|stored| stored.index.has(package))
+        };
+        let twin = twins.iter().filter(|_| twins.len() > 1).find(has_it).or(twins.first());
+        twin.map_or(source, |(_, twin)| twin).clone()
     }
 
-    fn enabled_twin(&self, source: &Source) -> Option<(&Repo, Source)> {
+    fn enabled_twins(&self, source: &Source) -> Vec<(&Repo, Source)> {
         let sources = self.repos.iter().filter_map(|repo| Some((repo, repo.source().ok()?)));
-        let alike = sources.filter(|(_, other)| other.is_same_publisher(source));
-        alike.min_by_key(|(repo, _)| Some(&*repo.name) != source.repo_name())
+        let mut alike: Vec<_> = sources.filter(|(_, it)| it.is_same_publisher(source)).collect();
+        alike.sort_by_key(|(repo, _)| Some(&*repo.name) != source.repo_name());
+        alike
     }
 
     /// Where the other releases of an installed package are. An adopted one has no publisher yet.

@@ -56,6 +56,10 @@ impl Spm<'_> {
     pub fn install(&self, request: &Install<'_>, allow: Allow) -> Result<()> {
         let (paths, names): (Vec<_>, Vec<_>) =
             request.packages.iter().cloned().partition(|word| is_file(word));
+        ensure!(
+            request.repo.is_none() || !names.is_empty(),
+            "--repo is for packages named on the command line, and there are only files"
+        );
         let requirements = Requirement::parse_all(&names)?;
         let (store, installed) = self.begin(allow)?;
         let mut plan = Plan::new(&installed);
@@ -95,7 +99,7 @@ impl Spm<'_> {
         }
         self.apply(&plan, &store, allow, &preface)?;
         let mut promoted = kept.iter().filter(|record| !record.is_requested && !allow.only_showing);
-        promoted.try_for_each(|record| store.mark_requested(record))
+        promoted.try_for_each(|record| store.mark(record, true))
     }
 
     fn read_files(&self, paths: &[String], allow: Allow) -> Result<Vec<Arrival>> {

@@ -129,6 +129,11 @@ pub fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
+/// Some editors start a text file with a byte order mark.
+pub fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
 pub fn sha256(bytes: &[u8]) -> String {
     Algorithm::Sha256.hex(bytes)
 }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::disk;
 use crate::requirement::Requirement;
 use crate::version::Version;
 
@@ -48,7 +49,7 @@ pub fn key(name: &str) -> &str {
 impl Formula {
     pub fn parse(yaml: &[u8]) -> Result<Self> {
         ensure!(yaml.len() <= MAX_BYTES, "{FILE_NAME} is larger than 64 KiB");
-        let yaml = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(yaml);
+        let yaml = disk::without_bom(yaml);
         let parse = || -> Result<Self> {
             let formula: Self = serde_yaml::from_slice(yaml)?;
             formula.check()?;

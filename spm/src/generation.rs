@@ -18,13 +18,16 @@ use serde::{Deserialize, Serialize};
 use crate::disk;
 use crate::paths::{PILLAR, Paths, STATES};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Generation {
     /// Names in the packages folder.
     pub folders: Vec<String>,
     /// The entry of the history that `rollback` returns to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous: Option<u64>,
+    /// In an entry of the history: those of `folders` that the next change replaced or removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<String>,
 }
 
 /// One generation of installed packages. Its files stay as they are until this is dropped.

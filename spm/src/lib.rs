@@ -100,14 +100,8 @@ impl Builtins {
 
 /// The operator.
 pub trait Console {
-    /// A command's result.
-    fn print(&self, text: &str);
     /// A command's whole result: as text, which may be empty, and as data for programs.
-    fn report(&self, text: &str, _data: serde_json::Value) {
-        if !text.is_empty() {
-            self.print(text.trim_end());
-        }
-    }
+    fn report(&self, text: &str, data: serde_json::Value);
     /// Anything else worth telling.
     fn note(&self, text: &str);
     /// No answer means no.

@@ -77,8 +77,7 @@ impl Display for Locked {
 impl Lock {
     fn load(path: &Path) -> Result<Self> {
         let json = disk::read(path)?;
-        let lock: Self =
-            disk::decode(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json), path)?;
+        let lock: Self = disk::decode(disk::without_bom(&json), path)?;
         let mut keys = HashSet::new();
         let mut check = |locked: &Locked| {
             locked.check()?;
@@ -134,16 +133,26 @@ impl Spm<'_> {
         plan.order = lock.packages.iter().map(|locked| formula::key(&locked.name).into()).collect();
         let keys: HashSet<_> = plan.order.iter().map(String::as_str).collect();
         plan.removals = installed.iter().filter(|it| !keys.contains(it.formula.key())).collect();
-        let mut missing = Vec::new();
+        let (mut missing, mut kept) = (Vec::new(), Vec::new());
         for locked in &lock.packages {
             match plan.installed(&locked.name) {
-                Some(record) if locked.is(record) && record.edits()?.is_empty() => {}
+                Some(record)
+                    if locked.is(record)
+                        && (record.source.is_verified() || !locked.source.is_verified())
+                        && record.edits()?.is_empty() =>
+                {
+                    kept.push((record, locked.requested))
+                }
                 _ => missing.push(locked),
             }
         }
         plan.arrivals = self.obtain(&missing, is_offline, allow)?;
         let is_in_step = plan.is_empty();
-        self.apply(&plan, &store, allow, if is_in_step { "Nothing to change" } else { "" })
+        self.apply(&plan, &store, allow, if is_in_step { "Nothing to change" } else { "" })?;
+        kept.retain(|(record, is_requested)| {
+            record.is_requested != *is_requested && !allow.only_showing
+        });
+        kept.iter().try_for_each(|(record, is_requested)| store.mark(record, *is_requested))
     }
 
     fn obtain(&self, wanted: &[&Locked], is_offline: bool, allow: Allow) -> Result<Vec<Arrival>> {
@@ -159,12 +168,14 @@ impl Spm<'_> {
         }
         let at_hand = parallel::map(wanted, |locked| {
             let bytes = match (cache.get(&locked.sha256), &locked.source) {
+                // No archive is part of Saltern, whatever a lock says.
+                (_, Source::Builtin) => return Ok(None),
                 (Some(bytes), _) => bytes,
                 (None, Source::UnsignedFile { path }) => archive::load(path)?,
                 (None, _) => return Ok(None),
             };
             let package = archive::read(&bytes, locked)?;
-            Ok(Some(Arrival::new(package, locked.source.clone(), Some(disk::sha256(&bytes)))))
+            Ok(Some((package, disk::sha256(&bytes))))
         })?;
 
         let mut listed = Vec::new();
@@ -183,19 +194,26 @@ impl Spm<'_> {
         let offers: Vec<_> = listed.iter().map(|(offer, entry)| offer.with(entry)).collect();
         let mut fetched = catalog.fetch(&offers)?.into_iter();
 
-        let mut arrivals: Vec<_> =
-            at_hand.into_iter().filter_map(|it| it.or_else(|| fetched.next())).collect();
+        let arrivals = wanted.iter().zip(at_hand).filter_map(|(locked, found)| {
+            let Some((package, sha256)) = found else { return fetched.next() };
+            Some(Arrival::new(
+                package,
+                catalog.as_known_here(&locked.source, &locked.name),
+                Some(sha256),
+            ))
+        });
+        let mut arrivals: Vec<_> = arrivals.collect();
         for (new, locked) in arrivals.iter_mut().zip(wanted) {
             ensure!(locked.is(&new.record), differs(locked));
             new.record.is_requested = locked.requested;
-            new.record.source = catalog.as_known_here(&new.record.source);
         }
         Ok(arrivals)
     }
 }
 
 fn find<'a>(catalog: &'a Catalog<'a>, locked: &Locked) -> Result<Offer<'a>> {
-    let repo = catalog.publisher(&locked.source).with_context(|| {
+    let mut repos = catalog.publishers(&locked.source).into_iter();
+    let first = repos.next().with_context(|| {
         let source = &locked.source;
         let addition = match source {
             Source::Repo { name, url, root } => format!("{name} {url} --root {root}"),
@@ -207,6 +225,12 @@ fn find<'a>(catalog: &'a Catalog<'a>, locked: &Locked) -> Result<Offer<'a>> {
              hint: if you trust it, `spm repo add {addition}`"
         )
     })?;
+    // Repositories that share their keys, or mirror one another, have one root. The hash decides.
+    let find = |repo| find_in(catalog, repo, locked);
+    find(first).or_else(|error| repos.find_map(|repo| find(repo).ok()).ok_or(error))
+}
+
+fn find_in<'a>(catalog: &'a Catalog<'a>, repo: &str, locked: &Locked) -> Result<Offer<'a>> {
     let offers = catalog.offers(&locked.name, Some(repo))?;
     // Salt's index may spell a version wrongly, and has only one.
     let is_listed = |offer: &Offer<'_>| {

@@ -34,13 +34,8 @@ pub struct Build<'a> {
 }
 
 impl Spm<'_> {
-    /// Packs the formula or module project in a folder, and returns the archive's path.
-    pub fn build(&self, folder: &Path, out: Option<&Path>) -> Result<PathBuf> {
-        let source = folder.to_str().with_context(|| format!("{folder:?} is not UTF-8"))?;
-        self.build_from(&Build { source, revision: None, formula: None, out })
-    }
-
-    pub fn build_from(&self, request: &Build<'_>) -> Result<PathBuf> {
+    /// Packs a formula or a module's project, and returns the archive's path.
+    pub fn build(&self, request: &Build<'_>) -> Result<PathBuf> {
         let package = match request.revision.is_some() || git::is_url(request.source) {
             true => self.gather_commit(request),
             false => self.gather(request, Path::new(request.source), Files::new()),
@@ -50,7 +45,8 @@ impl Spm<'_> {
         let out = request.out.unwrap_or(&self.settings.build_dir);
         let path = out.join(package.formula.archive_name());
         disk::replace(&path, &archive::write(&package)?, disk::PUBLIC)?;
-        self.console.print(&format!("Built package {}", path.display()));
+        let data = serde_json::json!({ "path": path.to_string_lossy() });
+        self.console.report(&format!("Built package {}", path.display()), data);
         Ok(path)
     }
 
@@ -133,8 +129,7 @@ impl Spm<'_> {
 
 /// Salt's spm crashes on a list of names, so a FORMULA that has one is packed with commas instead.
 fn without_lists(yaml: Vec<u8>, formula: &Formula) -> Result<Vec<u8>> {
-    let text = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&yaml);
-    let mut keys: Mapping = serde_yaml::from_slice(text)?;
+    let mut keys: Mapping = serde_yaml::from_slice(disk::without_bom(&yaml))?;
     let count = keys.len();
     keys.retain(|key, value| {
         !(value.is_sequence() && LISTS_OF_NAMES.iter().any(|name| key == name))

@@ -55,6 +55,14 @@ impl Package {
         &self.files
     }
 
+    /// The URL and the commit in its `ORIGIN`, unless that is some other file of the same name.
+    pub fn built_from(&self) -> Option<(String, String)> {
+        let line = str::from_utf8(&self.files.get(ORIGIN)?.bytes).ok()?.trim_end();
+        let (url, commit) = line.rsplit_once(' ')?;
+        let is_commit = commit.len() >= 40 && hex::decode(commit).is_ok();
+        (is_commit && !url.contains(char::is_control)).then(|| (url.into(), commit.into()))
+    }
+
     /// Each file with its path in the installed package's folder.
     pub fn into_placed_files(self) -> impl Iterator<Item = (String, File)> {
         let Self { formula, files, .. } = self;

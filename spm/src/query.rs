@@ -52,8 +52,8 @@ pub fn provider(
             .ok()?
             .into_iter()
             .filter(|entry| entry.modules.iter().any(|offered| offered.is(kind, module)));
-        let is_owned_here = |name: &&String| indexes[..rank].iter().all(|higher| !higher.has(name));
-        offering.map(|entry| &entry.formula.name).find(is_owned_here).cloned()
+        let is_owned_here = |name: &String| indexes[..rank].iter().all(|higher| !higher.has(name));
+        offering.map(|entry| entry.formula.name).find(is_owned_here)
     })
 }
 
@@ -91,7 +91,7 @@ impl Spm<'_> {
         let wanted = crate::formula::key(text).to_lowercase();
         let (mut rows, mut data) = (Vec::new(), Vec::new());
         for (repo, index) in self.indexes()? {
-            for Entry { formula, modules, .. } in index.latest()? {
+            for Entry { formula, modules, .. } in &index.latest()? {
                 let Formula { name, version, release, summary, .. } = formula;
                 let mut fields = modules.iter().map(|module| &module.name).chain([name, summary]);
                 if fields.any(|field| field.to_lowercase().contains(&wanted)) {
@@ -233,6 +233,10 @@ fn details(record: &Record, powers: &Powers<'_>) -> Result<(String, Json)> {
     writeln!(text, "Source: {}", record.source)?;
     if let Some(sha256) = &record.sha256 {
         writeln!(text, "SHA-256: {sha256}")?;
+    }
+    if let Some((url, commit)) = &record.built_from {
+        writeln!(text, "Built from: {url}\nCommit: {commit}")?;
+        data["built_from"] = json!({ "url": url, "commit": commit });
     }
     let is_installed = record.folder != Path::new("");
     data["installed"] = is_installed.into();

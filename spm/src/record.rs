@@ -81,6 +81,9 @@ pub struct Record {
     pub source: Source,
     /// Of the archive, which a built-in package lacks.
     pub sha256: Option<String>,
+    /// The git URL and the commit that its builder named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub built_from: Option<(String, String)>,
     /// Otherwise it came as a dependency.
     pub is_requested: bool,
     /// By their paths in `folder`.

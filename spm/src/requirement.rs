@@ -109,7 +109,17 @@ impl Requirement {
     }
 
     pub fn is_met_by(&self, formula: &Formula) -> bool {
-        self.bounds.iter().all(|bound| bound.is_met_by(formula))
+        self.matcher()(formula)
+    }
+
+    /// `is_met_by` for many releases, with the bounds' versions read once.
+    pub fn matcher(&self) -> impl Fn(&Formula) -> bool {
+        let versions = self.bounds.iter().map(|bound| Version::new(&bound.version).trimmed());
+        let bounds: Vec<_> = self.bounds.iter().zip(versions).collect();
+        move |formula| {
+            let theirs = Version::new(&formula.version).trimmed();
+            bounds.iter().all(|(bound, own)| bound.is_met_by(formula, &theirs, own))
+        }
     }
 
     /// Whether it says `@VERSION` with the whole of this one's version.
@@ -120,11 +130,13 @@ impl Requirement {
 }
 
 impl Bound {
-    fn is_met_by(&self, formula: &Formula) -> bool {
-        let (theirs, own) = (Version::new(&formula.version), Version::new(&self.version));
-        let is_in_series = self.release.is_none() && theirs.starts_with(&own);
-        let (theirs, own) = (theirs.trimmed(), own.trimmed());
-        let order = theirs.cmp(&own).then_with(|| match &self.release {
+    /// Takes the formula's version and its own, both trimmed.
+    fn is_met_by(&self, formula: &Formula, theirs: &Version<'_>, own: &Version<'_>) -> bool {
+        let is_in_series = || {
+            self.release.is_none()
+                && Version::new(&formula.version).starts_with(&Version::new(&self.version))
+        };
+        let order = theirs.cmp(own).then_with(|| match &self.release {
             Some(release) => Version::new(&formula.release).cmp(&Version::new(release)),
             None => std::cmp::Ordering::Equal,
         });
@@ -134,8 +146,8 @@ impl Bound {
             Operator::Equal => order.is_eq(),
             Operator::Unequal => order.is_ne(),
             Operator::Above => order.is_gt(),
-            Operator::Below => order.is_lt() && !theirs.leads_up_to(&own),
-            Operator::Series => order.is_eq() || is_in_series,
+            Operator::Below => order.is_lt() && !theirs.leads_up_to(own),
+            Operator::Series => order.is_eq() || is_in_series(),
         }
     }
 }

@@ -15,9 +15,10 @@ impl Spm<'_> {
         let earlier = store.earlier_records()?.context("there is no change to roll back")?;
         let mut plan = Plan::new(&installed);
         plan.direction = Direction::Back;
-        for record in &earlier {
+        for (record, has_left) in &earlier {
             let is_same = |now: &Record| now.files == record.files && now.source == record.source;
-            if !plan.installed(&record.formula.name).is_some_and(is_same) {
+            // What was installed afresh has the same record, and lacks the edits.
+            if *has_left || !plan.installed(&record.formula.name).is_some_and(is_same) {
                 plan.arrivals.push(store.bring_back(record)?);
             }
             plan.order.push(record.formula.key().into());

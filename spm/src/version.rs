@@ -1,26 +1,34 @@
 //! The order of package versions.
 
-const PRERELEASE_WORDS: [&str; 7] = ["a", "alpha", "b", "beta", "dev", "pre", "rc"];
+/// The words of a pre-release, by stage.
+const STAGES: [&[&str]; 5] =
+    [&["dev", "snapshot"], &["a", "alpha"], &["b", "beta"], &["pre"], &["rc"]];
 
-/// Compares as versions do: `2.9 < 2.10`, and `1.0rc1 < 1.0 < 1.0.1`.
+/// Compares as versions do: `2.9 < 2.10`, and `1.0rc1 < 1.0 < 1.0p1 < 1.0.1`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version<'a>(Vec<Part<'a>>);
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Part<'a> {
-    Word(&'a [u8]),
+    Stage(usize),
     End,
+    Word(&'a [u8]),
     /// The count of digits, then the digits, so that no number is too large.
     Number(usize, &'a [u8]),
 }
 
 impl<'a> Version<'a> {
     pub fn new(text: &'a str) -> Self {
+        // As in a git tag.
+        let bare = text.strip_prefix(['v', 'V']);
+        let text = bare.filter(|it| it.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(text);
         let runs = (text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()))
             .flat_map(|field| field.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
         let parts = runs.map(|run| {
             if !run[0].is_ascii_digit() {
-                return Part::Word(run);
+                let is_it = |word: &&str| word.as_bytes().eq_ignore_ascii_case(run);
+                let stage = STAGES.iter().position(|words| words.iter().any(is_it));
+                return stage.map_or(Part::Word(run), Part::Stage);
             }
             let digits = &run[run.iter().take_while(|digit| **digit == b'0').count()..];
             Part::Number(digits.len(), digits)
@@ -47,10 +55,7 @@ impl<'a> Version<'a> {
     }
 
     pub fn is_prerelease(&self) -> bool {
-        let is_early = |word: &[u8]| {
-            PRERELEASE_WORDS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word))
-        };
-        self.0.iter().any(|part| matches!(part, Part::Word(word) if is_early(word)))
+        self.0.iter().any(|part| matches!(part, Part::Stage(_)))
     }
 
     /// As `2rc1` does to `2`.
@@ -65,8 +70,8 @@ mod tests {
 
     #[test]
     fn versions_are_ordered_by_their_numbers() {
-        let ascending = "0.9 1.0a1 1.0rc1 1.0rc10 1.0 1.0.1 1.02 1.9 1.10 2.9.0 2.10.0 201605 \
-                         99999999999999999999999";
+        let ascending = "0.9 1.0.dev1 1.0alpha1 1.0a2 1.0b1 1.0RC1 1.0rc10 1.0 1.0p1 1.0.1 1.02 \
+                         1.9 1.10 v2.0 2.9.0 2.10.0 201605 99999999999999999999999";
         let versions: Vec<_> = ascending.split(' ').map(Version::new).collect();
         for pair in versions.windows(2) {
             assert!(pair[0] < pair[1], "{pair:?}");

@@ -44,7 +44,12 @@ impl Spm<'_> {
         }
         self.get_consent(&reviews, allow)?;
         self.run_hooks(plan, allow, true).context("no package was changed")?;
-        store.commit(self, &plan.result(), plan.direction)?;
+        let result = plan.result();
+        store.commit(self, &result, plan.direction)?;
+        let installed = result.iter().filter_map(|(record, _)| record.sha256.as_deref());
+        if let Err(error) = self.cache().trim(installed) {
+            self.console.note(&format!("warning: {error:#}"));
+        }
         self.report(plan, &reviews, allow, preface)?;
         self.run_hooks(plan, allow, false).map_err(|error| {
             anyhow::anyhow!(
@@ -54,8 +59,7 @@ impl Spm<'_> {
     }
 
     fn run_hooks(&self, plan: &Plan<'_>, allow: Allow, is_before: bool) -> Result<()> {
-        // Dependencies come last in a plan, and go first here.
-        for new in plan.arrivals.iter().rev() {
+        for new in plan.arrivals_in_order_of_need() {
             for hook in new.hooks.iter().filter(|hook| hook.runs_first() == is_before) {
                 let name = format!("the hook {} of {}", hook.key, new.record.formula);
                 if allow.skipping_hooks {

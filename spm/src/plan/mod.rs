@@ -5,11 +5,13 @@ mod checks;
 mod prompt;
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 
 use crate::arrival::Arrival;
 use crate::contents::Member;
 use crate::formula;
 use crate::record::Record;
+use crate::resolve::needed_first;
 use crate::store::Direction;
 
 pub struct Plan<'a> {
@@ -65,6 +67,22 @@ impl<'a> Plan<'a> {
         let ranks: HashMap<_, _> = self.order.iter().map(String::as_str).zip(0..).collect();
         result.sort_by_key(|(record, _)| ranks.get(record.formula.key()).unwrap_or(&usize::MAX));
         result
+    }
+
+    /// Each after those that it needs, whatever order a lock file gave.
+    fn arrivals_in_order_of_need(&self) -> Vec<&Arrival> {
+        let arrivals: HashMap<_, _> =
+            self.arrivals.iter().map(|new| (new.record.formula.key(), new)).collect();
+        let members: HashMap<_, _> =
+            self.result().into_iter().map(|(it, _)| (it.formula.key(), &it.formula)).collect();
+        let needs = |key: &&str| {
+            let required = members[key].required().unwrap_or_default();
+            let known = required.iter().filter_map(|it| members.get_key_value(it.key()));
+            Ok(known.map(|(key, _)| *key).collect())
+        };
+        let starts = self.arrivals.iter().map(|new| new.record.formula.key());
+        let Ok(keys) = needed_first::<_, Infallible>(starts, needs);
+        keys.iter().filter_map(|key| arrivals.get(key).copied()).collect()
     }
 
     /// The installed packages whose folders go.

@@ -1,5 +1,7 @@
 //! Archives by their SHA-256. Whatever is read is hashed again, so the folder needs no trust.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
@@ -7,6 +9,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::{Spm, archive, disk};
+
+/// Of archives that are not installed. It is roomy, as a machine with no network has no others.
+const MAX_SPARE_BYTES: u64 = 1 << 30;
 
 pub struct Cache {
     folder: PathBuf,
@@ -39,6 +44,22 @@ impl Cache {
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(sha256)
+    }
+
+    /// Deletes the earliest archives that pass the limit, but none that has one of these hashes.
+    pub fn trim<'a>(&self, installed: impl Iterator<Item = &'a str>) -> Result<()> {
+        let installed: HashSet<_> = installed.map(|sha256| self.path(sha256)).collect();
+        let spare = disk::list(&self.folder)?.into_iter().filter(|path| !installed.contains(path));
+        let mut spare: Vec<_> = spare.filter_map(|it| Some((it.metadata().ok()?, it))).collect();
+        spare.sort_by_key(|(metadata, _)| Reverse(metadata.modified().ok()));
+        let mut total = 0;
+        for (metadata, path) in spare.iter().filter(|(metadata, _)| metadata.is_file()) {
+            total += metadata.len();
+            if total > MAX_SPARE_BYTES {
+                disk::delete(path)?;
+            }
+        }
+        Ok(())
     }
 
     fn path(&self, sha256: &str) -> PathBuf {

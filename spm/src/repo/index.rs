@@ -1,8 +1,8 @@
 //! What a repository offers, and the last verified copy of that.
 //!
-//! The copy is a file of lines: JSON for what was verified, and then for each package its key, a
-//! tab, and its releases as JSON. A line is parsed when its package is first asked for, so a command
-//! takes about as long with 20,000 releases as with 20.
+//! The copy is a file of lines: JSON for what was verified, and then for each package its key and
+//! its releases as JSON, with tabs between them. A line is parsed when its package is first asked
+//! for, so a command takes about as long with 20,000 releases as with 20.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -117,9 +117,12 @@ impl Index {
         self.packages.get(formula::key(name)).map_or(Ok(&[]), |releases| self.parse(releases))
     }
 
-    /// The latest release of each package. This parses everything.
-    pub fn latest(&self) -> Result<Vec<&Entry>> {
-        let latest = |releases| self.parse(releases).map(<[_]>::last).transpose();
+    /// The latest release of each package. This parses no other.
+    pub fn latest(&self) -> Result<Vec<Entry>> {
+        let latest = |releases: &Releases| match releases.parsed.get() {
+            Some(entries) => entries.last().cloned().map(Ok),
+            None => self.stored(releases).next_back().map(|json| self.entry(json)),
+        };
         self.packages.values().filter_map(latest).collect()
     }
 
@@ -127,9 +130,16 @@ impl Index {
         if let Some(entries) = releases.parsed.get() {
             return Ok(entries);
         }
-        let entries = serde_json::from_str(&self.text[releases.json.clone()]);
-        let entries = entries.ok().with_context(|| damaged(&self.path))?;
+        let entries = self.stored(releases).map(|json| self.entry(json)).collect::<Result<_>>()?;
         Ok(releases.parsed.get_or_init(|| entries))
+    }
+
+    fn stored(&self, releases: &Releases) -> impl DoubleEndedIterator<Item = &str> {
+        self.text[releases.json.clone()].split('\t')
+    }
+
+    fn entry(&self, json: &str) -> Result<Entry> {
+        serde_json::from_str(json).ok().with_context(|| damaged(&self.path))
     }
 }
 
@@ -152,11 +162,7 @@ struct Header {
     term: Option<Term>,
     /// The count of lines after this one. A package that went missing could be taken from the
     /// next repository.
-    #[serde(default)]
     packages: usize,
-    /// Saltern 0.1 wrote one line, with every release here.
-    #[serde(default, skip_serializing)]
-    index: Vec<Entry>,
 }
 
 impl Verified {
@@ -165,35 +171,27 @@ impl Verified {
     }
 
     /// By the pin, so that trust in one root is never taken for trust in another.
-    fn path(paths: &Paths, repo: &Repo, extension: &str) -> PathBuf {
+    fn path(paths: &Paths, repo: &Repo) -> PathBuf {
         let trusted = match &repo.settings.root {
             Some(root) => root.trim_start_matches("sha256:").to_owned(),
             None => format!("unsigned-{}", &disk::sha256(repo.settings.url.as_bytes())[..16]),
         };
-        paths.indexes().join(format!("{}.{trusted}.{extension}", repo.name))
+        paths.indexes().join(format!("{}.{trusted}.index", repo.name))
     }
 
     pub fn load(paths: &Paths, repo: &Repo) -> Result<Option<Self>> {
         if repo.trust().is_err() {
             return Ok(None);
         }
-        for path in ["index", "json"].map(|extension| Self::path(paths, repo, extension)) {
-            if let Some(bytes) = disk::read_if_present(&path)? {
-                return Self::parse(bytes, path).map(Some);
-            }
-        }
-        Ok(None)
+        let path = Self::path(paths, repo);
+        disk::read_if_present(&path)?.map(|bytes| Self::parse(bytes, path)).transpose()
     }
 
     fn parse(bytes: Vec<u8>, path: PathBuf) -> Result<Self> {
         let text = String::from_utf8(bytes).ok().with_context(|| damaged(&path))?;
         let mut lines = text.split_inclusive('\n');
         let first = lines.next().unwrap_or_default();
-        let Header { metadata, term, packages: count, index } =
-            disk::decode(first.as_bytes(), &path)?;
-        if !index.is_empty() {
-            return Ok(Self { metadata, term, index: Index::new(index) });
-        }
+        let Header { metadata, term, packages: count } = disk::decode(first.as_bytes(), &path)?;
         let (mut packages, mut end) = (BTreeMap::new(), first.len());
         for line in lines {
             let (key, json) = line.split_once('\t').with_context(|| damaged(&path))?;
@@ -210,21 +208,20 @@ impl Verified {
     pub fn save(&self, paths: &Paths, repo: &Repo) -> Result<()> {
         let Self { metadata, term, index } = self;
         let packages = index.packages.len();
-        let header =
-            Header { metadata: metadata.clone(), term: *term, packages, index: Vec::new() };
+        let header = Header { metadata: metadata.clone(), term: *term, packages };
         let mut bytes = serde_json::to_vec(&disk::versioned(&header))?;
         for (key, releases) in &index.packages {
-            bytes.extend(format!("\n{key}\t").bytes());
-            serde_json::to_writer(&mut bytes, index.parse(releases)?)?;
+            bytes.extend(format!("\n{key}").bytes());
+            for entry in index.parse(releases)? {
+                bytes.push(b'\t');
+                serde_json::to_writer(&mut bytes, entry)?;
+            }
         }
         bytes.push(b'\n');
-        disk::replace(&Self::path(paths, repo, "index"), &bytes, disk::PUBLIC)?;
-        disk::delete(&Self::path(paths, repo, "json"))
+        disk::replace(&Self::path(paths, repo), &bytes, disk::PUBLIC)
     }
 
     pub fn forget(paths: &Paths, repo: &Repo) -> Result<()> {
-        ["json", "index"]
-            .iter()
-            .try_for_each(|extension| disk::delete(&Self::path(paths, repo, extension)))
+        disk::delete(&Self::path(paths, repo))
     }
 }

@@ -49,7 +49,16 @@ struct Signings {
 #[derive(Serialize, Deserialize)]
 pub struct Signing {
     pub version: NonZeroU64,
+    /// Of the index, and of the timestamp.
     pub sha256: String,
+    #[serde(default)]
+    pub timestamp: String,
+}
+
+impl Signing {
+    pub fn has(&self, file: &[u8]) -> bool {
+        [&self.sha256, &self.timestamp].contains(&&disk::sha256(file))
+    }
 }
 
 impl Keys {

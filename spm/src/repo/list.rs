@@ -208,7 +208,7 @@ pub fn load(config: &Path) -> Result<Vec<Repo>> {
 }
 
 fn parse(yaml: &[u8], file: &Path) -> Result<Vec<Repo>> {
-    let yaml = yaml.strip_prefix("\u{feff}".as_bytes()).unwrap_or(yaml);
+    let yaml = disk::without_bom(yaml);
     let defined: Option<BTreeMap<String, RepoSettings>> =
         serde_yaml::from_slice(yaml).map_err(|error| anyhow!(logins::hide(&error.to_string())))?;
     defined

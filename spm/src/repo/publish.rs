@@ -61,10 +61,11 @@ impl Spm<'_> {
 
         let existing = self.existing_keys(folder, request)?;
         let force = request.task == Task::Index { force: true };
-        let old: Option<Targets> = previous(folder, existing.as_ref(), force)?;
-        let old_timestamp: Option<Timestamp> = previous(folder, existing.as_ref(), force)?;
         let last_signed =
             existing.as_ref().map(|keys| keys.last_signed(folder)).transpose()?.flatten();
+        let (keys, last) = (existing.as_ref(), last_signed.as_ref());
+        let old: Option<Targets> = previous(folder, keys, last, force)?;
+        let old_timestamp: Option<Timestamp> = previous(folder, keys, last, force)?;
         let old_version = old.as_ref().map(|old| old.version);
         let listed = match request.task {
             Task::Index { force } => listing::targets(folder, old.as_ref(), force)?,
@@ -204,12 +205,15 @@ fn real_path(path: &Path) -> Result<PathBuf> {
 fn previous<T: Role + DeserializeOwned>(
     folder: &Path,
     keys: Option<&Keys>,
+    last: Option<&Signing>,
     force: bool,
 ) -> Result<Option<T>> {
     let path = folder.join(METADATA).join(format!("{}.json", T::TYPE));
     let (Some(keys), Some(json)) = (keys, disk::read_if_present(&path)?) else { return Ok(None) };
     let signed = serde_json::from_slice::<Signed<T>>(&json).ok();
-    let genuine = signed.filter(|signed| keys.root.verify_role(signed).is_ok());
+    // The record outlasts a rotation that was run for another folder of these keys, or cut short.
+    let is_on_record = last.is_some_and(|last| last.has(&json));
+    let genuine = signed.filter(|signed| is_on_record || keys.root.verify_role(signed).is_ok());
     ensure!(
         genuine.is_some() || force,
         "{} was changed after it was signed{}\n\
@@ -230,7 +234,7 @@ fn check_is_own(folder: &Path, old: &Targets, last: &Signing, task: Task) -> Res
     );
     let served = disk::read(&folder.join(METADATA).join(old.filename(false)))?;
     ensure!(
-        task == Task::Renew || disk::sha256(&served) == last.sha256,
+        task == Task::Renew || last.has(&served),
         "its index was signed with another copy of these keys\n{hint}"
     );
     Ok(())
@@ -239,7 +243,7 @@ fn check_is_own(folder: &Path, old: &Targets, last: &Signing, task: Task) -> Res
 /// All is signed before anything is written, and the timestamp, which clients start from, is last.
 async fn write_metadata(folder: &Path, keys: &Keys, targets: Targets) -> Result<Signing> {
     let (version, expires) = (targets.version, targets.expires);
-    let for_salt = unsigned::write(Index::of_targets(&targets)?.latest()?.into_iter())?;
+    let for_salt = unsigned::write(Index::of_targets(&targets)?.latest()?.iter())?;
     let targets = keys.sign(targets).await?;
     let snapshot =
         Snapshot { meta: naming(&targets), ..Snapshot::new(SPEC_VERSION.into(), version, expires) };
@@ -255,7 +259,8 @@ async fn write_metadata(folder: &Path, keys: &Keys, targets: Targets) -> Result<
         disk::replace(&folder.join(METADATA).join(name), bytes, disk::PUBLIC)?;
     }
     disk::replace(&folder.join(unsigned::FILE_NAME), for_salt.as_bytes(), disk::PUBLIC)?;
-    Ok(Signing { version, sha256: hex::encode(targets.sha256()) })
+    let [sha256, timestamp] = [targets.sha256(), timestamp.sha256()].map(hex::encode);
+    Ok(Signing { version, sha256, timestamp })
 }
 
 fn file<T: Role + serde::Serialize>(role: &SignedRole<T>) -> (String, &Vec<u8>) {

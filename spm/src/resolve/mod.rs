@@ -10,6 +10,7 @@ mod positions;
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
@@ -198,7 +199,7 @@ impl<'s, 'a> Solver<'s, 'a> {
                 return unavailable(format!("needs {needed}, another release of itself"));
             }
             let choices = self.choices(needed.key())?;
-            let positions = choices.positions(|formula| needed.is_met_by(formula));
+            let positions = choices.positions(needed.matcher());
             if choices.candidates.is_empty() {
                 let searched = self.situation.catalog.searched(None).join(", ");
                 return unavailable(format!("needs {needed}, which is not in {searched}"));
@@ -214,23 +215,32 @@ impl<'s, 'a> Solver<'s, 'a> {
     }
 
     fn in_order(&self, picks: &HashMap<Key, usize>) -> Result<Vec<Candidate<'a>>> {
-        let (mut finished, mut seen) = (Vec::new(), HashSet::new());
-        // A candidate waits on the stack, under what it needs, until those are finished.
-        let mut stack: Vec<_> = self.wanted.iter().map(|key| (key.clone(), None)).collect();
-        while let Some((key, waiting)) = stack.pop() {
-            if let Some(candidate) = waiting {
-                finished.push(candidate);
-            } else if seen.insert(key.clone()) {
-                let candidate = self.choices(&key)?.candidates[picks[&key]];
-                stack.push((key, Some(candidate)));
-                stack.extend(
-                    self.needs(candidate)?.iter().map(|needed| (needed.key().into(), None)),
-                );
-            }
-        }
-        finished.reverse();
-        Ok(finished)
+        let picked = |key: &Key| Ok(self.choices(key)?.candidates[picks[key]]);
+        let needs = |key: &Key| -> Result<_> {
+            Ok(self.needs(picked(key)?)?.iter().map(|needed| needed.key().into()).collect())
+        };
+        needed_first(self.wanted.iter().cloned(), needs)?.iter().rev().map(picked).collect()
     }
+}
+
+/// All that `starts` lead to, each after what it needs, as far as circles allow.
+pub fn needed_first<K: Clone + Eq + Hash, E>(
+    starts: impl Iterator<Item = K>,
+    needs: impl Fn(&K) -> Result<Vec<K>, E>,
+) -> Result<Vec<K>, E> {
+    let (mut finished, mut seen) = (Vec::new(), HashSet::new());
+    // A key waits on the stack, under what it needs, until those are finished.
+    let mut stack: Vec<_> = starts.map(|key| (key, false)).collect();
+    while let Some((key, has_waited)) = stack.pop() {
+        if has_waited {
+            finished.push(key);
+        } else if seen.insert(key.clone()) {
+            let needed = needs(&key)?;
+            stack.push((key, true));
+            stack.extend(needed.into_iter().map(|key| (key, false)));
+        }
+    }
+    Ok(finished)
 }
 
 /// pubgrub wants an error that implements the standard trait.

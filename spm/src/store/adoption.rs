@@ -51,6 +51,7 @@ fn record(Listed { formula, sums }: Listed, folder: PathBuf) -> Result<Record> {
         modules: Vec::new(),
         source: Source::Adopted,
         sha256: None,
+        built_from: None,
         is_requested: true,
         files,
         folder,

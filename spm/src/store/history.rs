@@ -46,7 +46,8 @@ pub fn remember(paths: &Paths, number: u64, set: &Generation, leaving: &[Record]
         pack(&record.folder, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
         disk::save_unsynced(&Record::path(&stem), record)
     })?;
-    disk::save_unsynced(&entry(paths, number), set)
+    let left = leaving.iter().map(|record| super::file_name(&record.folder)).collect();
+    disk::save_unsynced(&entry(paths, number), &Generation { left, ..set.clone() })
 }
 
 /// Takes the regular files, edited or not.
@@ -98,14 +99,16 @@ pub fn prune(paths: &Paths, current: &Generation) -> Result<()> {
 }
 
 impl Store<'_> {
-    /// The packages before the last change, in search order.
-    pub fn earlier_records(&self) -> Result<Option<Vec<Record>>> {
+    /// The packages before the last change, in search order, each with whether that change took it.
+    pub fn earlier_records(&self) -> Result<Option<Vec<(Record, bool)>>> {
         let current = self.current()?;
-        let load = |name: &String| match current.folders.contains(name) {
-            true => load_record(&self.paths.packages().join(name)),
-            false => load_record(&self.paths.history().join(name)),
+        let Some(set) = before(self.paths, &current)? else { return Ok(None) };
+        let load = |name: &String| {
+            let is_in_place = current.folders.contains(name);
+            let parent = if is_in_place { self.paths.packages() } else { self.paths.history() };
+            Ok((load_record(&parent.join(name))?, set.left.contains(name)))
         };
-        before(self.paths, &current)?.map(|set| set.folders.iter().map(load).collect()).transpose()
+        set.folders.iter().map(load).collect::<Result<_>>().map(Some)
     }
 
     /// One of those that has left, as it was then. Its hooks have run already.

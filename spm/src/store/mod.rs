@@ -171,7 +171,7 @@ impl<'a> Store<'a> {
             disk::save_unsynced(&Record::path(folder), record)
         })?;
         let file = self.paths.generations().join(format!("{number}.json"));
-        disk::save_unsynced(&file, &Generation { folders, previous })?;
+        disk::save_unsynced(&file, &Generation { folders, previous, left: Vec::new() })?;
 
         let (store, current) = (self.paths.store(), self.paths.current());
         let next = current.with_extension("next");
@@ -186,9 +186,9 @@ impl<'a> Store<'a> {
         replace_link().with_context(|| format!("cannot write {}", current.display()))
     }
 
-    /// Notes that the operator has now asked for a package that came as a dependency.
-    pub fn mark_requested(&self, record: &Record) -> Result<()> {
-        disk::save(&Record::path(&record.folder), &Record { is_requested: true, ..record.clone() })
+    /// Notes whether the operator asked for a package, or has it only as a dependency.
+    pub fn mark(&self, record: &Record, is_requested: bool) -> Result<()> {
+        disk::save(&Record::path(&record.folder), &Record { is_requested, ..record.clone() })
     }
 }
 

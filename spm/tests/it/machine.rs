@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use saltern_core::ModuleKind;
 use saltern_core::config::{Config, Role};
 use saltern_core::manifest::{self, Builtin};
-use saltern_spm::{Allow, Builtins, Console, Install, Installed, Publish, Spm, Task, Trust};
+use saltern_spm::{Allow, Build, Builtins, Console, Install, Installed, Publish, Spm, Task, Trust};
 use wasm_encoder::{Component, ComponentExportKind, ComponentExportSection, CustomSection};
 
 pub const YES: Allow = Allow {
@@ -49,21 +49,17 @@ pub struct Machine {
 }
 
 impl Console for Machine {
-    fn print(&self, text: &str) {
+    fn note(&self, text: &str) {
         self.said.borrow_mut().extend([text, "\n"]);
     }
 
-    fn note(&self, text: &str) {
-        self.print(text);
-    }
-
     fn report(&self, text: &str, data: serde_json::Value) {
-        self.print(text.trim_end());
+        self.note(text.trim_end());
         self.reported.replace(data);
     }
 
     fn confirm(&self, question: &str) -> bool {
-        self.print(question);
+        self.note(question);
         self.yeses.replace(self.yeses.get().saturating_sub(1)) > 0
     }
 }
@@ -108,7 +104,9 @@ impl Machine {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, bytes).unwrap();
         }
-        let built = self.spm().build(source.path(), Some(&self.path("repo")));
+        let repo = self.path("repo");
+        let (source, out) = (source.path().to_str().unwrap(), Some(&*repo));
+        let built = self.spm().build(&Build { source, revision: None, formula: None, out });
         built.map(|path| path.display().to_string()).map_err(|error| format!("{error:#}"))
     }
 

@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::{Duration, UNIX_EPOCH};
 
 use saltern_core::ModuleKind;
-use serde_json::{Value, json};
 
 use crate::machine::{Machine, YES, assert_refused, component, formula};
 
@@ -24,10 +24,37 @@ fn published() -> (Machine, PathBuf) {
 fn an_install_parses_only_the_packages_that_it_needs() {
     let (machine, stored) = published();
     let text = fs::read_to_string(&stored).unwrap();
-    fs::write(&stored, text.replace("\ndb\t[", "\ndb\t?")).unwrap();
+    fs::write(&stored, text.replace("\ndb\t{", "\ndb\t?")).unwrap();
     machine.install("web", YES).unwrap();
     assert_eq!(machine.listed(), "web 2");
     assert_refused(machine.install("db", YES), "is damaged");
+}
+
+#[test]
+fn a_search_parses_only_the_latest_releases() {
+    let (machine, stored) = published();
+    let text = fs::read_to_string(&stored).unwrap();
+    fs::write(&stored, text.replace("\nweb\t{", "\nweb\t?")).unwrap();
+    machine.spm().search("web").unwrap();
+    assert_eq!(machine.reported.take()[0]["version"], "2");
+}
+
+#[test]
+fn the_cache_sheds_its_oldest_archives_but_never_an_installed_one() {
+    let (machine, _) = published();
+    machine.install("db", YES).unwrap();
+    let cache = machine.path("root/var/cache/salt/spm/sha256");
+    let installed = fs::read_dir(&cache).unwrap().next().unwrap().unwrap().path();
+    let [older, newer] = ["0a.spm", "0b.spm"].map(|name| cache.join(name));
+    for (seconds, path) in (1..).zip([&installed, &older, &newer]) {
+        let file = fs::File::options().create(true).append(true).open(path).unwrap();
+        if *path != installed {
+            file.set_len(600 << 20).unwrap();
+        }
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+    }
+    machine.install("web", YES).unwrap();
+    assert_eq!([installed, older, newer].map(|path| path.exists()), [true, false, true]);
 }
 
 #[test]
@@ -51,37 +78,6 @@ fn a_stored_index_that_lost_a_package_is_not_used() {
     let text = fs::read_to_string(&stored).unwrap();
     fs::write(&stored, &text[..=text.find("\nweb\t").unwrap()]).unwrap();
     assert_refused(machine.install("web", YES), "is damaged");
-}
-
-#[test]
-fn an_index_stored_as_one_line_still_serves_and_still_stops_a_rollback() {
-    let (machine, stored) = published();
-    let served = ["targets", "snapshot", "timestamp"]
-        .map(|role| machine.path(&format!("repo/metadata/{role}.json")));
-    let earlier = served.each_ref().map(|path| fs::read(path).unwrap());
-    machine.publish();
-    let later = served.each_ref().map(|path| fs::read(path).unwrap());
-    let serve = |files: &[Vec<u8>]| {
-        served.iter().zip(files).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
-    };
-
-    let text = fs::read_to_string(&stored).unwrap();
-    let header: Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
-    let formula = json!({
-        "name": "web", "version": "2", "release": "1", "summary": "From before", "description": "",
-    });
-    let index = json!([{ "formula": formula, "modules": [] }]);
-    let old = json!({ "format": 1, "metadata": header["metadata"], "index": index });
-    fs::write(stored.with_extension("json"), old.to_string()).unwrap();
-    fs::remove_file(&stored).unwrap();
-
-    machine.spm().search("web").unwrap();
-    assert!(machine.said.take().contains("From before"));
-    serve(&earlier);
-    assert_refused(machine.install("web", YES), "rolled back");
-    serve(&later);
-    machine.install("db", YES).unwrap();
-    assert!(stored.exists() && !stored.with_extension("json").exists());
 }
 
 /// The paths in the archive, and its FORMULA.

@@ -4,11 +4,12 @@ mod machine;
 mod options;
 mod publishing;
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use saltern_core::config::{Config, Role};
 use saltern_spm::{Allow, Console, Install, Spm};
 
@@ -33,7 +34,8 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {
     ensure!(std::env::var_os(machine::IN_HOOK).is_none(), "an install hook cannot run spm");
     let is_build = matches!(verb, Verb::Publishing(publishing::Verb::Build { .. }));
-    let format = out.filter(|_| !is_build).map(|word| word.display().to_string());
+    let format = out.filter(|word| !is_build || publishing::is_format(word));
+    let format = format.map(|word| word.display().to_string());
     let prints_json = match format.as_deref() {
         None | Some("text" | "txt") => false,
         Some("json") => true,
@@ -41,20 +43,26 @@ fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {
     };
     let config = Config::load(Role::Spm, config_dir.as_deref(), log.settings())?;
     log.start(&config)?;
-    let terminal = Terminal { prints_json };
+    let terminal = Terminal { prints_json, failure: Cell::default() };
     let spm = Spm::new(&config, machine::BUILTINS, &terminal)?;
-    let Common { force, verbose, .. } = common;
+    perform(&spm, verb, &common)?;
+    let failure = terminal.failure.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    failure.map_or(Ok(()), Err).context("cannot print the result")
+}
+
+fn perform(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
+    let Common { force, verbose, .. } = *common;
     match verb {
         Verb::Install(install) | Verb::Local(LocalVerb::Install(install)) => spm.install(
             &Install { packages: &install.packages, repo: install.repo.as_deref(), force },
-            Allow { unsigned: install.allow_unsigned, ..install.arriving.allow(&common) },
+            Allow { unsigned: install.allow_unsigned, ..install.arriving.allow(common) },
         ),
-        Verb::Upgrade { packages, arriving } => spm.upgrade(&packages, arriving.allow(&common)),
-        Verb::Remove { packages, changing } => spm.remove(&packages, changing.allow(&common)),
-        Verb::Rollback(replacing) => spm.rollback(replacing.allow(&common)),
+        Verb::Upgrade { packages, arriving } => spm.upgrade(&packages, arriving.allow(common)),
+        Verb::Remove { packages, changing } => spm.remove(&packages, changing.allow(common)),
+        Verb::Rollback(replacing) => spm.rollback(replacing.allow(common)),
         Verb::Lock { file, dry_run } => spm.lock(&file, dry_run),
         Verb::Sync { file, offline, allow_unsigned, arriving } => {
-            spm.sync(&file, offline, Allow { unsigned: allow_unsigned, ..arriving.allow(&common) })
+            spm.sync(&file, offline, Allow { unsigned: allow_unsigned, ..arriving.allow(common) })
         }
         Verb::List { what: None | Some(Listing::Packages) } if verbose => spm.list_details(),
         Verb::List { what: None | Some(Listing::Packages) } => spm.list(),
@@ -66,30 +74,29 @@ fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {
         Verb::Verify { packages } => spm.verify(&packages),
         Verb::Search { text } => spm.search(&text.unwrap_or_default()),
         Verb::List { what: Some(Listing::Repos) } => spm.list_repos(),
-        Verb::Publishing(verb) => publishing::run(&spm, verb, &common),
+        Verb::Publishing(verb) => publishing::run(spm, verb, common),
     }
 }
 
 struct Terminal {
     /// Then nothing else goes to standard output.
     prints_json: bool,
+    /// A result that cannot be printed fails the command, but must not keep its hooks from running.
+    failure: Cell<Option<io::Error>>,
 }
 
 impl Console for Terminal {
-    fn print(&self, text: &str) {
-        if self.prints_json { self.note(text) } else { println!("{text}") }
-    }
-
     fn report(&self, text: &str, data: serde_json::Value) {
-        if self.prints_json {
-            println!("{data:#}");
-        } else if !text.is_empty() {
-            println!("{}", text.trim_end());
+        let text = if self.prints_json { &format!("{data:#}") } else { text.trim_end() };
+        if !text.is_empty()
+            && let Err(error) = writeln!(io::stdout(), "{text}")
+        {
+            self.failure.set(Some(error));
         }
     }
 
     fn note(&self, text: &str) {
-        eprintln!("{text}");
+        let _ = writeln!(io::stderr(), "{text}");
     }
 
     fn progress(&self, name: &str, size: Option<u64>) -> Box<dyn FnMut(u64)> {

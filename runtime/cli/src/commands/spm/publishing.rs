@@ -1,6 +1,6 @@
 //! The commands that build packages, and that publish and follow repositories.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -28,7 +28,7 @@ pub enum Verb {
         /// Use this as the FORMULA, for a source that has none or a wrong one
         #[arg(long, value_name = "FILE")]
         formula: Option<PathBuf>,
-        /// Where to put the archive [default: /srv/spm_build]
+        /// Where to put the archive, or `json` to print its path as JSON [default: /srv/spm_build]
         #[arg(long, value_name = "FOLDER")]
         out: Option<PathBuf>,
     },
@@ -98,6 +98,11 @@ impl Publication {
     }
 }
 
+/// Whether `build --out` means what it does for other verbs. A folder of that name is `./json`.
+pub fn is_format(out: &Path) -> bool {
+    out.as_os_str() == "json"
+}
+
 pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
     match verb {
         Verb::Repo(RepoVerb::Packages) => spm.search(""),
@@ -111,8 +116,9 @@ pub fn run(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
         Verb::Repo(RepoVerb::List) => spm.list_repos(),
         Verb::Repo(RepoVerb::Remove { name }) => spm.remove_repo(&name),
         Verb::Build { source, rev, formula, out } => {
-            let (revision, formula, out) = (rev.as_deref(), formula.as_deref(), out.as_deref());
-            spm.build_from(&Build { source: &source, revision, formula, out }).map(drop)
+            let out = out.as_deref().filter(|out| !is_format(out));
+            let (revision, formula) = (rev.as_deref(), formula.as_deref());
+            spm.build(&Build { source: &source, revision, formula, out }).map(drop)
         }
         Verb::CreateRepo(publication) | Verb::Repo(RepoVerb::Create(publication)) => {
             publication.run(spm, Task::Index { force: common.force })
