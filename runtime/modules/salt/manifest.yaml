@@ -3,4 +3,4 @@ name: salt
 summary: "Orchestration: runs states, functions and runners from the master."
 permissions:
   call: ["*"]
-  config: [failhard]
+  config: [failhard, file_client]

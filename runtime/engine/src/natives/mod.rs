@@ -45,11 +45,13 @@ const MODULES: &[NativeModule] = &[
     (ModuleKind::Execution, "saltutil", saltutil::FUNCTIONS),
     (ModuleKind::Execution, "slsutil", slsutil::FUNCTIONS),
     (ModuleKind::Execution, "state", crate::states::FUNCTIONS),
+    (ModuleKind::Execution, "state", crate::states::orchestrate::FUNCTIONS),
     (ModuleKind::Execution, "sys", sys::FUNCTIONS),
     (ModuleKind::State, "event", event::STATES),
     (ModuleKind::State, "grains", grain_states::FUNCTIONS),
     (ModuleKind::State, "saltutil", saltutil::STATES),
     (ModuleKind::Runner, "saltutil", saltutil::RUNNERS),
+    (ModuleKind::Runner, "state", crate::states::orchestrate::RUNNERS),
 ];
 
 /// Native functions that another crate adds, as a daemon does. They hide the engine's own.

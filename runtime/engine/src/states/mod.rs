@@ -4,6 +4,7 @@ mod apply;
 mod disable;
 mod host;
 mod lock;
+pub(crate) mod orchestrate;
 mod session;
 mod show;
 

@@ -8,7 +8,6 @@ mod events;
 mod inbox;
 mod minions;
 mod nested;
-mod orchestrate;
 mod parallel;
 mod publish;
 mod records;
@@ -37,7 +36,6 @@ const MODULES: &[NativeModule] = &[
     (Execution, "saltutil", publish::SALTUTIL),
     (State, "salt", parallel::STATES),
     (Runner, "doc", nested::DOC),
-    (Runner, "state", orchestrate::RUNNERS),
     (Runner, "state", events::RUNNERS),
 ];
 

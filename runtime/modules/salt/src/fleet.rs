@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 use salt::job;
 use salt::prelude::*;
 
+fn is_on_master() -> bool {
+    job::has_function("master.publish")
+}
+
 pub fn require_master() -> Result<()> {
     ensure!(
-        job::has_function("master.publish"),
-        "the salt states work only on a master\nhint: apply them with `salt-run state.orchestrate`"
+        is_on_master(),
+        "this state works only on a master\nhint: apply it with `salt-run state.orchestrate`"
     );
     Ok(())
 }
@@ -53,7 +57,6 @@ pub struct Run {
 
 impl Fleet {
     pub fn check(&self) -> Result<()> {
-        require_master()?;
         ensure!(self.subset != Some(0), "the argument 'subset' must be 1 or more");
         self.kwargs.refuse(&["ssh", "roster", "ret", "ret_config", "ret_kwargs"])
     }
@@ -76,8 +79,12 @@ impl Fleet {
             "subset" => self.subset,
             "failhard" => self.failhard || job::config("failhard")?,
         };
-        let reply = job::call_with(through, vec![function.into(), self.tgt], &options)?;
-        let mut run = Map::from_value(reply.value)?;
+        let mut run = match is_on_master() {
+            true => Map::from_value(
+                job::call_with(through, vec![function.into(), self.tgt], &options)?.value,
+            )?,
+            false => run_here(function, self.tgt, &options)?,
+        };
         let excused = self.fail_minions.iter().flat_map(|ids| ids.split(',')).map(str::trim);
         let excused = BTreeSet::from_iter(excused);
         let (mut answers, mut silent) = (Vec::new(), Vec::new());
@@ -101,6 +108,21 @@ impl Fleet {
         extra.retain(|_, value| !value.is_null());
         Ok(Run { answers, extra })
     }
+}
+
+/// As `master.apply`, in the fleet of one that a masterless minion is.
+fn run_here(function: &str, tgt: Value, options: &Map) -> Result<Map> {
+    if job::config::<String>("file_client")? != "local" {
+        require_master()?;
+    }
+    let mut minions = Map::new();
+    if job::call(&format!("match.{}", options["tgt_type"]), [tgt])?.is_truthy() {
+        let arg = options["arg"].one_or_many().to_vec();
+        let reply = job::call_with(function, arg, &Map::from_value(options["kwarg"].clone())?)?;
+        let answer = map! { "return" => reply.value, "retcode" => reply.retcode };
+        minions.insert(job::grain::<String>("id")?, answer);
+    }
+    Ok(map! { "minions" => minions })
 }
 
 /// The keys, with commas between them.

@@ -3,7 +3,7 @@
 use salt::prelude::*;
 use salt::{Verdict, job};
 
-use crate::fleet::{Fleet, listed};
+use crate::fleet::{Fleet, listed, require_master};
 
 /// Runs an execution function on minions. One fails by a return code, or by returning `False`.
 #[salt::function]
@@ -20,6 +20,7 @@ pub fn function(
     fail_function: Option<String>,
     fleet: Fleet,
 ) -> Result<Outcome> {
+    require_master()?;
     fleet.check()?;
     let arg = match arg.unwrap_or_default() {
         Value::Str(words) => words.split_whitespace().map(Value::from).collect(),

@@ -1,8 +1,10 @@
-//! The `state` runners: the state language, run on the master with its own id, grains and pillar.
+//! Orchestration: the state language, run on the master with its own id, grains and pillar, or on
+//! a masterless minion.
 
-use saltern_core::{Arguments, CallError, Job as _, Reply};
-use saltern_engine::{Call, Native};
+use saltern_core::{Arguments, CallError, Job as _, ModuleKind, Reply};
 use saltern_value::{Value, map};
+
+use crate::natives::{Call, Native};
 
 /// The keywords that a `state.*` function gets as they are, where they are given.
 const PASSED_ON: [&str; 5] = ["saltenv", "test", "exclude", "pillar", "pillarenv"];
@@ -35,7 +37,13 @@ macro_rules! showing {
     };
 }
 
-pub(super) const RUNNERS: &[Native] = &[
+pub(crate) const FUNCTIONS: &[Native] = &[orchestrating!(
+    "state.orchestrate",
+    "Applies an orchestration on a masterless minion. Only `salt.state` works there, and its \
+     target can match only this minion."
+)];
+
+pub(crate) const RUNNERS: &[Native] = &[
     orchestrating!(
         "state.orchestrate",
         "Applies SLS files on the master, whose `salt` states act on minions. With `test=True` it \
@@ -83,8 +91,10 @@ fn by_id(call: &Call, function: &str, positional: &[&str]) -> Result<Reply, Call
     for name in PASSED_ON.into_iter().filter(|name| !call.get(name).is_null()) {
         keywords.insert(name, call.value(name)?);
     }
-    // Orchestrations run side by side, and inside each other, unless they ask to queue.
-    keywords.insert(if call.flag("queue") { "queue" } else { "concurrent" }, true);
+    // On a master they run side by side, and inside each other, unless they ask to queue.
+    if call.job.engine().natives().find(ModuleKind::Execution, "master.publish").is_some() {
+        keywords.insert(if call.flag("queue") { "queue" } else { "concurrent" }, true);
+    }
     let Reply { value, retcode } =
         call.job.call(function, Arguments { positional, keywords }, &call.scope)?;
     Ok(Reply { value: map! { call.job.id() => value }.into(), retcode })

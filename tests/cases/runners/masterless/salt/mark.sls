@@ -1,0 +1,1 @@
+/case/mark-{{ pillar.mark }}: file.managed
