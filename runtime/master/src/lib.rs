@@ -12,6 +12,7 @@ pub mod files;
 pub mod jobs;
 mod local;
 pub mod minions;
+mod pattern;
 mod pool;
 pub mod preserved;
 mod requests;

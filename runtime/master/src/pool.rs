@@ -19,6 +19,7 @@ const QUEUE: usize = 1 << 14;
 /// One owner's share of the threads and of the queue, so that it cannot crowd the others out.
 const THREADS_PER_OWNER: usize = 4;
 const QUEUE_PER_OWNER: usize = 256;
+const QUEUED_BYTES_PER_OWNER: usize = 64 << 20;
 
 /// A task that is turned away or that panics is dropped, which is how it learns of it.
 type Task = Box<dyn FnOnce() + Send>;
@@ -43,7 +44,8 @@ struct State {
 struct Share {
     /// How many of the owner's tasks are ready or running.
     active: usize,
-    later: VecDeque<Task>,
+    /// Each with the bytes that it holds.
+    later: VecDeque<(usize, Task)>,
 }
 
 impl Pool {
@@ -52,16 +54,24 @@ impl Pool {
     }
 
     /// Never blocks. False if too much is waiting already.
-    pub fn submit(self: &Arc<Self>, owner: &str, task: impl FnOnce() + Send + 'static) -> bool {
+    pub fn submit(
+        self: &Arc<Self>,
+        owner: &str,
+        bytes: usize,
+        task: impl FnOnce() + Send + 'static,
+    ) -> bool {
         let mut state = lock(&self.state);
-        let waiting = state.owners.get(owner).map_or(0, |share| share.later.len());
-        if state.queued >= QUEUE || waiting >= QUEUE_PER_OWNER {
+        let has_its_share = state.owners.get(owner).is_some_and(|Share { later, .. }| {
+            later.len() >= QUEUE_PER_OWNER
+                || later.iter().map(|(bytes, _)| bytes).sum::<usize>() >= QUEUED_BYTES_PER_OWNER
+        });
+        if state.queued >= QUEUE || has_its_share {
             return false;
         }
         state.queued += 1;
         let share = state.owners.entry(owner.into()).or_default();
         if share.active >= THREADS_PER_OWNER {
-            share.later.push_back(Box::new(task));
+            share.later.push_back((bytes, Box::new(task)));
             return true;
         }
         share.active += 1;
@@ -103,7 +113,7 @@ impl Pool {
 impl State {
     fn finish(&mut self, owner: String) {
         let Some(share) = self.owners.get_mut(&owner) else { return };
-        if let Some(task) = share.later.pop_front() {
+        if let Some((_, task)) = share.later.pop_front() {
             self.ready.push_back((owner, task));
         } else if share.active > 1 {
             share.active -= 1;
@@ -121,20 +131,22 @@ mod tests {
 
     #[test]
     fn one_owners_stuck_or_panicking_tasks_leave_room_for_the_others() {
-        let pool = Pool::new("test", THREADS_PER_OWNER + 1);
+        let pool = Pool::new("test", 2 * THREADS_PER_OWNER + 1);
         let (gate, closed) = bounded::<()>(0);
         let (done, finished) = unbounded();
         let stuck = || {
             let (closed, done) = (closed.clone(), done.clone());
             move || done.send(closed.recv().map_or("stuck", |()| "")).unwrap()
         };
-        let taken = (0..1000).filter(|_| pool.submit("slow", stuck())).count();
+        let taken = (0..1000).filter(|_| pool.submit("slow", 0, stuck())).count();
         assert_eq!(taken, THREADS_PER_OWNER + QUEUE_PER_OWNER);
+        let large = (0..1000).filter(|_| pool.submit("large", 32 << 20, stuck())).count();
+        assert_eq!(large, THREADS_PER_OWNER + 2);
 
-        assert!(pool.submit("broken", || panic::resume_unwind(Box::new(()))));
-        assert!(pool.submit("other", move || done.send("other").unwrap()));
+        assert!(pool.submit("broken", 0, || panic::resume_unwind(Box::new(()))));
+        assert!(pool.submit("other", 0, move || done.send("other").unwrap()));
         assert_eq!(finished.recv(), Ok("other"));
         drop(gate);
-        assert_eq!(finished.iter().count(), taken);
+        assert_eq!(finished.iter().count(), taken + large);
     }
 }

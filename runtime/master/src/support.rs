@@ -28,3 +28,13 @@ pub fn take_list(fields: &mut Map, key: &str) -> Vec<Value> {
 pub fn take_map(fields: &mut Map, key: &str) -> Map {
     if let Some(Value::Map(map)) = fields.remove(key) { map } else { Map::new() }
 }
+
+/// Whether it has more than `levels` of lists and mappings inside each other.
+pub fn nests_over(value: &Value, levels: usize) -> bool {
+    let below = |inner: &Value| nests_over(inner, levels - 1);
+    match value {
+        Value::List(items) => levels == 0 || items.iter().any(below),
+        Value::Map(map) => levels == 0 || map.iter().any(|(key, value)| below(key) || below(value)),
+        _ => false,
+    }
+}

@@ -154,7 +154,9 @@ impl Job {
             let was_read = matches!(&view.stores.source, PillarSource::Compiling { was_read, .. } if was_read.load(Ordering::Relaxed));
             Ok::<_, CallError>((compiled, was_read))
         };
-        let (first, was_read) = pass(overrides)?;
+        // On a master the overrides are the minion's word, and must not choose what it is given.
+        let known = if self.subject().is_some() { &Live::map() } else { overrides };
+        let (first, was_read) = pass(known)?;
         let compiled =
             if was_read && self.subject().is_none() { pass(&first.data)?.0 } else { first };
         Ok(compiled.report())
@@ -211,6 +213,11 @@ impl Job {
     /// Has the grains gathered and read again when they are next asked for.
     pub fn refresh_grains(&self) {
         self.engine().refresh_grains();
+        self.reread_grains();
+    }
+
+    /// Drops this job's copy of the grains, so that it sees what other jobs have done to them.
+    pub fn reread_grains(&self) {
         self.stores.grains.clear();
         self.stores.sls_grains.clear();
         self.stores.opts.clear();

@@ -41,6 +41,7 @@ pub(super) fn write(node: &Node) -> Vec<String> {
         Node::Any(parts) => return joined(parts, "or"),
         Node::All(parts) => return joined(parts, "and"),
         Node::Not(part) => return [vec!["not".into()], write(part)].concat(),
+        Node::Group(inside) => return write(inside),
         Node::Glob(pattern) => pattern.clone(),
         Node::Regex(pattern, _) => format!("E@{pattern}"),
         Node::List(ids) => format!("L@{}", Vec::from_iter(ids.iter().cloned()).join(",")),
@@ -105,7 +106,7 @@ impl Parser<'_> {
         };
         self.words = rest;
         match split_word(word)? {
-            (Matcher::Nodegroup, _, name) => self.nodegroup(name, depth),
+            (Matcher::Nodegroup, _, name) => Ok(Node::Group(self.nodegroup(name, depth)?.into())),
             (matcher, delimiter, pattern) => Node::simple(matcher, pattern, delimiter),
         }
     }

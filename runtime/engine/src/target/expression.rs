@@ -26,6 +26,8 @@ pub(super) enum Node {
     Any(Vec<Node>),
     All(Vec<Node>),
     Not(Box<Node>),
+    /// What a nodegroup stands for, in the operator's words.
+    Group(Box<Node>),
     Glob(String),
     Regex(String, Regex),
     List(IndexSet<String>),
@@ -58,9 +60,13 @@ impl Expression {
         self.0.matches(id, facts)
     }
 
-    /// The ids of a target that is a plain list.
+    /// The ids of a target that is a plain list, or a nodegroup that is one.
     pub fn listed(&self) -> Option<&IndexSet<String>> {
-        if let Node::List(ids) = &self.0 { Some(ids) } else { None }
+        let mut node = &self.0;
+        while let Node::Group(inside) = node {
+            node = inside;
+        }
+        if let Node::List(ids) = node { Some(ids) } else { None }
     }
 
     /// The same target as the words of a compound one that names no nodegroup.
@@ -68,11 +74,11 @@ impl Expression {
         compound::write(&self.0)
     }
 
-    /// Has pillar values compared whole. One minion could otherwise guess another's secret a
-    /// letter at a time, by what a pattern matches.
-    pub fn with_exact_pillar(mut self) -> Self {
-        self.0.make_pillar_exact();
-        self
+    /// Has pillar values compared whole, except in nodegroups, and tells whether there are any.
+    /// One minion could otherwise guess another's secret a letter at a time, by what a pattern
+    /// matches. [`Self::words`] cannot say this.
+    pub fn make_pillar_exact(&mut self) -> bool {
+        self.0.make_pillar_exact()
     }
 }
 
@@ -121,6 +127,7 @@ impl Node {
             Self::Any(parts) => joined(parts, true),
             Self::All(parts) => joined(parts, false),
             Self::Not(part) => Ok(part.matches(id, facts)?.map(|found| !found)),
+            Self::Group(inside) => inside.matches(id, facts),
             Self::Glob(pattern) => Ok(Some(glob::matches(pattern, id))),
             Self::Regex(_, regex) => {
                 Ok(Some(regex.match_start(id).map_err(CallError::invalid)?.is_some()))
@@ -139,14 +146,17 @@ impl Node {
         }
     }
 
-    fn make_pillar_exact(&mut self) {
+    fn make_pillar_exact(&mut self) -> bool {
         match self {
             Self::Any(parts) | Self::All(parts) => {
-                parts.iter_mut().for_each(Self::make_pillar_exact)
+                parts.iter_mut().map(Self::make_pillar_exact).filter(|has| *has).count() > 0
             }
             Self::Not(part) => part.make_pillar_exact(),
-            Self::Pillar(search) => search.comparison = Comparison::Exact,
-            _ => {}
+            Self::Pillar(search) => {
+                search.comparison = Comparison::Exact;
+                true
+            }
+            _ => false,
         }
     }
 }

@@ -153,6 +153,9 @@ impl Client {
         fields.insert("version", local::VERSION);
         fields.insert("sudo_user", std::env::var("SUDO_USER").ok());
         let answer = exchange(&mut connection, fields)?;
+        if let Some(warning) = answer["warning"].as_str() {
+            tracing::warn!("{warning}");
+        }
         Ok((answer, connection))
     }
 }

@@ -90,6 +90,9 @@ pub(crate) fn read_target(fields: &Map) -> Result<Target> {
     })
 }
 
+/// Those that a minion may ask for. With one that leaves out its id, it could pass for another.
+const OUTPUTTERS: [&str; 7] = ["highstate", "json", "nested", "pprint", "raw", "txt", "yaml"];
+
 /// How a job ended on one target.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
@@ -125,7 +128,7 @@ impl Progress {
         let failure = codes.into_iter().find(|code| code.is_truthy());
         let retcode = failure
             .map_or(0, |code| code.as_int().and_then(|code| i32::try_from(code).ok()).unwrap_or(1));
-        let out = reply["out"].as_str().map(String::from);
+        let out = reply["out"].as_str().filter(|out| OUTPUTTERS.contains(out)).map(String::from);
         Self::Returned { id, value: reply.remove("return").unwrap_or_default(), retcode, out }
     }
 

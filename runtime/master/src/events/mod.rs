@@ -55,6 +55,7 @@ impl Bus {
             return;
         }
         let mut data = data();
+        trim::to_depth(&mut data);
         data.insert("_stamp", stamp());
         let mut event = Value::from(map! { "tag" => tag, "data" => data });
         let mut frame = local::frame(&event).ok();

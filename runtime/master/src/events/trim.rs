@@ -5,7 +5,16 @@ use std::cmp::Reverse;
 use saltern_value::{Map, Value};
 use saltern_wire::codec;
 
+use crate::support::nests_over;
+
 const MARK: &str = "VALUE_TRIMMED";
+
+/// Replaces what a reader would refuse, now that it lies deeper than in the minion's request.
+pub fn to_depth(data: &mut Map) {
+    let is_deep = |value: &Value| nests_over(value, codec::MAX_DEPTH - 2);
+    data.retain(|key, _| !is_deep(key));
+    data.values_mut().filter(|value| is_deep(value)).for_each(|value| *value = MARK.into());
+}
 
 /// Replaces the largest values, at any depth of mappings; then, if need be, whole entries.
 pub fn to_fit(data: &mut Map, limit: usize) {

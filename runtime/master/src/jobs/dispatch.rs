@@ -1,5 +1,6 @@
 //! Sends a job to its targets, and to nobody else unless one of them is a stock minion.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -16,6 +17,9 @@ use crate::minions::Resolved;
 
 /// The user of the master's own jobs, by which their returns are known. No account has this name.
 pub(super) const OWN_USER: &str = "saltern:master";
+
+/// Past this many ids in a list, each minion is sent its own alone.
+const LONGEST_LIST: usize = 64;
 
 /// Who asked for a job.
 pub struct Publisher {
@@ -46,7 +50,7 @@ pub fn publish(
     publisher: Publisher,
 ) -> Result<Published> {
     let Order { target, function, arguments, options, timeout, gather_timeout, .. } = order;
-    let Resolved { ids: minions, missing, for_minions } = resolved;
+    let Resolved { ids: minions, missing, for_minions, .. } = resolved;
     let names = function.one_or_many();
     ensure!(
         !names.is_empty() && names.iter().all(|name| name.as_str().is_some()),
@@ -147,7 +151,16 @@ fn send(master: &Master, live: &Live, direct: Vec<String>, stock: Vec<String>) {
         stock.iter().for_each(|id| watch.enter(id, Stage::Broadcast, now));
     });
     let mut unsent = direct;
-    unsent.retain(|id| !master.server().deliver(id, &live.job));
+    // A long list sent to each of its members would cost the square of its length.
+    let is_long =
+        live.job["tgt_type"] == "list" && live.job["tgt"].one_or_many().len() > LONGEST_LIST;
+    let mut job = Cow::Borrowed(&live.job);
+    unsent.retain(|id| {
+        if is_long {
+            job.to_mut().insert("tgt", Value::from_iter([id]));
+        }
+        !master.server().deliver(id, &job)
+    });
     if !stock.is_empty() && !broadcast(master, live.job.clone(), &stock) {
         unsent.extend(stock);
     }
@@ -195,7 +208,8 @@ pub fn signed_in(master: &Arc<Master>, id: &str) {
         return;
     }
     let (for_worker, jobs) = (master.clone(), due.clone());
-    if !master.quick.submit(id, move || jobs.iter().for_each(|live| release(&for_worker, live))) {
+    if !master.quick.submit(id, 0, move || jobs.iter().for_each(|live| release(&for_worker, live)))
+    {
         for live in due {
             live.change(|watch, now| watch.enter(id, Stage::Held, now));
         }

@@ -65,6 +65,10 @@ impl Jobs {
     pub fn start(config: &Config) -> Result<Self> {
         let db = store::FORMAT.create(config)?;
         let latest_inherited = changes::latest_jid(&db)?;
+        if let Some(latest) = latest_inherited {
+            // A runner's result comes over a connection, and those went with the last master.
+            changes::lose(&db, &(config.id().into(), latest))?;
+        }
         Ok(Self {
             jids: Jids::after(latest_inherited),
             latest_inherited,

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use saltern_core::{CallError, Config};
+use saltern_core::{CallError, Config, ErrorKind};
 use saltern_value::Value;
 use saltern_wire::codec;
 
@@ -16,7 +16,12 @@ pub(super) fn import(config: &Config, minions: &Minions) -> Result<(), CallError
         entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
     };
     let keep = |id: &str, kind, data: &Value| {
-        data.as_map().map_or(Ok(()), |data| minions.replace(id, kind, data))
+        match data.as_map().map(|data| minions.replace(id, kind, data)) {
+            Some(Err(error)) if error.kind != ErrorKind::InvalidArguments => return Err(error),
+            Some(Err(too_large)) => tracing::warn!("{too_large}"),
+            _ => {}
+        }
+        Ok(())
     };
     // Salt 3007 and earlier have a folder for each minion.
     for (id, folder) in names("minions") {

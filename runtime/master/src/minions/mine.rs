@@ -1,14 +1,18 @@
 //! The mine: what minions publish for each other, and who may read it.
 
-use saltern_core::pyregex::{Flags, Regex};
+use indexmap::IndexSet;
 use saltern_core::{CallError, Config};
 use saltern_value::{Map, Value};
 
-use super::{Kind, Minions, Target};
+use super::{Kind, Minions, Target, check_depth, targets};
+use crate::pattern::{self, Fit};
 
 /// An entry with this key holds its value under [`DATA`], beside who may read it.
 const WRAPPED: &str = "__saltmine_acl__";
 const DATA: &str = "__data__";
+
+/// Each that one request names is looked up for every target.
+const MOST_FUNCTIONS: usize = 256;
 
 impl Minions {
     /// Each of `ids` that has an entry for `function`, with its value, as the master may see it.
@@ -45,13 +49,16 @@ impl Minions {
             return Ok(false);
         };
         let target = Target { expression: expression.clone(), kind, delimiter: ":".into() };
-        Ok(self.resolve_for_minion(&target, &[reader]).is_ok_and(|ids| !ids.is_empty()))
+        // The author never learns the outcome, so its patterns for pillar values hold.
+        let readers = targets::check_size(&target).and_then(|()| self.resolve(&target, &[reader]));
+        Ok(readers.is_ok_and(|readers| !readers.ids.is_empty()))
     }
 }
 
 pub(super) fn keep(minions: &Minions, id: &str, fields: &Map) -> Result<(), CallError> {
     let data = fields["data"].as_map();
     let data = data.ok_or_else(|| CallError::invalid("mine data must be a mapping"))?;
+    check_depth(data)?;
     match fields["clear"].is_truthy() {
         true => minions.replace(id, Kind::Mine, data),
         false => minions.extend(id, Kind::Mine, data),
@@ -64,18 +71,38 @@ pub(super) fn answer(
     reader: &str,
     fields: &Map,
 ) -> Result<Value, CallError> {
-    let (functions, is_several): (Vec<String>, _) = match &fields["fun"] {
+    let (functions, is_several): (IndexSet<String>, _) = match &fields["fun"] {
         Value::Str(names) => (names.split(',').map(String::from).collect(), names.contains(',')),
         names => (names.one_or_many().iter().map(Value::to_string).collect(), true),
     };
+    if functions.len() > MOST_FUNCTIONS {
+        return Err(CallError::invalid(format!(
+            "one request may name at most {MOST_FUNCTIONS} mine functions"
+        )));
+    }
+    let mut granted = Vec::new();
+    for function in &functions {
+        if is_granted(config, reader, function, Fit::Whole) {
+            granted.push(function);
+        } else if is_granted(config, reader, function, Fit::Start) {
+            // Salt would answer, and an empty answer would have a template drop its peers.
+            return Err(CallError::denied(format!(
+                "the master's `mine_get` does not allow {reader} to read {function:.200}\n{}",
+                pattern::HINT
+            )));
+        }
+    }
+    if granted.is_empty() {
+        return Ok(Map::new().into());
+    }
     let target = Target {
         expression: fields["tgt"].clone(),
         kind: fields["tgt_type"].as_str().unwrap_or("glob").to_lowercase().parse()?,
         delimiter: ":".into(),
     };
-    let ids = minions.resolve_for_minion(&target, &minions.ids(Kind::Mine)?)?;
+    let ids = minions.resolve_for_minion(&target, &minions.ids(Kind::Mine)?)?.ids;
     let mut by_function = Map::new();
-    for function in functions.iter().filter(|function| is_granted(config, reader, function)) {
+    for function in granted {
         let found =
             minions.entries_where(&ids, function, &|entry| minions.may_read(reader, entry))?;
         if !is_several {
@@ -88,16 +115,12 @@ pub(super) fn answer(
 }
 
 /// The config's `mine_get` maps patterns of ids to patterns of the functions that they may read.
-fn is_granted(config: &Config, reader: &str, function: &str) -> bool {
-    let starts = |pattern: &Value, text: &str| {
-        Regex::new(&pattern.to_string(), Flags::NONE)
-            .and_then(|regex| regex.match_start(text))
-            .is_ok_and(|found| found.is_some())
-    };
+fn is_granted(config: &Config, reader: &str, function: &str, fit: Fit) -> bool {
+    let matches = |pattern: &Value, text: &str| pattern::matches(pattern, text, fit);
     let rules = config.get("mine_get");
     rules.is_null()
         || rules.as_map().into_iter().flatten().any(|(readers, functions)| {
-            starts(readers, reader)
-                && functions.one_or_many().iter().any(|pattern| starts(pattern, function))
+            matches(readers, reader)
+                && functions.one_or_many().iter().any(|pattern| matches(pattern, function))
         })
 }

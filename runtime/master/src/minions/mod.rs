@@ -17,6 +17,8 @@ pub use pillar::{PillarRequest, compile_pillar, pillar_job};
 pub use store::{Kind, Minions};
 pub use targets::{Resolved, Target};
 
+use crate::support::nests_over;
+
 /// The master's config keys that a minion's state runs follow.
 const STATE_OPTIONS: [&str; 15] = [
     "top_file_merging_strategy",
@@ -60,6 +62,17 @@ pub fn answer(
         "_master_tops" | "_register_resources" => Ok(Map::new().into()),
         _ => return None,
     })
+}
+
+/// Data that nests deeper might not be read back, and would fail whoever asked for it.
+fn check_depth(data: &Map) -> Result<(), CallError> {
+    const DEEPEST: usize = 32;
+    match data.iter().any(|(key, value)| nests_over(key, DEEPEST) || nests_over(value, DEEPEST)) {
+        true => {
+            Err(CallError::invalid(format!("grains and mine data nest {DEEPEST} deep at most")))
+        }
+        false => Ok(()),
+    }
 }
 
 pub(crate) fn state_options(engine: &Arc<Engine>) -> Result<Map, CallError> {

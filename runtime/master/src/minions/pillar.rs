@@ -6,7 +6,7 @@ use saltern_core::CallError;
 use saltern_engine::{Engine, Job, JobSpec, Overrides, Subject};
 use saltern_value::{Map, Value, map};
 
-use super::{Kind, Minions};
+use super::{Kind, Minions, check_depth};
 
 #[derive(Default)]
 pub struct PillarRequest {
@@ -54,8 +54,17 @@ pub(super) fn answer(
         pillarenv: named("pillarenv"),
         overrides: fields["pillar_override"].as_map().cloned().unwrap_or_default(),
     };
-    // A minion must not choose the pillar that it is targeted by.
-    let is_own = request.overrides.is_empty() && !fields["one_off"].is_truthy();
+    // Targeting goes by the minion's own pillar. A stock minion does not say which that is, so one
+    // for a named environment counts only in a refresh, or as its first.
+    let is_own = request.overrides.is_empty()
+        && match fields.get("one_off") {
+            Some(is_one_off) => !is_one_off.is_truthy(),
+            None if request.saltenv.is_none() && request.pillarenv.is_none() => true,
+            None => {
+                fields["clean_cache"].is_truthy()
+                    || matches!(minions.read(id, Kind::Pillar, Some("")), Ok(None))
+            }
+        };
     // The cache only serves targeting: a full disk must not stop state runs.
     let remember = |kind, data: &Map| {
         if let Err(error) = minions.replace(id, kind, data) {
@@ -63,17 +72,31 @@ pub(super) fn answer(
         }
     };
     remember(Kind::Grains, &request.grains);
-    let pillar = compile_pillar(engine, request)?;
-    if is_own && !pillar.contains_key("_errors") {
-        remember(Kind::Pillar, &pillar);
+    let mut pillar = compile_pillar(engine, request)?;
+    let is_discreet = engine.config().get("pillar_safe_render_error").as_bool() != Some(false);
+    match pillar.get_mut("_errors") {
+        Some(Value::List(errors)) if is_discreet => {
+            errors.iter_mut().for_each(hide_top_file);
+        }
+        None if is_own => remember(Kind::Pillar, &pillar),
+        _ => {}
     }
     Ok(pillar.into())
+}
+
+/// Such an error quotes the top file, which is about other minions too, and odd grains can cause it.
+fn hide_top_file(error: &mut Value) {
+    const START: &str = "Rendering Primary Top file failed";
+    if error.as_str().is_some_and(|text| text.starts_with(START)) {
+        *error = format!("{START}. Please see master log for details.").into();
+    }
 }
 
 /// A minion declares its own grains, all but its id.
 pub(super) fn declared_grains(id: &str, fields: &Map) -> Result<Map, CallError> {
     let grains = fields["grains"].as_map().cloned();
     let mut grains = grains.ok_or_else(|| CallError::invalid("the request has no grains"))?;
+    check_depth(&grains)?;
     grains.insert("id", id);
     Ok(grains)
 }

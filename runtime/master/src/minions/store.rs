@@ -22,6 +22,10 @@ const FORMAT: Format = Format {
         ) WITHOUT ROWID;",
 };
 
+/// Of one minion's grains, and of its mine.
+const MOST_BYTES: usize = 16 << 20;
+const MOST_KEYS: usize = 10_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Grains,
@@ -104,14 +108,41 @@ impl Minions {
         if self.using(|database| digest(database, id, kind))?.is_some_and(|old| old == new) {
             return Ok(());
         }
-        self.changing(|change| {
-            delete_entries(change, id, kind)?;
-            insert(change, id, kind, data, &new)
-        })
+        self.add(id, kind, data, Some(&new))
     }
 
     pub fn extend(&self, id: &str, kind: Kind, data: &Map) -> Result<(), CallError> {
-        self.changing(|change| insert(change, id, kind, data, ""))
+        self.add(id, kind, data, None)
+    }
+
+    /// With a `digest`, `data` takes the place of all that is there.
+    fn add(&self, id: &str, kind: Kind, data: &Map, digest: Option<&str>) -> Result<(), CallError> {
+        // The pillar is the operator's, and the rest the minion's.
+        let fits = |keys, bytes| kind == Kind::Pillar || (keys <= MOST_KEYS && bytes <= MOST_BYTES);
+        let is_added = fits(data.len(), 0)
+            && self.using(|database| {
+                let change = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                if digest.is_some() {
+                    delete_entries(&change, id, kind)?;
+                }
+                insert(&change, id, kind, data, digest.unwrap_or_default())?;
+                let query = "SELECT count(*), total(octet_length(key) + octet_length(value))
+                    FROM entries WHERE minion = ? AND kind = ?";
+                let (keys, bytes): (i64, f64) = change
+                    .prepare_cached(query)?
+                    .query_row((id, kind.name()), |row| row.try_into())?;
+                match fits(keys as usize, bytes as usize) {
+                    true => change.commit().map(|()| true),
+                    false => Ok(false),
+                }
+            })?;
+        is_added.then_some(()).ok_or_else(|| {
+            CallError::invalid(format!(
+                "the {} of {id} would pass {MOST_KEYS} keys or {} MiB",
+                kind.name(),
+                MOST_BYTES >> 20
+            ))
+        })
     }
 
     pub fn remove(&self, id: &str, kind: Kind, key: &str) -> Result<(), CallError> {

@@ -1,11 +1,15 @@
 //! Which minions a target means.
 
-use saltern_core::CallError;
+use saltern_core::{CallError, ErrorKind};
 use saltern_engine::target::{Expression, Facts, Matcher};
 use saltern_render::Live;
 use saltern_value::Value;
 
 use super::{Kind, Minions};
+
+/// Of a target that a minion wrote. Each word may be a regular expression to compile and run.
+const MOST_WORDS: usize = 128;
+const MOST_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -25,8 +29,27 @@ pub struct Resolved {
     pub ids: Vec<String>,
     /// The ids of a list that have no accepted key.
     pub missing: Vec<String>,
+    /// The minions that were left out because their data could not decide it.
+    pub undecided: Vec<String>,
     /// The target as a minion can check it, which knows none of the master's nodegroups.
     pub for_minions: Target,
+}
+
+impl Resolved {
+    /// What the operator should be told of [`Self::undecided`].
+    pub fn warning(&self) -> Option<String> {
+        const NAMED: usize = 10;
+        let mut names = self.undecided[..self.undecided.len().min(NAMED)].join(" ");
+        if self.undecided.len() > NAMED {
+            names += &format!(" and {} more", self.undecided.len() - NAMED);
+        }
+        (!names.is_empty()).then(|| {
+            format!(
+                "the target leaves out minions whose grains or pillar the master lacks or cannot \
+                 match: {names}\nhint: target them by id; saltutil.refresh_pillar has them send both"
+            )
+        })
+    }
 }
 
 struct Cached<'a> {
@@ -52,31 +75,24 @@ impl Minions {
         target: &Target,
         accepted: &[impl AsRef<str>],
     ) -> Result<Resolved, CallError> {
-        let expression = self.parse(target)?;
-        let ids = self.matching(&expression, accepted)?;
-        let mut missing = expression.listed().cloned().unwrap_or_default();
-        if target.kind == Matcher::List {
-            let found = foldhash::HashSet::from_iter(&ids);
-            missing.retain(|id| !found.contains(id));
-        } else {
-            missing.clear();
-        }
-        let for_minions = match target.kind {
-            Matcher::Nodegroup | Matcher::Compound => {
-                Target::new(expression.words(), Matcher::Compound)
-            }
-            _ => target.clone(),
-        };
-        Ok(Resolved { ids, missing: missing.into_iter().collect(), for_minions })
+        self.matching(target, &self.parse(target)?, accepted)
     }
 
-    /// As [`Self::resolve`], for a target that a minion chose.
+    /// As [`Self::resolve`], for a target that a minion chose, and whose outcome it learns.
     pub fn resolve_for_minion(
         &self,
         target: &Target,
         accepted: &[impl AsRef<str>],
-    ) -> Result<Vec<String>, CallError> {
-        self.matching(&self.parse(target)?.with_exact_pillar(), accepted)
+    ) -> Result<Resolved, CallError> {
+        check_size(target)?;
+        let mut expression = self.parse(target)?;
+        let names_pillar = expression.make_pillar_exact();
+        let mut resolved = self.matching(target, &expression, accepted)?;
+        // The targets would check it as a pattern, and give the answer away by declining.
+        if names_pillar {
+            resolved.for_minions = Target::new(Value::from_iter(&resolved.ids), Matcher::List);
+        }
+        Ok(resolved)
     }
 
     fn parse(
@@ -90,23 +106,53 @@ impl Minions {
 
     fn matching(
         &self,
+        target: &Target,
         expression: &Expression,
         candidates: &[impl AsRef<str>],
-    ) -> Result<Vec<String>, CallError> {
-        let (mut ids, mut undecided) = (Vec::new(), Vec::new());
+    ) -> Result<Resolved, CallError> {
+        let (mut ids, mut undecided, mut failure) = (Vec::new(), Vec::new(), None);
         for id in candidates.iter().map(AsRef::as_ref) {
-            match expression.matches(id, &Cached { minions: self, id })? {
-                Some(true) => ids.push(id.to_owned()),
-                Some(false) => {}
-                None => undecided.push(id),
+            match expression.matches(id, &Cached { minions: self, id }) {
+                Ok(Some(true)) => ids.push(id.to_owned()),
+                Ok(Some(false)) => {}
+                Ok(None) => undecided.push(id.to_owned()),
+                // One minion's grains can break a regular expression, and must not stop the rest.
+                Err(error) if error.kind == ErrorKind::InvalidArguments => {
+                    undecided.push(id.to_owned());
+                    failure.get_or_insert(error);
+                }
+                Err(error) => return Err(error),
             }
         }
-        if let Some(first) = undecided.first() {
-            tracing::warn!(
-                "a target left out {} minions, such as {first}, whose grains or pillar are not known",
-                undecided.len()
-            );
+        if let Some(error) = failure.filter(|_| ids.is_empty()) {
+            return Err(error);
         }
-        Ok(ids)
+        let found = foldhash::HashSet::from_iter(&ids);
+        let listed = expression.listed().filter(|_| target.kind == Matcher::List);
+        let missing = listed.into_iter().flatten().filter(|id| !found.contains(id));
+        let missing = missing.cloned().collect();
+        let for_minions = match (target.kind, expression.listed()) {
+            (Matcher::Nodegroup | Matcher::Compound | Matcher::List, Some(listed)) => {
+                Target::new(Value::from_iter(listed), Matcher::List)
+            }
+            (Matcher::Nodegroup | Matcher::Compound, None) => {
+                Target::new(expression.words(), Matcher::Compound)
+            }
+            _ => target.clone(),
+        };
+        Ok(Resolved { ids, missing, undecided, for_minions })
     }
+}
+
+/// For a target that a minion wrote.
+pub(super) fn check_size(target: &Target) -> Result<(), CallError> {
+    let text = target.expression.to_string();
+    let is_wordy = target.kind == Matcher::Compound && text.split_whitespace().count() > MOST_WORDS;
+    if is_wordy || text.len() > MOST_BYTES {
+        return Err(CallError::invalid(format!(
+            "a minion's target may have at most {MOST_WORDS} words and {} MiB",
+            MOST_BYTES >> 20
+        )));
+    }
+    Ok(())
 }

@@ -1,16 +1,22 @@
 //! Reads `peer` and `peer_run`: which minion may have what run, and where.
 
 use saltern_core::Arguments;
-use saltern_core::pyregex::{Flags, Regex};
 use saltern_value::Value;
 
-/// The entries under each pattern that matches the minion's id.
-pub struct Grants<'a>(Vec<&'a Value>);
+use crate::pattern::{self, Fit};
+
+pub struct Grants<'a> {
+    /// Those under each pattern that matches the minion's id.
+    entries: Vec<&'a Value>,
+    fit: Fit,
+}
 
 impl<'a> Grants<'a> {
-    pub fn of(id: &str, rules: &'a Value) -> Self {
-        let own = rules.as_map().into_iter().flatten().filter(|(ids, _)| starts(ids, id));
-        Self(own.flat_map(|(_, grants)| grants.as_list().unwrap_or_default()).collect())
+    pub fn of(id: &str, rules: &'a Value, fit: Fit) -> Self {
+        let rules = rules.as_map().into_iter().flatten();
+        let own = rules.filter(|(ids, _)| pattern::matches(ids, id, fit));
+        let entries = own.flat_map(|(_, grants)| grants.as_list().unwrap_or_default()).collect();
+        Self { entries, fit }
     }
 
     /// An entry is a function's pattern, or maps a compound target to what may be called there.
@@ -21,10 +27,10 @@ impl<'a> Grants<'a> {
         arguments: &Arguments,
         covers: &dyn Fn(&Value) -> bool,
     ) -> bool {
-        self.0.iter().any(|grant| match only_entry(grant) {
-            None => starts(grant, function),
+        self.entries.iter().any(|grant| match only_entry(grant) {
+            None => pattern::matches(grant, function, self.fit),
             Some((target, calls)) => {
-                calls.one_or_many().iter().any(|call| permits(call, function, arguments))
+                calls.one_or_many().iter().any(|call| permits(call, function, arguments, self.fit))
                     && covers(target)
             }
         })
@@ -32,10 +38,11 @@ impl<'a> Grants<'a> {
 }
 
 /// A call is a function's pattern, or maps one to patterns for its `args` and `kwargs`.
-fn permits(call: &Value, function: &str, arguments: &Arguments) -> bool {
-    let Some((name, forms)) = only_entry(call) else { return starts(call, function) };
+fn permits(call: &Value, function: &str, arguments: &Arguments, fit: Fit) -> bool {
+    let matches = |pattern: &Value, text: &str| pattern::matches(pattern, text, fit);
+    let Some((name, forms)) = only_entry(call) else { return matches(call, function) };
     let fits = |pattern: &Value, given: Option<&Value>| {
-        given.is_some_and(|given| pattern.is_null() || starts(pattern, &given.to_string()))
+        given.is_some_and(|given| pattern.is_null() || matches(pattern, &given.to_string()))
     };
     let fits_form = |form: &Value| {
         let mut positional = form["args"].one_or_many().iter().enumerate();
@@ -44,22 +51,11 @@ fn permits(call: &Value, function: &str, arguments: &Arguments) -> bool {
             && positional.all(|(index, pattern)| fits(pattern, arguments.positional.get(index)))
             && keywords.all(|(key, pattern)| fits(pattern, arguments.keywords.get(key)))
     };
-    starts(name, function) && forms.one_or_many().iter().any(fits_form)
+    matches(name, function) && forms.one_or_many().iter().any(fits_form)
 }
 
 fn only_entry(value: &Value) -> Option<(&Value, &Value)> {
     value.as_map().filter(|map| map.len() == 1)?.first()
-}
-
-/// As in Salt, a pattern need only match the start. A malformed one grants nothing.
-fn starts(pattern: &Value, text: &str) -> bool {
-    let Some(pattern) = pattern.as_str() else { return false };
-    Regex::new(pattern, Flags::NONE)
-        .and_then(|regex| regex.match_start(text))
-        .inspect_err(|error| {
-            tracing::error!("the config's pattern '{pattern}' is unusable: {error}")
-        })
-        .is_ok_and(|found| found.is_some())
 }
 
 #[cfg(test)]
@@ -69,13 +65,14 @@ mod tests {
     #[test]
     fn a_grant_covers_only_its_minions_targets_functions_and_arguments() {
         let rules = saltern_yaml::load(
-            "web\\d+$: [test.ping, {db*: [grains.*, {cmd.run: {args: [uptime$], kwargs: {cwd: null}}}]}]\n\
+            "web\\d: [test.ping, {db*: [grains.*, {cmd.run: {args: [uptime], kwargs: {cwd: null}}}]}]\n\
              '(': [.*]",
         )
         .unwrap();
         let cases = [
             ("web1", "any", "test.ping", true),
-            ("web1x", "any", "test.ping", false),
+            ("web10", "any", "test.ping", false),
+            ("web1", "any", "test.ping_all", false),
             ("web1", "any", "test.echo", false),
             ("web1", "db*", "grains.get os", true),
             ("web1", "any", "grains.get os", false),
@@ -88,7 +85,8 @@ mod tests {
             let (positional, keywords) = saltern_yaml::parse_arguments(&words[1..]);
             let arguments = Arguments { positional, keywords };
             let allowed =
-                Grants::of(id, &rules).allow(words[0], &arguments, &|target| target == within);
+                Grants::of(id, &rules, Fit::Whole)
+                    .allow(words[0], &arguments, &|target| target == within);
             assert_eq!(allowed, expected, "{id} on {within}: {call}");
         }
     }

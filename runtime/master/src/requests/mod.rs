@@ -11,6 +11,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use nix::unistd::{AccessFlags, access};
 use saltern_value::{Map, Value, map};
+use saltern_wire::codec;
 use saltern_wire::keys::KeyState;
 use saltern_wire::server::{Handler, Notice, Peer, Responder};
 
@@ -48,6 +49,7 @@ impl Switch {
             _ => &master.quick,
         };
         let (master, sender, command) = (master.clone(), id.clone(), command.to_owned());
+        let bytes = footprint(&fields);
         let work = move || {
             if command == "revoke_auth" {
                 return revoke(&master, &sender, &fields, reply);
@@ -58,7 +60,7 @@ impl Switch {
             }
             answer(reply, outcome);
         };
-        if !pool.submit(&id, work) {
+        if !pool.submit(&id, bytes, work) {
             tracing::warn!("refused a request from {id}: too many are waiting");
         }
     }
@@ -78,6 +80,19 @@ impl Switch {
             Notice::Disconnected(id) => jobs::left(master, &id),
         }
     }
+}
+
+/// About how much memory a request takes.
+fn footprint(fields: &Map) -> usize {
+    fn of(value: &Value) -> usize {
+        size_of::<Value>()
+            + match value {
+                Value::List(items) => items.iter().map(of).sum(),
+                Value::Map(map) => footprint(map),
+                other => codec::bytes(other).map_or(0, <[u8]>::len),
+            }
+    }
+    fields.iter().map(|(key, value)| of(key) + of(value)).sum()
 }
 
 pub fn answer(reply: Responder, outcome: Result<Value>) {

@@ -1,7 +1,7 @@
 //! Jobs and runners that a minion asks for, under `peer` and `peer_run`.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use saltern_core::Arguments;
@@ -12,9 +12,13 @@ use super::grants::Grants;
 use crate::client::{Order, Progress, read_target};
 use crate::daemon::Master;
 use crate::jobs::{self, Jid, Published, Publisher};
-use crate::minions::{Resolved, Target};
+use crate::minions::Target;
+use crate::pattern::{self, Fit};
 use crate::runners;
 use crate::support::seconds;
+
+/// A job is held for an absent minion this long, and takes up the master's memory meanwhile.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// A `minion_pub`. The minion fetches the returns with [`returns`].
 pub fn publish(master: &Arc<Master>, id: &str, fields: &Map) -> Result<Value> {
@@ -58,9 +62,7 @@ pub fn returns(master: &Master, id: &str, fields: &Map) -> Result<Value> {
 pub fn run(master: &Master, id: &str, fields: &Map) -> Result<Value> {
     let function = fields["fun"].to_string();
     let arguments = typed(fields["arg"].one_or_many(), &fields["no_parse"]);
-    if !Grants::of(id, master.config().get("peer_run")).allow(&function, &arguments, &|_| false) {
-        return Err(denied("peer_run", id, &function));
-    }
+    check(master, "peer_run", id, (&function, &arguments), &|_| false)?;
     Ok(runners::run(&master.engine, runners::Request { function, arguments, jid: None })?.value)
 }
 
@@ -79,43 +81,61 @@ fn order(master: &Master, fields: &Map) -> Result<Order> {
     };
     let mut order = Order::new(master.config(), read_target(fields)?, function, arguments);
     let asked = seconds(&fields["timeout"]).or(seconds(&fields["tmo"]));
+    ensure!(
+        asked.is_none_or(|asked| asked <= LONGEST_TIMEOUT),
+        "a minion's job may have a timeout of at most {} s",
+        LONGEST_TIMEOUT.as_secs()
+    );
     order.timeout = asked.unwrap_or(order.timeout);
     order.options.extend(fields.get("ret").map(|ret| ("ret".into(), ret.clone())));
     Ok(order)
 }
 
 fn start(master: &Arc<Master>, id: &str, order: Order) -> Result<Published> {
-    let grants = Grants::of(id, master.config().get("peer"));
-    // Exact pillar values only, or a minion could read another's pillar a letter at a time.
-    let ids = master.minions.resolve_for_minion(&order.target, &master.accepted.ids()?)?;
-    let covers = |target: &Value| {
-        let target = Target::new(target, Matcher::Compound);
-        master.minions.resolve(&target, &ids).is_ok_and(|within| within.ids.len() == ids.len())
-    };
     let calls: Vec<_> = match &order.function {
         Value::List(names) => {
             names.iter().zip(order.arguments.iter().map(Value::one_or_many)).collect()
         }
         name => vec![(name, order.arguments.as_slice())],
     };
-    for (name, arguments) in calls {
-        let name = name.to_string();
-        ensure!(!name.starts_with("publish."), "a minion may not publish {name}");
-        if !grants.allow(&name, &split(arguments.iter().cloned()), &covers) {
-            return Err(denied("peer", id, &name));
-        }
-    }
-    let for_minions = master.minions.resolve(&order.target, &[] as &[&str])?.for_minions;
-    let resolved = Resolved { ids, missing: Vec::new(), for_minions };
+    let calls = Vec::from_iter(
+        calls.into_iter().map(|(name, given)| (name.to_string(), split(given.iter().cloned()))),
+    );
+    let check_all = |covers: &dyn Fn(&Value) -> bool| {
+        calls.iter().try_for_each(|(name, arguments)| {
+            ensure!(!name.starts_with("publish."), "a minion may not publish {name:.200}");
+            check(master, "peer", id, (name, arguments), covers)
+        })
+    };
+    // A minion that may run this nowhere has no target resolved for it.
+    check_all(&|_| true)?;
+    let resolved = master.minions.resolve_for_minion(&order.target, &master.accepted.ids()?)?;
+    check_all(&|target| {
+        let within = master.minions.resolve(&Target::new(target, Matcher::Compound), &resolved.ids);
+        within.is_ok_and(|within| within.ids.len() == resolved.ids.len())
+    })?;
     let user = master.config().get("user").to_string();
     jobs::publish(master, order, resolved, Publisher { user, minion: Some(id.into()) })
 }
 
-fn denied(key: &str, id: &str, function: &str) -> anyhow::Error {
+/// Fails unless the config's `key` allows the call.
+fn check(
+    master: &Master,
+    key: &str,
+    id: &str,
+    (function, arguments): (&str, &Arguments),
+    covers: &dyn Fn(&Value) -> bool,
+) -> Result<()> {
+    let allows =
+        |fit| Grants::of(id, master.config().get(key), fit).allow(function, arguments, covers);
+    if allows(Fit::Whole) {
+        return Ok(());
+    }
+    let hint = if allows(Fit::Start) { format!("\n{}", pattern::HINT) } else { String::new() };
     let message =
-        format!("the master's `{key}` does not allow this call of {function:.200} by {id}");
+        format!("the master's `{key}` does not allow this call of {function:.200} by {id}{hint}");
     tracing::warn!("{message}");
-    anyhow!(message)
+    Err(anyhow!(message))
 }
 
 /// Reads each text as a command line's word.

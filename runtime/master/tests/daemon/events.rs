@@ -1,7 +1,7 @@
 use saltern_master::client::Heard;
 use saltern_value::{Value, map};
 
-use crate::{Lab, PATIENCE, next_event};
+use crate::{Lab, PATIENCE, nested, next_event};
 
 #[test]
 fn a_minion_sends_no_event_as_the_master_or_as_another() {
@@ -73,4 +73,16 @@ fn presence_events_follow_connections() {
     assert_eq!(next_event(&mut events).1["new"], Value::from(["m"]));
     drop(minion);
     assert_eq!(next_event(&mut events).1["lost"], Value::from(["m"]));
+}
+
+#[test]
+fn the_deepest_event_that_a_minion_can_send_does_not_end_its_readers() {
+    let lab = Lab::start("");
+    let minion = lab.minion("m");
+    let mut events = lab.client.events("deep").unwrap();
+    let sent = (0..=128).rev().find(|levels| {
+        minion.ask("_minion_event", map! { "tag" => "deep", "data" => nested(*levels) }).is_ok()
+    });
+    let expected = if sent > Some(126) { "VALUE_TRIMMED".into() } else { nested(sent.unwrap()) };
+    assert_eq!(next_event(&mut events).1["data"], expected);
 }

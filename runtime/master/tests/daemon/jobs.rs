@@ -1,8 +1,10 @@
 use std::time::Duration;
 
 use saltern_core::ErrorKind;
+use saltern_engine::target::Matcher;
 use saltern_master::client::{Order, Progress, Run};
 use saltern_master::jobs::Jid;
+use saltern_master::minions::Target;
 use saltern_value::{Value, map};
 
 use crate::{Lab, next_event, until};
@@ -59,11 +61,17 @@ fn a_command_that_stops_reading_still_gets_every_return_in_order() {
     let ids: Vec<_> = (0..80).map(|number| format!("web{number}")).collect();
     ids.iter().for_each(|id| lab.enrol_like(id, "model"));
     let fleet: Vec<_> = ids.iter().map(|id| lab.connect(id, &[])).collect();
-    let run = lab.client.publish(lab.order("web*")).unwrap();
+    let target = Target::new(Value::from_iter(&ids), Matcher::List);
+    let run = lab.client.publish(Order { target, ..lab.order("") }).unwrap();
     // The first fills the socket, and more of the rest wait than the master keeps in memory.
     let value = |id: &str| id.repeat(if id == "web0" { 1 << 20 } else { 1 });
     for (id, minion) in ids.iter().zip(&fleet) {
-        minion.answer(&minion.next_jid(), value(id)).unwrap();
+        let job = minion.next_job();
+        assert_eq!(job["tgt"], Value::from_iter([id]));
+        let mut fields = map! { "jid" => &job["jid"], "return" => value(id) };
+        // This one would print the value without the id.
+        fields.insert("out", "newline_values_only");
+        minion.ask("_return", fields).unwrap();
     }
     assert!(rest(run).into_iter().eq(ids.iter().map(|id| returned(id, value(id)))));
 }

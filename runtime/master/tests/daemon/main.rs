@@ -2,6 +2,7 @@
 
 mod events;
 mod jobs;
+mod minions;
 mod peers;
 
 use std::fs;
@@ -37,14 +38,22 @@ impl Lab {
         let free = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [ret, publish] = free.map(|listener| listener.local_addr().unwrap().port());
         let text = format!(
-            "root_dir: {}\ninterface: 127.0.0.1\nret_port: {ret}\npublish_port: {publish}\n\
-             id: lab\n{settings}",
-            folder.path().join("root").display()
+            "root_dir: {0}\ninterface: 127.0.0.1\nret_port: {ret}\npublish_port: {publish}\n\
+             pillar_roots: {{base: [{1}], dev: [{1}]}}\nid: lab\n{settings}",
+            folder.path().join("root").display(),
+            folder.path().join("pillar").display()
         );
         fs::write(folder.path().join("master"), text).unwrap();
         let config = Config::load(Role::Master, Some(folder.path()), Map::new()).unwrap();
         Daemon::start(config.clone(), Surroundings::default()).unwrap();
         Self { client: Client::connect(&config).unwrap(), config, folder }
+    }
+
+    /// The files of the environments `base` and `dev`, which are the same.
+    fn write_pillar(&self, files: &[(&str, &str)]) {
+        let root = self.folder.path().join("pillar");
+        fs::create_dir_all(&root).unwrap();
+        files.iter().for_each(|(name, text)| fs::write(root.join(name), text).unwrap());
     }
 
     fn minion_config(&self, id: &str) -> Config {
@@ -146,6 +155,11 @@ impl Minion {
     fn answer(&self, jid: &str, value: impl Into<Value>) -> Result<Value, CallError> {
         self.ask("_return", map! { "jid" => jid, "fun" => "test.echo", "return" => value.into() })
     }
+}
+
+/// Mappings inside each other, under keys that are not text.
+fn nested(levels: usize) -> Value {
+    (0..levels).fold(Value::Null, |inner, _| map! { 1 => inner }.into())
 }
 
 fn next_event(events: &mut Events) -> (String, Map) {

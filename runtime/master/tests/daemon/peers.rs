@@ -43,6 +43,21 @@ fn a_minion_publishes_only_what_peer_allows_and_reads_only_its_own_jobs() {
 }
 
 #[test]
+fn a_peer_is_never_asked_to_try_a_pattern_on_its_pillar() {
+    let lab = Lab::start("peer: {web: [test.echo]}");
+    let (web, db) = (lab.minion("web"), lab.minion("db"));
+    let secret = map! { "password" => "abc" };
+    Minions::open(&lab.config).unwrap().replace("db", Kind::Pillar, &secret).unwrap();
+    let mut guess = request("db and not I@password:a*", "test.echo");
+    guess.insert("tgt_type", "compound");
+    web.ask("minion_pub", guess.clone()).unwrap();
+    let job = db.next_job();
+    assert_eq!((&job["tgt"], job["tgt_type"].as_str()), (&Value::from(["db"]), Some("list")));
+    guess.insert("tmo", 1e9);
+    assert!(web.ask("minion_pub", guess).is_err());
+}
+
+#[test]
 fn a_key_that_is_revoked_or_deleted_takes_its_minions_data_along() {
     let lab = Lab::start("");
     let fleet = ["deleted", "kept", "revoked"].map(|id| lab.minion(id));

@@ -78,8 +78,8 @@ fn run(options: Options) -> Result<ExitCode> {
     order.detach = options.detach && !config.flag("static");
     let client = Client::connect(&config)?;
     let job = Job { config: &config, client, printer, interrupt: Interrupt::watch()? };
-    if let Some(count) = options.subset.filter(|count| *count > 0) {
-        order.target = batch::subset(&job.client, &order, count)?;
+    if let Some(count) = options.subset {
+        order.target = batch::subset(&job.client, &order, count.get())?;
     }
     match job.plan(&order)? {
         Some(plan) => job.run_in_batches(order, plan),

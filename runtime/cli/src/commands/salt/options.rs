@@ -1,5 +1,6 @@
 //! The command line of `salt`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -38,7 +39,7 @@ pub struct Options {
     pub preview_target: bool,
     /// Run on this many of them, chosen at random
     #[arg(long, value_name = "COUNT")]
-    pub subset: Option<usize>,
+    pub subset: Option<NonZeroUsize>,
     /// Print the job's id and do not wait for returns
     #[arg(id = "async", long = "async")]
     pub detach: bool,

@@ -1,0 +1,1 @@
+env: {{ opts.pillarenv or 'own' }}
