@@ -3,17 +3,21 @@
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail};
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, User};
 use saltern_core::config::{Config, Role};
 use saltern_value::{Map, map};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::logging::LogOptions;
@@ -119,8 +123,14 @@ fn run(
     serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
     let signals = Signals::new([SIGTERM, SIGINT])?;
+    // Salt's minion outlives a SIGHUP, so scripts send it one.
+    if role == Role::Minion {
+        signals.add_signal(SIGHUP)?;
+    }
     if options.in_background {
         unistd::setsid()?;
+        // The modes of the files that states make must not depend on who started the daemon.
+        umask(Mode::S_IWGRP | Mode::S_IWOTH);
     }
     let mut settings: Map = map! {
         "__cli" => format!("salt-{}", role.name()),
@@ -132,7 +142,8 @@ fn run(
     let warnings = config.check_for_daemon()?;
 
     let pidfile = options.pidfile.as_deref().map(path::absolute).transpose()?;
-    let _pidfile = pidfile.or(config.path("pidfile")).map(Pidfile::claim).transpose()?;
+    let pidfile = pidfile.or(config.path("pidfile"));
+    let _pidfile = pidfile.map(|path| Pidfile::claim(path, role)).transpose()?;
     let name = config.text("user").unwrap_or_default();
     if let Err(error) = make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
         eprintln!("error: {error:#}");
@@ -140,6 +151,9 @@ fn run(
     }
     options.log.start(&config)?;
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    if options.in_background {
+        std::env::set_current_dir("/")?;
+    }
 
     let outcome = serve(config, Daemon { signals, is_in_background: options.in_background });
     if let (Err(error), true) = (&outcome, HAS_LEFT_TERMINAL.load(Ordering::Relaxed)) {
@@ -151,13 +165,23 @@ fn run(
 impl Daemon {
     /// Says that start-up has succeeded: under `-d`, the command that the user typed ends here.
     pub fn ready(&self) -> Result<()> {
+        if let Err(error) = notify_systemd() {
+            tracing::warn!("cannot tell systemd that the daemon has started: {error}");
+        }
         HAS_LEFT_TERMINAL.store(self.is_in_background, Ordering::Relaxed);
         if self.is_in_background { leave_terminal() } else { Ok(()) }
     }
 
     /// Waits for SIGTERM or SIGINT. One that came during start-up counts.
     pub fn wait_for_signal(&mut self) {
-        let signal = self.signals.forever().next();
+        let signal = self.signals.forever().find(|signal| {
+            if *signal == SIGHUP {
+                tracing::warn!(
+                    "SIGHUP changes nothing: restart the daemon to read its config again"
+                );
+            }
+            *signal != SIGHUP
+        });
         tracing::info!("stopping on {}", if signal == Some(SIGINT) { "SIGINT" } else { "SIGTERM" });
     }
 
@@ -169,6 +193,16 @@ impl Daemon {
         })?;
         Ok(())
     }
+}
+
+/// Salt's units have `Type=notify`, so systemd kills a daemon that never says this.
+fn notify_systemd() -> io::Result<()> {
+    let Some(name) = std::env::var_os("NOTIFY_SOCKET") else { return Ok(()) };
+    let address = match name.as_bytes().strip_prefix(b"@") {
+        Some(name) => SocketAddr::from_abstract_name(name)?,
+        None => SocketAddr::from_pathname(name)?,
+    };
+    UnixDatagram::unbound()?.send_to_addr(b"READY=1", &address).map(drop)
 }
 
 /// Has the allocators give freed pages back to the system, which they otherwise do only while
@@ -236,7 +270,7 @@ struct Pidfile {
 }
 
 impl Pidfile {
-    fn claim(path: PathBuf) -> Result<Self> {
+    fn claim(path: PathBuf, role: Role) -> Result<Self> {
         let mut open = File::options();
         open.read(true).write(true).create(true).mode(0o644).custom_flags(nix::libc::O_NOFOLLOW);
         let file = make_parent(&path).and_then(|()| open.open(&path)).map_err(|error| {
@@ -246,18 +280,30 @@ impl Pidfile {
             };
             anyhow::anyhow!("cannot write {}: {error}{hint}", path.display())
         })?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => bail!(
+        let is_locked = match file.try_lock() {
+            Err(TryLockError::WouldBlock) => true,
+            locked => locked.map(|()| false)?,
+        };
+        let pid = io::read_to_string(&file).unwrap_or_default();
+        if is_locked || pid.trim().parse().is_ok_and(|pid| is_stock_daemon(pid, role)) {
+            bail!(
                 "an instance is already running, as PID {}\nhint: its pidfile is {}",
-                io::read_to_string(&file).unwrap_or_default().trim(),
+                pid.trim(),
                 path.display()
-            ),
-            locked => locked?,
+            );
         }
         file.set_len(0)?;
-        write!(&file, "{}", std::process::id())?;
+        file.write_all_at(std::process::id().to_string().as_bytes(), 0)?;
         Ok(Self { path, file })
     }
+}
+
+/// Salt does not lock its pidfile, and a stock minion beside this one would run each job again.
+fn is_stock_daemon(pid: u32, role: Role) -> bool {
+    let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    let mut names = line.split(['\0', ' ']).filter_map(|word| word.rsplit('/').next());
+    names.next().is_some_and(|program| program.starts_with("python"))
+        && names.next().and_then(|script| script.strip_prefix("salt-")) == Some(role.name())
 }
 
 impl Drop for Pidfile {
