@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use saltern_core::config::Config;
@@ -48,6 +49,7 @@ pub struct Engine {
     pub(crate) surroundings: Surroundings,
     pub(crate) components: Components,
     grains: Mutex<Arc<Grains>>,
+    pub(crate) are_grains_unsent: AtomicBool,
     pub(crate) kept_pillar: KeptPillar,
 }
 
@@ -66,6 +68,7 @@ impl Engine {
             surroundings,
             components: Components::new(&config),
             grains: Mutex::new(new_grains(&config)),
+            are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
             config,
         }))
@@ -128,6 +131,12 @@ impl Engine {
             }
         }
         *lock(&self.grains) = Grains::new(&options, folder.join("grains"));
+        self.are_grains_unsent.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether the machine's grains were forgotten since the last [`Job::spread`].
+    pub fn has_unsent_grains(&self) -> bool {
+        self.are_grains_unsent.load(Ordering::SeqCst)
     }
 }
 

@@ -2,24 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
 use saltern_core::{CallError, Cancellation, Config, Upstream};
-use saltern_engine::{Engine, Job, JobSpec, Refresh, Surroundings};
+use saltern_engine::{Engine, Job, JobSpec, Refresh, Relay, Surroundings};
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::{Mode, Notice, Uplink};
-use saltern_wire::{crypto, local};
+use saltern_wire::local;
 
 use crate::control::{self, Control};
 use crate::jobs::Jobs;
 use crate::order::{Order, Origin};
 use crate::outbox::Outbox;
 use crate::settings::Settings;
-use crate::{SignInError, greeting, lock, natives, worker};
+use crate::{SignInError, greeting, lock, natives, programs, worker};
 
 /// How long running jobs have to end when the daemon is told to stop.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -39,8 +38,6 @@ pub(crate) struct Minion {
     pub variables: Mutex<BTreeMap<String, Option<String>>>,
     /// Whether the start events were sent. It is held while they are.
     pub has_started: Mutex<bool>,
-    /// A refresh was asked for while the master was away.
-    pub is_pillar_stale: AtomicBool,
     activity: Sender<()>,
 }
 
@@ -51,7 +48,20 @@ impl Minion {
         cancellation: Cancellation,
     ) -> Result<Arc<Job>, CallError> {
         let variables = lock(&self.variables).clone();
-        self.engine.job(JobSpec { jid, cancellation, variables, ..JobSpec::default() })
+        let relay = self.engine.upstream().is_none().then(|| self.grains_sender());
+        self.engine.job(JobSpec { jid, cancellation, variables, relay, ..JobSpec::default() })
+    }
+
+    /// Under `file_client: local` jobs have no master, which still targets by their grains.
+    fn grains_sender(&self) -> Relay {
+        let (engine, uplink) = (self.engine.clone(), self.uplink.clone());
+        Box::new(move |_| {
+            if uplink.is_signed_in() && uplink.is_saltern() {
+                let grains = engine.job(JobSpec::default())?.grains()?.to_value()?;
+                uplink.request("_grains", map! { "grains" => grains })?;
+            }
+            Ok(true)
+        })
     }
 
     /// Sends an event of the daemon's own, which it does under `file_client: local` too.
@@ -63,15 +73,17 @@ impl Minion {
     /// If the master is away, it gets its part when it is back.
     pub fn refresh(&self, refresh: Refresh) -> Result<(), CallError> {
         let job = self.job(None, Cancellation::default())?;
-        if refresh.machine {
-            job.refresh_grains();
-        }
         self.note_activity();
         if self.uplink.is_signed_in() {
             return job.spread(refresh);
         }
-        self.is_pillar_stale.fetch_or(refresh.pillar, Ordering::SeqCst);
+        job.put_off(refresh);
         Ok(())
+    }
+
+    /// Also makes up for a refresh of the pillar that the master has missed.
+    pub fn send_grains(self: &Arc<Self>) -> Result<(), CallError> {
+        self.refresh(Refresh { machine: false, pillar: false })
     }
 
     pub fn update_mine(self: &Arc<Self>) {
@@ -123,10 +135,6 @@ impl Daemon {
             }
             _ => anyhow!("cannot listen at {}: {error}", socket.display()),
         })?;
-        if let Some(longest) = settings.startup_delay {
-            let share = f64::from(u16::from_le_bytes(crypto::random())) / f64::from(u16::MAX);
-            std::thread::sleep(longest.mul_f64(share));
-        }
         let uplink = crate::connect(&config, Mode::Daemon)?;
         let folder = config.cache_dir().join("returns");
         let outbox = Outbox::open(folder.clone(), uplink.clone())
@@ -143,7 +151,6 @@ impl Daemon {
             jobs: Jobs::new(settings.max_running, outbox.jids()),
             variables: Mutex::default(),
             has_started: Mutex::new(false),
-            is_pillar_stale: AtomicBool::new(false),
             activity: note,
             uplink,
             settings,
@@ -192,6 +199,7 @@ impl Daemon {
                         None => tracing::warn!("the master sent a job that is not whole"),
                     },
                     Ok(Notice::SignedIn) => {
+                        programs::withhold_descriptors();
                         let minion = minion.clone();
                         crate::spawn("greeting", move || greeting::greet(&minion));
                     }
@@ -207,7 +215,12 @@ impl Daemon {
                     minion.fire("minion_ping", "ping".into(), Map::new())
                 }),
                 recv(self.activity) -> _ => (short_rest, long_rest) = (after(SHORT_REST), after(LONG_REST)),
-                recv(short_rest) -> _ => release_memory(),
+                recv(short_rest) -> _ => {
+                    if minion.engine.has_unsent_grains() && minion.uplink.is_signed_in() {
+                        minion.in_background("sending of grains", Minion::send_grains);
+                    }
+                    release_memory();
+                }
                 recv(long_rest) -> _ => {
                     minion.engine.unload_modules();
                     release_memory();

@@ -1,11 +1,9 @@
 //! What the daemon tells its master after signing in.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use saltern_core::{CallError, Cancellation, Upstream, clock};
-use saltern_engine::Refresh;
 use saltern_value::{Map, Value, map};
 
 use crate::daemon::Minion;
@@ -28,12 +26,11 @@ pub(crate) fn greet(minion: &Arc<Minion>) {
     }
     minion.outbox.resume();
     let mut has_started = lock(&minion.has_started);
-    if *has_started {
-        // The master may be a new one, or have missed a change.
-        let pillar = minion.is_pillar_stale.swap(false, Ordering::SeqCst);
-        if let Err(error) = minion.refresh(Refresh { machine: false, pillar }) {
-            tracing::warn!("cannot send the grains to the master: {error}");
-        }
+    // The master may be a new one, or have missed a change. At start-up they go with the pillar.
+    if (*has_started || minion.engine.upstream().is_none())
+        && let Err(error) = minion.send_grains()
+    {
+        tracing::warn!("cannot send the grains to the master: {error}");
     }
     while !*has_started && minion.uplink.is_signed_in() {
         match start_up(minion) {

@@ -113,8 +113,9 @@ impl Jobs {
         true
     }
 
-    /// Waits until the job may run. One that controls other jobs never waits for them.
-    pub fn take_turn(&self, ticket: Ticket, order: &Order) -> Result<(), CallError> {
+    /// Waits until the job may run, and says whether it had to. One that controls other jobs never
+    /// waits for them.
+    pub fn take_turn(&self, ticket: Ticket, order: &Order) -> Result<bool, CallError> {
         let mut table = lock(&self.table);
         let is_exempt = natives::controls_jobs(order.function());
         if !is_exempt && table.in_phase(Phase::Queued).count() >= MAX_QUEUED {
@@ -130,10 +131,11 @@ impl Jobs {
                 && (table.in_phase(Phase::Queued).next() != Some(ticket)
                     || table.in_phase(Phase::Running).count() >= self.max_running)
         };
+        let has_to_wait = must_wait(&mut table);
         table = self.changed.wait_while(table, must_wait).unwrap_or_else(PoisonError::into_inner);
         table.advance(ticket, Phase::Running);
         self.changed.notify_all();
-        Ok(())
+        Ok(has_to_wait)
     }
 
     /// Says whether the job had not yet come that far.

@@ -137,6 +137,19 @@ struct Queue {
     has_courier: bool,
 }
 
+impl Queue {
+    fn add(&mut self, parcel: Parcel) {
+        self.parcels.push_back(parcel);
+        while (self.parcels.len() > MAX_KEPT
+            || self.parcels.iter().map(|parcel| parcel.size).sum::<usize>() > MAX_KEPT_BYTES)
+            && let Some(oldest) = self.parcels.pop_front()
+        {
+            tracing::error!("the return of job {} is dropped: too many are waiting", oldest.jid);
+            oldest.discard();
+        }
+    }
+}
+
 pub(crate) struct Outbox {
     folder: PathBuf,
     uplink: Arc<Uplink>,
@@ -196,14 +209,7 @@ impl Outbox {
     pub fn post(self: &Arc<Self>, mut parcel: Parcel) {
         self.save(&mut parcel);
         let mut queue = lock(&self.queue);
-        queue.parcels.push_back(parcel);
-        while (queue.parcels.len() > MAX_KEPT
-            || queue.parcels.iter().map(|parcel| parcel.size).sum::<usize>() > MAX_KEPT_BYTES)
-            && let Some(oldest) = queue.parcels.pop_front()
-        {
-            tracing::error!("the return of job {} is dropped: too many are waiting", oldest.jid);
-            oldest.discard();
-        }
+        queue.add(parcel);
         self.call_courier(&mut queue);
     }
 
@@ -256,6 +262,12 @@ impl Outbox {
             Ok(Err(error)) => {
                 tracing::error!("the master refused the return of job {jid}: {error}")
             }
+            // The file is sound if the system merely lacks a descriptor or memory just now.
+            Err(error) if error.raw_os_error().is_some() && parcel.refusals < MAX_REFUSALS => {
+                parcel.refusals += 1;
+                tracing::warn!("the return of job {jid} cannot be read yet: {error}");
+                return Some(parcel);
+            }
             Err(error) => tracing::error!("the return of job {jid} cannot be read: {error}"),
         }
         parcel.discard();
@@ -271,4 +283,26 @@ fn write(folder: &Path, file: &Path, packed: &[u8]) -> io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(file)?;
     fs::File::open(folder)?.sync_all()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{MAX_KEPT, MAX_KEPT_BYTES, Parcel, Place, Queue};
+
+    #[test]
+    fn past_either_limit_the_oldest_returns_go() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("first");
+        std::fs::write(&file, "").unwrap();
+        let parcel = |jid: &str, size| Parcel::at(jid, size, Place::Memory(Vec::new()));
+        let mut queue = Queue::default();
+        queue.add(Parcel::at("first", 1, Place::File(file.clone())));
+        (1..MAX_KEPT).for_each(|_| queue.add(parcel("small", 1)));
+        assert!(file.exists());
+        queue.add(parcel("last", 1));
+        assert!(!file.exists());
+        assert_eq!(queue.parcels.len(), MAX_KEPT);
+        queue.add(parcel("large", MAX_KEPT_BYTES - 1));
+        assert!(queue.parcels.iter().map(|parcel| &parcel.jid).eq(["last", "large"]));
+    }
 }

@@ -11,7 +11,6 @@ const MAX_RUNNING: usize = 256;
 
 pub(crate) struct Settings {
     pub max_running: usize,
-    pub startup_delay: Option<Duration>,
     pub mine_interval: Option<Duration>,
     pub grains_interval: Option<Duration>,
     pub ping_interval: Option<Duration>,
@@ -28,20 +27,18 @@ impl Settings {
             config.get("process_count_max").as_int().and_then(|limit| limit.try_into().ok());
         Ok(Self {
             max_running: limit.filter(|limit| *limit > 0).unwrap_or(MAX_RUNNING),
-            startup_delay: period(config, "random_startup_delay", 1.0)?,
-            mine_interval: period(config, "mine_interval", 60.0)?
-                .filter(|_| config.flag("mine_enabled")),
-            grains_interval: period(config, "grains_refresh_every", 60.0)?,
-            ping_interval: period(config, "ping_interval", 60.0)?,
+            mine_interval: period(config, "mine_interval")?.filter(|_| config.flag("mine_enabled")),
+            grains_interval: period(config, "grains_refresh_every")?,
+            ping_interval: period(config, "ping_interval")?,
             startup_job: startup_job(config)?,
         })
     }
 }
 
-/// `None` for zero.
-fn period(config: &Config, key: &str, unit_seconds: f64) -> Result<Option<Duration>> {
+/// A key in minutes. `None` for zero.
+fn period(config: &Config, key: &str) -> Result<Option<Duration>> {
     const YEAR: f64 = 365.0 * 86400.0;
-    match config.get(key).as_float().map(|number| number * unit_seconds) {
+    match config.get(key).as_float().map(|number| number * 60.0) {
         _ if !config.flag(key) => Ok(None),
         Some(seconds) if seconds > 0.0 => {
             Ok(Some(Duration::from_secs_f64(seconds.clamp(1.0, YEAR))))

@@ -102,9 +102,12 @@ impl Work {
             return None;
         }
         self.tell(Step::Accepted);
-        if let Err(error) = self.minion.jobs.take_turn(self.ticket, &self.order) {
-            return Some(Report::error(error).into_fields());
-        }
+        // The jobs ahead of it may have changed the grains, the pillar or the environment.
+        let turn = self.minion.jobs.take_turn(self.ticket, &self.order);
+        let job = match turn.and_then(|waited| if waited { self.new_job() } else { Ok(job) }) {
+            Ok(job) => job,
+            Err(error) => return Some(Report::error(error).into_fields()),
+        };
         let load = &self.order.load;
         tracing::info!("running {} for job {jid}", self.order.function());
         if load["ret"].is_truthy() {
@@ -116,11 +119,16 @@ impl Work {
         Some(report::run(&job, &self.order))
     }
 
-    fn accept(&self) -> Result<Option<Arc<Job>>, CallError> {
+    fn new_job(&self) -> Result<Arc<Job>, CallError> {
         let job = self.minion.job(Some(self.order.jid.clone()), self.cancellation.clone())?;
         if job.options()["grains_refresh_pre_exec"].is_truthy() {
             job.refresh_grains();
         }
+        Ok(job)
+    }
+
+    fn accept(&self) -> Result<Option<Arc<Job>>, CallError> {
+        let job = self.new_job()?;
         Ok(self.order.is_for(&job)?.then_some(job))
     }
 

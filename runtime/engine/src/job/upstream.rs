@@ -1,5 +1,6 @@
 //! What a job gets from its master besides files, and what it tells it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use saltern_core::{CallError, Upstream};
@@ -34,7 +35,7 @@ pub struct Refresh {
     pub pillar: bool,
 }
 
-/// Has the daemon of another process make a refresh, and says whether there was one.
+/// Passes a refresh on, as to the daemon of another process, and says whether it was taken.
 pub type Relay = Box<dyn Fn(Refresh) -> Result<bool, CallError> + Send + Sync>;
 
 /// The pillar that an engine keeps between jobs, as last fetched from its master.
@@ -43,6 +44,8 @@ pub(crate) struct KeptPillar {
     data: Mutex<Option<Arc<Map>>>,
     /// Held during a fetch, so that an older pillar never replaces a newer one.
     turn: Mutex<()>,
+    /// A refresh was put off or failed, so the next [`Job::spread`] makes up for it.
+    is_stale: AtomicBool,
 }
 
 impl Job {
@@ -77,26 +80,43 @@ impl Job {
         upstream: &dyn Upstream,
         overrides: &Map,
     ) -> Result<Map, CallError> {
-        let extra = map! { "pillar_override" => overrides.clone() };
+        let config = self.engine().config().opts();
+        let is_one_off =
+            ["saltenv", "pillarenv"].iter().any(|key| self.options()[*key] != config[*key]);
+        let extra = map! { "pillar_override" => overrides.clone(), "one_off" => is_one_off };
         fetch_pillar(upstream, self.options(), self.saved_grains()?, extra)
     }
 
     /// Brings later jobs and the master's targeting up to date, before it returns.
     pub fn spread(&self, refresh: Refresh) -> Result<(), CallError> {
+        if refresh.machine {
+            self.engine().refresh_grains();
+        }
+        self.engine().are_grains_unsent.store(false, Ordering::SeqCst);
         let is_relayed =
             self.shared.spec.relay.as_ref().map_or(Ok(false), |relay| relay(refresh))?;
         let Some(upstream) = self.engine().upstream() else { return Ok(()) };
         let kept = &self.engine().kept_pillar;
         let _turn = lock(&kept.turn);
-        if refresh.pillar && is_relayed {
+        let is_stale = kept.is_stale.swap(false, Ordering::SeqCst) || refresh.pillar;
+        if is_stale && is_relayed {
             lock(&kept.data).take();
-        } else if refresh.pillar {
+        } else if is_stale {
             // A stock master may have a `pillar_cache`.
-            self.renew_kept_pillar(&**upstream, map! { "clean_cache" => true })?;
+            self.renew_kept_pillar(&**upstream, map! { "clean_cache" => true })
+                .inspect_err(|_| kept.is_stale.store(true, Ordering::SeqCst))?;
         } else if upstream.is_saltern() && !is_relayed {
             upstream.request("_grains", map! { "grains" => self.saved_grains()? })?;
         }
         Ok(())
+    }
+
+    /// In place of [`Self::spread`] while the master is away. The next one does the master's part.
+    pub fn put_off(&self, refresh: Refresh) {
+        if refresh.machine {
+            self.engine().refresh_grains();
+        }
+        self.engine().kept_pillar.is_stale.fetch_or(refresh.pillar, Ordering::SeqCst);
     }
 
     /// The options that the master sets for state runs.
@@ -167,7 +187,9 @@ fn fetch_pillar(
         "extra_minion_data" => Map::new(),
         "ver" => "2",
     };
+    fields.insert("one_off", false);
     fields.extend(extra);
+    fields.retain(|key, _| key != "one_off" || upstream.is_saltern());
     mapping(upstream.request("_pillar", fields)?, "the pillar")
 }
 

@@ -40,8 +40,7 @@ fn synced_kind(call: &Call) -> &'static str {
 pub(super) fn all(call: &Call) -> Result<Map, CallError> {
     if call.flag("refresh") {
         call.job.refresh_pillar();
-        call.job.spread(crate::Refresh { machine: false, pillar: true })?;
-        call.job.spread(Refresh { machine: false, pillar: true })?;
+        call.job.spread(Refresh { machine: true, pillar: true })?;
     }
     several(call, SYNC_KINDS)
 }

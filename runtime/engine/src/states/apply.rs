@@ -168,6 +168,10 @@ impl Session<'_> {
     fn execute(&self, plan: &Plan) -> Reply {
         self.listen_ahead(plan);
         let mut report = plan.run(self, &self.settings, &self.scope);
+        // A daemon's later jobs must not see the host name, addresses or release of before.
+        if !self.scope.dry_run && report.has_changes() {
+            self.job.engine().refresh_grains();
+        }
         let retcode = if report.has_failures() { STATE_FAILURE } else { 0 };
         if self.keywords["terse"].is_truthy() || self.job.options()["state_data"] == "terse" {
             report.make_terse();

@@ -29,8 +29,17 @@ fn is_exempt(call: &Call) -> bool {
     call.flag("concurrent") || call.job.options()[INSIDE_RUN].is_truthy()
 }
 
-/// The turn lasts until the file is dropped.
-pub(super) fn take_turn(call: &Call) -> Step<Option<File>> {
+/// Lasts until it is dropped.
+pub(super) struct Turn(File);
+
+impl Drop for Turn {
+    /// Closing is not enough: a program that another job is starting shares the file until its `exec`.
+    fn drop(&mut self) {
+        self.0.unlock().ok();
+    }
+}
+
+pub(super) fn take_turn(call: &Call) -> Step<Option<Turn>> {
     if is_exempt(call) {
         return Ok(None);
     }
@@ -53,7 +62,11 @@ pub(super) fn take_turn(call: &Call) -> Step<Option<File>> {
         let note = format!("{:<255}\n", json::dump(&note.into(), json::Style::default()));
         // The note is a courtesy, and a state may be what frees a full disk.
         file.write_all_at(note.as_bytes(), 0).ok();
-        Ok(Ok(Some(file)))
+        // The runs ahead in line may have set grains, such as `test`.
+        if queue.is_truthy() {
+            call.job.reread_grains();
+        }
+        Ok(Ok(Some(Turn(file))))
     };
     let turn = take();
     call.scope.cancellation.check().map_err(CallError::from)?;

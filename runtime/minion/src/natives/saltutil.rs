@@ -60,13 +60,16 @@ pub(super) const JOB_CONTROL: &[Native] = &[
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "saltutil.refresh_pillar(wait=False, timeout=30, clean_cache=True)",
-        "Has the pillar compiled again, for this job and later ones. It always waits.",
-        |call| refresh(call, Refresh { machine: false, pillar: true }),
+        "Has the pillar compiled again from fresh grains, for this job and later ones. It always waits.",
+        |call| refresh(call, true),
     ),
     Native::data(
         "saltutil.refresh_grains(refresh_pillar=True, clean_pillar_cache=False)",
         "Has the grains gathered again and sent to the master, and the pillar compiled again unless `refresh_pillar` is False.",
-        |call| refresh(call, Refresh { machine: true, pillar: call.flag("refresh_pillar") }),
+        |call| {
+            call.job.reread_grains();
+            refresh(call, call.flag("refresh_pillar"))
+        },
     ),
     Native::data(
         "saltutil.revoke_auth(preserve_minion_cache=False)",
@@ -109,14 +112,11 @@ fn signal(call: &Call, jobs: Vec<Value>, number: i64) -> Result<Vec<String>, Cal
     Ok(found.one_or_many().iter().map(line).collect())
 }
 
-fn refresh(call: &Call, refresh: Refresh) -> Result<Reply, CallError> {
-    if refresh.machine {
-        call.job.refresh_grains();
-    }
-    if refresh.pillar {
+fn refresh(call: &Call, pillar: bool) -> Result<Reply, CallError> {
+    if pillar {
         call.job.refresh_pillar();
     }
-    call.job.spread(refresh).map(|()| true.into())
+    call.job.spread(Refresh { machine: true, pillar }).map(|()| true.into())
 }
 
 fn keep_environ(call: &Call) -> Result<Reply, CallError> {

@@ -37,6 +37,10 @@ impl Report {
         self.results.values().any(|result| result["result"] == Value::Bool(false))
     }
 
+    pub fn has_changes(&self) -> bool {
+        self.results.values().any(|result| result["changes"].is_truthy())
+    }
+
     /// Drops the states that succeeded and changed nothing.
     pub fn make_terse(&mut self) {
         self.results
