@@ -19,6 +19,8 @@ pub struct Settings {
     pub publish_port: Option<u16>,
     /// Whether to use only IPv6, or only IPv4.
     uses_ipv6: Option<bool>,
+    /// The longest wait before the first connection.
+    pub startup_delay: Duration,
     pub dns_wait: Duration,
     pub dns_retries: Option<u32>,
     pub auth_timeout: Duration,
@@ -53,6 +55,10 @@ impl Settings {
             port: port.map_or_else(|| number(config, "master_port", 4506), Ok)?,
             publish_port: Some(publish_port).filter(|port| *port != UNSET_PUBLISH_PORT),
             uses_ipv6: config.get("ipv6").as_bool(),
+            startup_delay: match mode {
+                Mode::Daemon => seconds(config, "random_startup_delay", 0.0),
+                Mode::Caller => Duration::ZERO,
+            },
             dns_wait: seconds(config, "retry_dns", 30.0),
             dns_retries: if config.flag("retry_dns") { dns_retries } else { Some(0) },
             auth_timeout: seconds(config, "auth_timeout", 5.0),

@@ -70,6 +70,8 @@ impl Supervisor {
     }
 
     fn keep_connected(&mut self) -> Result<std::convert::Infallible, Ending> {
+        let delay = self.settings().startup_delay;
+        self.pause(jittered(delay).saturating_sub(delay / 2))?;
         let (mut outage_start, mut failures) = (Instant::now(), 0);
         loop {
             let addresses = self.resolve()?;
