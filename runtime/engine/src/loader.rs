@@ -38,7 +38,8 @@ impl Loader {
         if let Some(choice) = lock(&self.chosen).get(&key) {
             return choice.clone();
         }
-        let choice = self.choose(kind, name, &key.2);
+        // A lost master is not remembered: it may come back, and each caller must learn of the loss.
+        let choice = self.trees.files.unless_cut_off(|| self.choose(kind, name, &key.2))?;
         // A state may yet put a missing module in place.
         if !matches!(choice, Ok(None)) || self.engine.natives().has_module(name) {
             lock(&self.chosen).insert(key, choice.clone());
@@ -76,23 +77,26 @@ impl Loader {
 
         let builtin = self.engine.surroundings.builtins.iter().find(|builtin| builtin.name == name);
         let builtin = builtin.filter(|builtin| builtin.kinds.contains(&kind));
-        let is_open = self.is_open(name);
-        // A master is not asked for a file that could not be used.
-        let refusal = if is_open || self.engine.upstream().is_none() {
+        let python = || {
+            Ok::<_, CallError>(self.first(kind, &format!("{name}.py"), environments)?.map(|file| {
+                format!(
+                    "{file} is a Python module, which is not supported\n\
+                     hint: `salt-extend {} {name}` starts a WebAssembly module to take its place",
+                    if kind == ModuleKind::Execution { "module" } else { kind.name() },
+                )
+            }))
+        };
+        let refusal = if self.is_open(name) {
             match self.file(kind, name, environments)? {
-                Some(file) if is_open => {
-                    return components.load_file(config, kind, name, &file).map(Some);
-                }
-                Some(file) => Some(name_is_taken(&file, name)),
-                None => self.first(kind, &format!("{name}.py"), environments)?.map(|file| {
-                    format!(
-                        "{file} is a Python module, which is not supported\n\
-                         hint: `salt-extend {} {name}` starts a WebAssembly module to take its place",
-                        if kind == ModuleKind::Execution { "module" } else { kind.name() },
-                    )
-                }),
+                Some(file) => return components.load_file(config, kind, name, &file).map(Some),
+                None => python()?,
             }
+        } else if self.engine.upstream().is_none() {
+            // This is only for a warning, so a root that cannot be read stops no built-in.
+            let file = self.file(kind, name, environments).ok().flatten();
+            file.map(|file| name_is_taken(&file, name)).or_else(|| python().ok()?)
         } else {
+            // A master is not asked for a file that could not be used.
             None
         };
         match (builtin, refusal) {
@@ -151,8 +155,10 @@ impl Loader {
         file_name: &str,
         environments: &[String],
     ) -> Result<Option<Found>, CallError> {
-        if let Some(loose) = self.module_folders(kind).find_map(|at| OnDisk::at(at, file_name)) {
-            return Ok(Some(loose.into()));
+        for folder in self.module_folders(kind) {
+            if let Some(loose) = OnDisk::at(folder, file_name)? {
+                return Ok(Some(loose.into()));
+            }
         }
         let (path, mut packaged) = (format!("{}/{file_name}", kind.folder()), None);
         for saltenv in self.with_synced(kind, environments) {

@@ -255,6 +255,89 @@ fn a_lost_master_is_not_a_missing_file() {
 }
 
 #[test]
+fn what_the_master_cannot_read_is_not_absent() {
+    // Root reads anything. This changes only the user of this thread, and nothing unless it is root.
+    nix::unistd::setfsuid(65534.into());
+    let master = Master::new(true, |top| {
+        let roots = ["salt", "second"].map(|name| Value::from(top.join(name).to_str()));
+        map! { "file_roots" => map! { "base" => roots }, "file_ignore_glob" => "open/lost+found" }
+    });
+    for path in ["salt/shut/in/a", "second/shut/in/a", "salt/open/lost+found/a", "salt/open/secret"]
+    {
+        master.write(path, path);
+    }
+    master.write("salt/linked/a", "");
+    symlink("../shut/in", master.path("salt/linked/in")).unwrap();
+    let set_modes = |mode| {
+        for path in ["salt/shut", "salt/open/lost+found", "salt/open/secret"] {
+            fs::set_permissions(master.path(path), PermissionsExt::from_mode(mode)).unwrap();
+        }
+    };
+    set_modes(0);
+    let job = master.job();
+    let errors = [
+        job.source_file("base", "shut/in/a").err(),
+        job.source_file("base", "open/secret").err(),
+        job.list_sources("base", "shut/in").err(),
+        job.list_sources("base", "linked").err(),
+        call(&job, "slsutil.dir_exists", &["shut/in"]).err(),
+    ];
+    for error in errors.map(|error| error.unwrap().message) {
+        assert!(error.starts_with("the master cannot read") && error.contains("denied"), "{error}");
+    }
+    assert_eq!(job.list_sources("base", "open").unwrap().len(), 1);
+    assert_eq!(read(&job, "linked/a"), b"");
+
+    assert_eq!(master.ask("one", "_file_list", map! { "prefix" => "shut/" }), Value::Null);
+    assert_ne!(master.ask("one", "_file_hash", map! { "path" => "shut/in/a" }), "");
+    assert_eq!(master.serve("base", "open/secret", 4)["data"], "broken off");
+    set_modes(0o700);
+}
+
+#[test]
+fn a_module_that_was_out_of_reach_is_not_then_missing() {
+    let master = Master::plain(true);
+    master.before_requests(|_, _| Err(CallError::failed("no answer")));
+    let job = master.job();
+    for _ in 0..2 {
+        let arguments = Arguments::new([], map! { "string" => "{{ 'custom.function' in salt }}" });
+        let error = job.run("slsutil.renderer", arguments).unwrap_err();
+        assert!(error.message.contains("no answer"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_that_is_listed_can_be_read() {
+    let master = Master::plain(true);
+    master.write("salt/site/init.sls", "a: test.nop");
+    master.write("salt/site/tree/old", "");
+    let job = master.job();
+    call(&job, "state.show_sls", &["site"]).unwrap();
+    master.write("salt/site/tree/sub/new", "new");
+    assert_eq!(job.list_sources("base", "site/tree").unwrap().len(), 3);
+    assert_eq!(read(&job, "site/tree/sub/new"), b"new");
+}
+
+#[test]
+fn an_edit_on_the_way_reaches_no_other_template() {
+    let master = Master::plain(true);
+    for (path, text) in [("salt/a", "same"), ("salt/b", "same")] {
+        master.write(path, text);
+    }
+    let file = master.path("salt/a");
+    master.write("minion/var/cache/salt/minion/sources/v1/swept", "");
+    master.before_requests(move |_, fields| {
+        if fields["content"].is_truthy() {
+            fs::write(&file, "edited").unwrap();
+        }
+        Ok(())
+    });
+    let arguments = map! { "string" => "{% include 'a' %} {% include 'b' %}" };
+    let answer = master.job().run("slsutil.renderer", Arguments::new([], arguments)).unwrap();
+    assert_eq!(answer.reply.value, "edited same");
+}
+
+#[test]
 fn a_file_that_changes_on_the_way_arrives_whole_or_not_at_all() {
     const SIZE: usize = 5 << 20;
     for is_saltern in [true, false] {
@@ -290,7 +373,7 @@ fn a_stock_minion_gets_no_piece_of_a_second_version() {
     assert_eq!(data(0), Value::Bytes(b"2222".into()));
     master.write("salt/a", "333333333");
     let broken = master.serve("base", "a", 4);
-    assert!(broken["gzip"].is_truthy() && broken["data"] == "the file changed");
+    assert!(broken["gzip"].is_truthy() && broken["data"] == "broken off");
 }
 
 #[test]
@@ -374,6 +457,29 @@ fn nothing_outside_the_roots_and_nothing_of_the_masters_own_is_served() {
 }
 
 #[test]
+fn no_name_of_an_environment_leads_to_pillar() {
+    // The file root and the pillar root, a pillar file, the request for it, and an environment's folder.
+    let layouts = [
+        ("srv/__env__", "srv/dev/pillar", "srv/dev/pillar/a", ("dev", "pillar/a"), "srv/dev"),
+        ("srv/__env__", "srv/pillar/__env__", "srv/pillar/x/a", ("pillar", "x/a"), "srv/dev"),
+        ("srv/__env__", "srv/pillar/__env__", "srv/pillar/x/a", ("pillar/x", "a"), "srv/dev"),
+        ("__env__/salt", "__env__/pillar", "dev/pillar/salt/a", ("dev/pillar", "a"), "dev/salt"),
+    ];
+    for (files, pillar, secret, (saltenv, path), dev) in layouts {
+        let master = Master::new(true, |top| {
+            let roots = |path: &str| map! { "__env__" => [top.join(path).to_str()] };
+            map! { "file_roots" => roots(files), "pillar_roots" => roots(pillar) }
+        });
+        master.write(secret, "secret");
+        master.write(&format!("{dev}/open"), "open");
+        assert_eq!(master.serve(saltenv, path, 0)["dest"], "", "{secret}");
+        let listing = master.ask("one", "_file_list", map! { "saltenv" => saltenv });
+        assert!(!listing.one_or_many().contains(&path.into()), "{listing}");
+        assert_eq!(master.serve("dev", "open", 0)["dest"], "open", "{secret}");
+    }
+}
+
+#[test]
 fn the_cache_is_private_keeps_modes_and_mends_itself() {
     let master = Master::plain(true);
     master.write("salt/a", "same");
@@ -405,6 +511,23 @@ fn old_versions_of_a_large_file_do_not_pile_up() {
         master.job().source_file("base", "large").unwrap().unwrap()
     };
     assert_eq!([1, 2, 3].map(fetch).map(|copy| copy.exists()), [false, true, true]);
+}
+
+#[test]
+fn old_versions_of_small_files_are_bounded() {
+    let master = Master::plain(true);
+    master.write("salt/a", "");
+    let folder = master.job().source_file("base", "a").unwrap().unwrap().with_file_name("");
+    let leave = |name: &str, size: u64, hours: u64| {
+        let file = fs::File::create(folder.join(name)).unwrap();
+        file.set_len(size).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(hours * 60 * 60)).unwrap();
+    };
+    (0..70).for_each(|number| leave(&number.to_string(), 512 << 10, 49 + number));
+    leave("swept", 0, 25);
+    master.write("salt/a", "edited");
+    read(&master.job(), "a");
+    assert_eq!(["0", "63", "64"].map(|name| folder.join(name).exists()), [true, true, false]);
 }
 
 #[test]

@@ -145,7 +145,8 @@ impl Host for TemplateHost {
             return Ok(Some(text.clone()));
         }
         let text: Arc<str> = found.read_text()?.into();
-        lock(texts).insert(found.version(), text.clone());
+        let version = found.fetched_version()?;
+        lock(texts).insert(version, text.clone());
         Ok(Some(text))
     }
 

@@ -1,34 +1,30 @@
 //! Roots on this machine: the user's by environment, then the packages'.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs::Metadata;
-use std::io::ErrorKind;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustix::io::Errno;
 use saltern_core::{CallError, config};
 use walkdir::WalkDir;
 
+use super::withheld::{PillarRoots, Withheld};
 use super::{ANY_ENVIRONMENT, Entry, Listing, Rules, is_plain, join, split};
 
 /// The first root that has a path supplies it. A path that is not normalized names nothing.
+///
+/// What cannot be read is an error: a later root, or the next source in a list, must not stand in.
 #[derive(Clone)]
 pub struct Folders {
     own: IndexMap<String, Vec<PathBuf>>,
     packages: Vec<PathBuf>,
     rules: Arc<Rules>,
     withheld: Arc<Withheld>,
-}
-
-/// Real paths that a master must not serve by accident.
-#[derive(Default)]
-pub struct Withheld {
-    /// Served only by a root that lies inside them, and not through a link or from a root above.
-    pub private: Vec<PathBuf>,
-    /// A minion cannot make one a root by its choice of a name for `__env__`.
-    pub pillar: Vec<PathBuf>,
 }
 
 /// A regular file in a root.
@@ -65,16 +61,44 @@ impl From<&Metadata> for Stamp {
 
 impl OnDisk {
     /// The regular file at `path` in `folder`, if there is one.
-    pub(crate) fn at(folder: &Path, path: &str) -> Option<Self> {
+    pub(crate) fn at(folder: &Path, path: &str) -> Result<Option<Self>, CallError> {
         let file = folder.join(path);
-        let facts = file.metadata().ok().filter(Metadata::is_file)?;
-        Some(Self { path: path.into(), file, package: None, stamp: (&facts).into() })
+        let facts = look_at(&file, path)?.filter(Metadata::is_file);
+        Ok(facts.map(|facts| Self {
+            path: path.into(),
+            file,
+            package: None,
+            stamp: (&facts).into(),
+        }))
     }
+}
+
+/// Whether this says that nothing is there, and not that it is out of sight.
+fn means_absent(error: &io::Error) -> bool {
+    let absent = [Errno::NOENT, Errno::NOTDIR, Errno::LOOP, Errno::NAMETOOLONG];
+    Errno::from_io_error(error).is_some_and(|number| absent.contains(&number))
+}
+
+fn look_at(place: &Path, path: &str) -> Result<Option<Metadata>, CallError> {
+    match place.metadata() {
+        Ok(facts) => Ok(Some(facts)),
+        Err(error) if means_absent(&error) => Ok(None),
+        Err(error) => Err(unreadable(path, error)),
+    }
+}
+
+/// It names no folder, as a master's are not a minion's to know.
+fn unreadable(path: impl Display, cause: impl Display) -> CallError {
+    CallError::failed(format!(
+        "cannot read '{path}' in the roots: {cause}\n\
+         hint: let Salt's user read it, or hide it with `file_ignore_glob`"
+    ))
 }
 
 struct Root {
     folder: PathBuf,
     package: Option<usize>,
+    hidden: PillarRoots,
 }
 
 impl Folders {
@@ -110,9 +134,9 @@ impl Folders {
 
     /// The roots in which to look for `path`.
     fn search_path(&self, saltenv: &str, path: &str) -> Vec<Root> {
-        let own = match (self.own.get(saltenv), self.own.get(ANY_ENVIRONMENT)) {
+        let mut roots = match (self.own.get(saltenv), self.own.get(ANY_ENVIRONMENT)) {
             _ if !path.is_empty() && !is_plain(path) => return Vec::new(),
-            (Some(folders), _) => folders.clone(),
+            (Some(folders), _) => folders.iter().map(|folder| Root::new(folder, None)).collect(),
             // The name becomes part of a path.
             (None, Some(patterns)) if is_plain(saltenv) => (patterns.iter())
                 .filter_map(|pattern| self.dynamic_root(pattern, saltenv))
@@ -120,47 +144,50 @@ impl Folders {
             _ if saltenv == "base" => Vec::new(),
             _ => return Vec::new(),
         };
-        let packages = (self.packages.iter().enumerate())
-            .map(|(index, folder)| Root { folder: folder.clone(), package: Some(index) });
-        own.into_iter().map(|folder| Root { folder, package: None }).chain(packages).collect()
+        let packages = self.packages.iter().enumerate();
+        roots.extend(packages.map(|(index, folder)| Root::new(folder, Some(index))));
+        roots
     }
 
-    fn dynamic_root(&self, pattern: &Path, saltenv: &str) -> Option<PathBuf> {
+    fn dynamic_root(&self, pattern: &Path, saltenv: &str) -> Option<Root> {
         let named = |name| PathBuf::from(pattern.to_string_lossy().replace(ANY_ENVIRONMENT, name));
         let folder = named(saltenv);
-        let is_in =
-            |name, pillar| named(name).canonicalize().is_ok_and(|it| it.starts_with(pillar));
-        // If `base` is there too, the operator keeps states and pillar together.
-        let is_pillar = self
-            .withheld
-            .pillar
-            .iter()
-            .any(|pillar| is_in(saltenv, pillar) && !is_in("base", pillar));
-        (!is_pillar && self.withheld_around(&folder).next().is_none()).then_some(folder)
+        let hidden = self.withheld.pillar_near(&folder, &named("base"));
+        let is_private = self.withheld.around(&folder).next().is_some();
+        (!is_private).then_some(Root { folder, package: None, hidden })
     }
 
     /// No folder is listed to find it.
-    pub fn find(&self, saltenv: &str, path: &str) -> Option<OnDisk> {
-        self.find_all(saltenv, path).next()
+    pub fn find(&self, saltenv: &str, path: &str) -> Result<Option<OnDisk>, CallError> {
+        self.find_all(saltenv, path).next().transpose()
     }
 
-    pub fn packages_with(&self, saltenv: &str, path: &str) -> Vec<usize> {
-        self.find_all(saltenv, path).filter_map(|found| found.package).collect()
+    pub fn packages_with(&self, saltenv: &str, path: &str) -> Result<Vec<usize>, CallError> {
+        self.find_all(saltenv, path).filter_map(|it| it.map(|it| it.package).transpose()).collect()
     }
 
-    fn find_all(&self, saltenv: &str, path: &str) -> impl Iterator<Item = OnDisk> {
+    fn find_all(
+        &self,
+        saltenv: &str,
+        path: &str,
+    ) -> impl Iterator<Item = Result<OnDisk, CallError>> {
         self.search_path(saltenv, path).into_iter().filter_map(move |root| {
-            let found = OnDisk::at(&root.folder, path)?;
-            let is_served = self.serves(&root, path) && self.may_reach(&root, &found.file);
-            is_served.then_some(OnDisk { package: root.package, ..found })
+            let found = OnDisk::at(&root.folder, path).transpose()?;
+            let is_served = self.serves(&root, path)
+                && found.as_ref().ok().is_none_or(|found| self.may_reach(&root, &found.file));
+            is_served.then(|| found.map(|found| OnDisk { package: root.package, ..found }))
         })
     }
 
-    pub fn has_folder(&self, saltenv: &str, path: &str) -> bool {
-        self.search_path(saltenv, path).iter().any(|root| {
-            let folder = root.folder.join(path);
-            folder.is_dir() && self.serves(root, path) && self.may_reach(root, &folder)
-        })
+    pub fn has_folder(&self, saltenv: &str, path: &str) -> Result<bool, CallError> {
+        for root in self.search_path(saltenv, path) {
+            if self.serves(&root, path)
+                && root.folder_at(path)?.is_some_and(|folder| self.may_reach(&root, &folder))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn serves(&self, root: &Root, path: &str) -> bool {
@@ -177,17 +204,11 @@ impl Folders {
     }
 
     fn withholds(&self, root: &Root, path: &Path) -> bool {
-        self.withheld_around(path).any(|withheld| {
+        let is_withheld = |withheld: &PathBuf| {
             let is_inside = |root: PathBuf| root != *withheld && root.starts_with(withheld);
             !(root.folder.canonicalize().is_ok_and(is_inside) && root.contains(path))
-        })
-    }
-
-    fn withheld_around(&self, path: &Path) -> impl Iterator<Item = &PathBuf> {
-        let real = (!self.withheld.private.is_empty()).then(|| path.canonicalize().ok()).flatten();
-        let holds =
-            move |withheld: &&PathBuf| real.as_ref().is_some_and(|real| real.starts_with(withheld));
-        self.withheld.private.iter().filter(holds)
+        };
+        root.hidden.hold(path) || self.withheld.around(path).any(is_withheld)
     }
 
     /// Each name in `folder`, with whether it is a folder: nothing is served below any other name.
@@ -200,10 +221,8 @@ impl Folders {
     ) -> Option<BTreeMap<String, bool>> {
         let (mut names, mut count) = (BTreeMap::new(), 0);
         for root in self.search_path(saltenv, folder) {
-            let start = root.folder.join(folder);
-            if !start.is_dir() {
-                continue;
-            } else if !self.may_reach(&root, &start) {
+            let Some(start) = root.folder_at(folder).ok()? else { continue };
+            if !self.may_reach(&root, &start) {
                 return None;
             }
             for entry in start.read_dir().ok()? {
@@ -245,34 +264,21 @@ impl Folders {
         first: &str,
         entries: &mut Listing,
     ) -> Result<(), CallError> {
-        let start = root.folder.join(folder);
-        if !start.is_dir() || !self.may_reach(root, &start) {
+        let Some(start) = root.folder_at(folder)?.filter(|start| self.may_reach(root, start))
+        else {
             return Ok(());
-        }
+        };
         let mut walk = WalkDir::new(&start).min_depth(1).follow_links(true).into_iter();
         while let Some(step) = walk.next() {
             let (path, is_link, is_folder) = match &step {
                 Ok(entry) => (entry.path(), entry.path_is_symlink(), entry.file_type().is_dir()),
-                // A link that dangles or leads to a folder above it.
-                Err(error) if error.path().is_some_and(Path::is_symlink) => {
-                    let path = error.path().unwrap_or(&start);
-                    (path, true, path.is_dir())
-                }
-                Err(error) => match error.io_error() {
-                    Some(cause) if cause.kind() == ErrorKind::NotFound => continue,
-                    // Half a listing would make `clean: True` delete the other half.
-                    cause => {
-                        let at = error.path().and_then(|path| path.strip_prefix(&root.folder).ok());
-                        return Err(CallError::failed(format!(
-                            "cannot list salt://{}: {}",
-                            at.unwrap_or(folder.as_ref()).display(),
-                            cause.map(ToString::to_string).unwrap_or_default()
-                        )));
-                    }
+                Err(error) => match self.unfollowed_link(root, &start, first, error)? {
+                    Some(path) => (path, true, path.is_dir()),
+                    None => continue,
                 },
             };
             let below = |base: &Path| path.strip_prefix(base).unwrap_or(path).to_string_lossy();
-            let may_be_withheld = is_link || is_folder || self.withholds_name(path);
+            let may_be_withheld = is_link || is_folder || self.withheld.has_name_of(path);
             let is_left_out = !below(&start).starts_with(first)
                 || (may_be_withheld && self.withholds(root, path));
             let is_followed =
@@ -291,13 +297,41 @@ impl Folders {
         Ok(())
     }
 
-    /// Spares most files of a walk the resolving of their paths.
-    fn withholds_name(&self, path: &Path) -> bool {
-        self.withheld.private.iter().any(|withheld| withheld.file_name() == path.file_name())
+    /// The link at which a walk has stopped, if it dangles, leads to a folder above it, or is not
+    /// to be followed. Any other gap is an error: with half a listing, `clean: True` would delete
+    /// the other half.
+    fn unfollowed_link<'a>(
+        &self,
+        root: &Root,
+        start: &Path,
+        first: &str,
+        error: &'a walkdir::Error,
+    ) -> Result<Option<&'a Path>, CallError> {
+        let link = error.path().filter(|path| *path != start && path.is_symlink());
+        let Some(cause) = error.io_error().filter(|cause| !means_absent(cause)) else {
+            return Ok(link);
+        };
+        let place = error.path().unwrap_or(start);
+        let below = |base: &Path| place.strip_prefix(base).unwrap_or(place).to_string_lossy();
+        let is_wanted = place == start || below(start).starts_with(first);
+        let is_followed = link.is_none() || (self.rules.follow_symlinks && root.package.is_none());
+        if is_wanted && is_followed && (place == start || self.serves(root, &below(&root.folder))) {
+            return Err(unreadable(below(&root.folder), cause));
+        }
+        Ok(link)
     }
 }
 
 impl Root {
+    fn new(folder: &Path, package: Option<usize>) -> Self {
+        Self { folder: folder.into(), package, hidden: PillarRoots::default() }
+    }
+
+    fn folder_at(&self, path: &str) -> Result<Option<PathBuf>, CallError> {
+        let folder = self.folder.join(path);
+        Ok(look_at(&folder, path)?.is_some_and(|facts| facts.is_dir()).then_some(folder))
+    }
+
     fn contains(&self, path: &Path) -> bool {
         match (self.folder.canonicalize(), path.canonicalize()) {
             (Ok(root), Ok(path)) => path.starts_with(root),

@@ -64,6 +64,14 @@ impl Found {
         }
     }
 
+    /// The version that [`Self::file`] has. A master's may have changed since it was found.
+    pub(crate) fn fetched_version(&self) -> Result<Version, CallError> {
+        match &self.place {
+            Place::Disk { .. } => Ok(self.version()),
+            Place::Master { remote, key, .. } => Ok(Version::Hash(remote.copy(key)?.hash)),
+        }
+    }
+
     /// A file on this machine with its content and mode. A master's is fetched, unless it is cached.
     pub fn file(&self) -> Result<PathBuf, CallError> {
         match &self.place {

@@ -5,6 +5,7 @@ mod found;
 pub mod protocol;
 mod remote;
 mod rules;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,11 +13,12 @@ use std::sync::Arc;
 use saltern_core::{CallError, SaltUrl, SourceEntry, SourceKind};
 use saltern_value::{Value, glob};
 
-pub use folders::{Folders, OnDisk, Stamp, Withheld};
+pub use folders::{Folders, OnDisk, Stamp};
 pub use found::Found;
 pub(crate) use found::Version;
 pub(crate) use remote::{CACHE_FOLDER, Remote};
 pub(crate) use rules::Rules;
+pub use withheld::Withheld;
 
 /// The key whose roots serve every environment that has none of its own.
 const ANY_ENVIRONMENT: &str = "__env__";
@@ -110,7 +112,7 @@ impl Roots {
         let (path, saltenv) = split_saltenv(path, saltenv);
         let Some(path) = normalize(path) else { return Ok(None) };
         let found = match &self.tree {
-            Tree::Local(folders) => folders.find(saltenv, &path).map(Found::from),
+            Tree::Local(folders) => folders.find(saltenv, &path)?.map(Found::from),
             Tree::Remote(remote) => Found::on_master(remote, (saltenv.into(), path))?,
         };
         Ok(found.filter(|found| self.has_packages || !found.is_packaged()))
@@ -119,7 +121,7 @@ impl Roots {
     /// Every package that has the module at `path`, as [`Found::package`] numbers them.
     pub(crate) fn packages_with(&self, saltenv: &str, path: &str) -> Result<Vec<usize>, CallError> {
         Ok(match &self.tree {
-            Tree::Local(folders) => folders.packages_with(saltenv, path),
+            Tree::Local(folders) => folders.packages_with(saltenv, path)?,
             Tree::Remote(remote) => {
                 let facts = remote.facts(&(saltenv.into(), path.into()))?;
                 facts.map(|facts| facts.rivals.clone()).unwrap_or_default()
@@ -145,7 +147,7 @@ impl Roots {
         let (path, saltenv) = split_saltenv(path, saltenv);
         let Some(path) = normalize(path) else { return Ok(false) };
         match &self.tree {
-            Tree::Local(folders) => Ok(folders.has_folder(saltenv, &path)),
+            Tree::Local(folders) => folders.has_folder(saltenv, &path),
             Tree::Remote(_) if path.is_empty() => self.has_environment(saltenv),
             Tree::Remote(remote) => remote.has_folder(&(saltenv.into(), path)),
         }

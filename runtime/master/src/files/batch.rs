@@ -32,12 +32,12 @@ pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
     let mut rows = Vec::new();
     for key in &asked {
         let found = view.folders(&key.0).find(&key.0, &key.1);
-        rows.push(row(view, key, found.as_ref(), &mut room));
+        rows.push(row(view, key, found, &mut room));
     }
     let asked = HashSet::from_iter(&asked);
-    for (key, found) in survey.files.iter().filter(|(key, _)| !asked.contains(key)) {
+    for (key, found) in survey.files.into_iter().filter(|(key, _)| !asked.contains(key)) {
         let room = if is_rendered(&key.1) { &mut room } else { &mut 0 };
-        rows.push(row(view, key, Some(found), room));
+        rows.push(row(view, &key, Ok(Some(found)), room));
     }
     let folders = survey.folders.into_iter().map(|(key, names)| [write_key(&key), names.into()]);
     Ok(map! {
@@ -48,7 +48,7 @@ pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
 }
 
 /// The content goes along if it is small and there is `room` for it.
-fn row(view: &View, key: &Key, found: Option<&OnDisk>, room: &mut u64) -> Value {
+fn row(view: &View, key: &Key, found: Result<Option<OnDisk>, CallError>, room: &mut u64) -> Value {
     let mut describe = |found: &OnDisk| {
         let mut content = None;
         if *room > 0 && found.stamp.size <= SMALL_BYTES.min(*room) {
@@ -67,11 +67,12 @@ fn row(view: &View, key: &Key, found: Option<&OnDisk>, room: &mut u64) -> Value 
             size: Some(stamp.size),
             mode: stamp.mode,
             package: found.package,
-            rivals: rivals.unwrap_or_default(),
+            rivals: rivals.transpose().map_err(on_master)?.unwrap_or_default(),
         };
         Ok((facts.write(), content.map_or(Value::Null, |(bytes, _)| Value::Bytes(bytes))))
     };
-    let (facts, content) = (found.map_or(Ok(Default::default()), &mut describe))
+    let (facts, content) = (found.map_err(on_master))
+        .and_then(|found| found.as_ref().map_or(Ok(Default::default()), &mut describe))
         .unwrap_or_else(|error: CallError| (error.message.into(), Value::Null));
     [write_key(key), facts, content].into()
 }
@@ -99,11 +100,16 @@ pub(super) fn starting_with(view: &View, fields: &Map) -> Result<Map, CallError>
     Ok(map! { "listing" => listing_or_reason(listing) })
 }
 
+fn on_master(error: CallError) -> CallError {
+    CallError::failed(format!("the master {error}"))
+}
+
 fn listing_or_reason(listing: Result<Listing, CallError>) -> Value {
-    listing.map_or_else(|error| format!("the master {error}").into(), write_listing)
+    listing.map_or_else(|error| on_master(error).message.into(), write_listing)
 }
 
 pub(super) fn has_folder(view: &View, fields: &Map) -> Result<Map, CallError> {
     let (saltenv, path) = (fields["saltenv"].to_string(), fields["path"].to_string());
-    Ok(map! { "found" => view.folders(&saltenv).has_folder(&saltenv, &path) })
+    let found = view.folders(&saltenv).has_folder(&saltenv, &path);
+    Ok(map! { "found" => found.map_or_else(|error| on_master(error).message.into(), Value::Bool) })
 }

@@ -1,6 +1,5 @@
 //! Keeps each set of packages that a minion's job may still be reading.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -84,6 +83,5 @@ fn withheld(config: &Config) -> Withheld {
         ["master", "master.d", "gpgkeys"].map(|name| config.config_dir().join(name));
     let paths = folders.into_iter().flatten().chain(beside_config);
     let pillar = config.pillar_roots().iter().flat_map(|(_, folders)| folders.clone());
-    let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-    Withheld { private: paths.map(real).collect(), pillar: pillar.map(real).collect() }
+    Withheld::new(paths, pillar)
 }

@@ -45,7 +45,22 @@ impl Command {
         })
     }
 
+    /// A stock minion takes a refusal for an empty listing or for the end of a file, so it is given
+    /// an answer that makes it fail.
     pub fn answer(self, server: &FileServer, id: &str, fields: &Map) -> Result<Value, CallError> {
+        self.attempt(server, id, fields).or_else(|error| {
+            tracing::warn!("A file request of {id} has failed: {error}");
+            Ok(match self {
+                _ if is_from_saltern(fields) => return Err(error),
+                Self::Serve => broken_piece(fields).into(),
+                // Anything but empty text has it go on to fetch the file.
+                Self::Hash => Map::new().into(),
+                _ => Value::Null,
+            })
+        })
+    }
+
+    fn attempt(self, server: &FileServer, id: &str, fields: &Map) -> Result<Value, CallError> {
         let generation = match fields.get("generation") {
             Some(name) => server.generations.named(name)?,
             None => server.visits.generation(&server.generations, id)?,
@@ -83,7 +98,7 @@ impl Command {
             }
             Self::Hash => request.hash_and_stat()?.0,
             Self::HashAndStat => <[Value; 2]>::from(request.hash_and_stat()?).into(),
-            Self::Find => match request.find() {
+            Self::Find => match request.find()? {
                 Some((_, found)) => {
                     let (url, stat) = (format!("salt://{}", found.path), stat(found.stamp));
                     map! { "path" => url, "rel" => found.path, "stat" => stat, "back" => "roots" }
@@ -123,28 +138,28 @@ impl Request<'_> {
             None => text.split_once('?').unwrap_or((text, "")),
         };
         let named = options.rsplit('&').find_map(|option| option.strip_prefix("saltenv="));
-        let path = roots::normalize(path).filter(|_| !path.contains("../"))?;
+        let path = roots::normalize(path).filter(|_| !path.split('/').any(|name| name == ".."))?;
         Some((named.map_or_else(|| self.saltenv(), String::from), path))
     }
 
-    fn find(&self) -> Option<(Key, OnDisk)> {
-        let (saltenv, path) = self.key()?;
+    fn find(&self) -> Result<Option<(Key, OnDisk)>, CallError> {
+        let Some((saltenv, path)) = self.key() else { return Ok(None) };
         let folders = self.view.folders(&saltenv);
-        let found = folders.find(&saltenv, &path)?;
+        let Some(found) = folders.find(&saltenv, &path)? else { return Ok(None) };
         // The minion tries `a.sls` first, and a package's must not hide the user's `a/init.sls`.
-        let init = path.strip_suffix(".sls").filter(|_| found.package.is_some());
-        let init = init.and_then(|stem| folders.find(&saltenv, &format!("{stem}/init.sls")));
-        let is_hidden = init.is_some_and(|init| init.package.is_none()) && !self.is_from_saltern();
-        (!is_hidden).then_some(((saltenv, path), found))
-    }
-
-    /// Such a minion checks the hash of what it has fetched.
-    fn is_from_saltern(&self) -> bool {
-        self.fields.contains_key("length")
+        if let Some(stem) = path.strip_suffix(".sls")
+            && found.package.is_some()
+            && !is_from_saltern(self.fields)
+            && let Some(init) = folders.find(&saltenv, &format!("{stem}/init.sls"))?
+            && init.package.is_none()
+        {
+            return Ok(None);
+        }
+        Ok(Some(((saltenv, path), found)))
     }
 
     fn hash_and_stat(&self) -> Result<(Value, Value), CallError> {
-        let Some((_, found)) = self.find() else { return Ok(("".into(), Value::Null)) };
+        let Some((_, found)) = self.find()? else { return Ok(("".into(), Value::Null)) };
         let name = self.view.config.text("hash_type").unwrap_or("sha256");
         let (hash, stamp) =
             self.view.contents.hash(&found, name.parse().map_err(CallError::failed)?)?;
@@ -155,8 +170,8 @@ impl Request<'_> {
         let Some(offset) = as_number::<u64>(&self.fields["loc"]) else {
             return Ok(map! { "data" => "", "dest" => "" });
         };
-        let Some((key, found)) = self.find() else {
-            let is_cut_short = offset > 0 && !self.is_from_saltern();
+        let Some((key, found)) = self.find()? else {
+            let is_cut_short = offset > 0 && !is_from_saltern(self.fields);
             return Ok(if is_cut_short {
                 self.break_off()
             } else {
@@ -167,7 +182,7 @@ impl Request<'_> {
         let length = lengths.into_iter().find_map(as_number).unwrap_or(DEFAULT_PIECE_BYTES);
         let (mut data, stamp) =
             contents::piece(&found, offset, length.clamp(1, MAX_CONTENT_BYTES))?;
-        if !self.is_from_saltern() {
+        if !is_from_saltern(self.fields) {
             match self.visits.first_version(self.view.id, key, offset, stamp) {
                 first if first == stamp => {}
                 first if offset >= first.size => data.clear(),
@@ -189,13 +204,22 @@ impl Request<'_> {
         Ok(reply)
     }
 
-    /// A stock minion checks no hash, and takes a refusal for the end of the file. A piece that it
-    /// cannot unpack is the one answer that makes it fail, with nothing put in its cache.
     fn break_off(&self) -> Map {
         let path = &self.fields["path"];
         tracing::warn!("salt://{path} changed while {} was fetching it", self.view.id);
-        map! { "data" => "the file changed", "dest" => path, "gzip" => 1 }
+        broken_piece(self.fields)
     }
+}
+
+/// Such a minion checks the hash of what it has fetched.
+fn is_from_saltern(fields: &Map) -> bool {
+    fields.contains_key("length")
+}
+
+/// A stock minion checks no hash. A piece that it cannot unpack is the one answer that makes it
+/// fail, with nothing put in its cache.
+fn broken_piece(fields: &Map) -> Map {
+    map! { "data" => "broken off", "dest" => &fields["path"], "gzip" => 1 }
 }
 
 /// As Python's `os.stat_result`. Minions read only the mode and the size, and are told no more.

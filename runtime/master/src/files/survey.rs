@@ -92,7 +92,7 @@ impl Survey {
         let is_module = path.starts_with('_') && path.ends_with(".wasm");
         let found =
             (is_module || is_rendered(&path)).then(|| view.folders(saltenv).find(saltenv, &path));
-        let Some(found) = found.flatten() else { return };
+        let Some(found) = found.and_then(Result::ok).flatten() else { return };
         if !is_module {
             if found.stamp.size > SMALL_BYTES {
                 return;

@@ -131,9 +131,13 @@ impl Remote {
         let listings = reply["listings"].as_list().ok_or_else(|| malformed(LIST))?;
         for (key, listing) in keys.into_iter().zip(listings) {
             let listing = self::listing(listing);
-            let entries = listing.iter().filter(|_| is_for_reading).flatten();
-            let files = entries.filter(|(_, entry)| !entry.is_folder);
-            known.expected.extend(files.map(|(path, _)| (key.0.clone(), join(&key.1, path))));
+            for (path, entry) in listing.iter().flatten() {
+                let listed = (key.0.clone(), join(&key.1, path));
+                known.admit(&listed);
+                if is_for_reading && !entry.is_folder {
+                    known.expected.push_back(listed);
+                }
+            }
             known.listings.insert((key, with_packages), listing);
         }
         Ok(())

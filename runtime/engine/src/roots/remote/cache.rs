@@ -19,6 +19,8 @@ pub(crate) const CACHE_FOLDER: &str = "sources";
 const FORMAT: &str = "v1";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_DAYS: u32 = 30;
+/// The most that is kept of small entries unused for two days. Each edit of a file leaves one.
+const IDLE_BYTES: u64 = 32 << 20;
 /// An empty file as old as the last sweep.
 const SWEPT: &str = "swept";
 
@@ -119,15 +121,21 @@ impl Cache {
         self.keep(draft, facts)
     }
 
-    /// Makes way for a large file. Its last version goes at the next sweep, unless it is used again.
+    /// Makes way for a large file. A job may be using its last version, so that goes with the next
+    /// one or at the next sweep, unless it is used again.
     pub fn supersede(&self, (saltenv, path): &Key, facts: &Facts) -> io::Result<()> {
-        self.sweep()?;
+        self.sweep_if_due()?;
         let name = Algorithm::Sha256.hex(format!("{saltenv}\0{path}").as_bytes());
-        let latest = self.folder.join(name).with_extension("latest");
+        let [latest, previous] =
+            ["latest", "previous"].map(|ending| self.folder.join(&name).with_extension(ending));
+        // Another job may be doing the same, and either outcome will do.
+        if previous.metadata().is_ok_and(|old| age(&old) > DAY * KEPT_DAYS) {
+            drop(previous.read_link().and_then(|old| fs::remove_file(self.folder.join(old))));
+        }
         if let Ok(old) = File::open(&latest) {
             old.set_modified(SystemTime::UNIX_EPOCH)?;
+            drop(fs::rename(&latest, &previous));
         }
-        // Another job may be doing the same, and either link will do.
         drop(fs::remove_file(&latest));
         drop(std::os::unix::fs::symlink(&facts.hash, &latest));
         Ok(())
@@ -144,6 +152,7 @@ impl Cache {
     fn sweep(&self) -> io::Result<()> {
         create_private(&self.folder)?;
         fs::write(self.folder.join(SWEPT), "")?;
+        let mut idle = Vec::new();
         for entry in self.folder.read_dir()?.flatten() {
             let path = entry.path();
             let Ok(facts) = path.metadata().or_else(|_| entry.metadata()) else { continue };
@@ -151,6 +160,16 @@ impl Cache {
             if age(&facts) > DAY * if is_draft { 1 } else { KEPT_DAYS } {
                 // Another sweep may have been first.
                 drop(if facts.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
+            } else if facts.is_file() && facts.len() <= SMALL_BYTES && age(&facts) > DAY * 2 {
+                idle.push((age(&facts), facts.len(), path));
+            }
+        }
+        idle.sort_unstable();
+        let mut total = 0;
+        for (_, size, path) in idle {
+            total += size;
+            if total > IDLE_BYTES {
+                drop(fs::remove_file(path));
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use saltern_core::{CallError, Upstream};
-use saltern_value::map;
+use saltern_value::{Value, map};
 
 pub(crate) use self::cache::CACHE_FOLDER;
 use self::cache::{Cache, LocalCopy};
@@ -64,6 +64,18 @@ impl Known {
             below = folder;
         }
         false
+    }
+
+    /// A listing may be newer than a survey, which must not then deny what the listing has.
+    fn admit(&mut self, (saltenv, path): &Key) {
+        let mut below = path.as_str();
+        while !below.is_empty() {
+            let (folder, name) = split(below);
+            if let Some(names) = self.folders.get_mut(&(saltenv.clone(), folder.to_owned())) {
+                names.insert(name.into());
+            }
+            below = folder;
+        }
     }
 }
 
@@ -146,7 +158,10 @@ impl Remote {
             None if self.link.is_saltern() => {
                 let reply =
                     self.link.ask(HAS_FOLDER, map! { "saltenv" => &key.0, "path" => &key.1 })?;
-                reply["found"].as_bool().ok_or_else(|| malformed(HAS_FOLDER))?
+                match &reply["found"] {
+                    Value::Str(reason) => return Err(CallError::failed(reason)),
+                    found => found.as_bool().ok_or_else(|| malformed(HAS_FOLDER))?,
+                }
             }
             None => stock::has_folder(&self.link, key)?,
         };
@@ -189,6 +204,7 @@ impl Remote {
             } else {
                 stock::starting_with(&self.link, &key)?
             };
+            listing.keys().for_each(|path| known.admit(&(saltenv.into(), path.clone())));
             known.by_prefix.insert(key.clone(), listing);
         }
         Ok(known.by_prefix[&key].clone())
