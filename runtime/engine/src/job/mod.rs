@@ -137,8 +137,11 @@ impl Job {
         mut arguments: Arguments,
     ) -> Result<Answer, CallError> {
         self.mark_as_own_function(function, &mut arguments);
-        let scope =
-            Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() };
+        let scope = Scope {
+            cancellation: self.shared.spec.cancellation.clone(),
+            saltenv: Some(self.saltenv().into()),
+            ..Scope::default()
+        };
         let mut reply = saltern_core::Job::call(self, function, arguments, &scope)?;
         let native = self.engine().natives().find(ModuleKind::Execution, function);
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {

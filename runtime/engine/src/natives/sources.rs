@@ -12,6 +12,11 @@ pub(super) const FUNCTIONS: &[Native] = &[
         environments.sort();
         Ok(environments.into())
     }),
+    Native::data(
+        "cp.current_saltenv()",
+        "The environment that a `salt://` URL means here if it names none.",
+        |call| Ok(Value::from(call.scope.saltenv()).into()),
+    ),
     Native::data("cp.list_states(saltenv=None)", "The names of all SLS files.", |call| {
         Ok(call.job.files().list_sls(&saltenv(call))?.into())
     }),

@@ -9,15 +9,19 @@ use salt_fetch::{Checksum, Names, Source, request};
 const FORMAT: &str = "v1";
 const NOT_MODIFIED: u16 = 304;
 
+/// In a state, this is the state's environment, whose copies must not replace those of another.
+fn saltenv(source: &Source) -> Result<String> {
+    match source.saltenv() {
+        Some(named) => Ok(named.into()),
+        None => Ok(job::call("cp.current_saltenv", [(); 0])?.to_string()),
+    }
+}
+
 /// Where the copy of a source belongs. It ends in the source's own file name.
 pub fn path(source: &Source) -> Result<String> {
     let relative = match source {
         Source::Local(path) => return Ok(path.clone()),
-        Source::Salt(_) => {
-            let configured: Option<String> = job::config("saltenv")?;
-            let saltenv = source.saltenv().or(configured.as_deref()).unwrap_or("base");
-            format!("files/{saltenv}/{}", source.path())
-        }
+        Source::Salt(_) => format!("files/{}/{}", saltenv(source)?, source.path()),
         Source::Web(url) => {
             let name = Some(source.file_name())
                 .filter(|name| (1..200).contains(&name.len()) && *name != ".");
@@ -35,7 +39,7 @@ pub fn local_files(path: &str) -> Result<String> {
 
 /// Where the rendering of a template belongs.
 pub fn rendered_path(template: &Source) -> Result<String> {
-    let key = system::digest("sha256", template.location())?;
+    let key = system::digest("sha256", format!("{}\0{}", saltenv(template)?, template.location()))?;
     Ok(format!("{}/{FORMAT}/rendered/{key}", fs::cache_directory()?))
 }
 
@@ -70,7 +74,10 @@ impl Fetch {
         let copy = path(source)?;
         match source {
             Source::Local(_) => self.verify(&copy, source)?,
-            Source::Salt(_) => self.store(&source.open(true)?, &copy, source)?,
+            Source::Salt(_) => {
+                make_way(&copy)?;
+                self.store(&source.open(true)?, &copy, source)?;
+            }
             Source::Web(url) => self.download(url, &copy, source)?,
         }
         Ok(Some(copy))
@@ -116,6 +123,21 @@ impl Fetch {
 
     fn verify(&self, path: &str, source: &Source) -> Result<()> {
         self.checksum.as_ref().map_or(Ok(()), |checksum| checksum.verify(path, source))
+    }
+}
+
+/// Removes the copies of a folder that has become a file in the roots, or the other way round.
+fn make_way(copy: &str) -> Result<()> {
+    if fs::is_directory(copy)? {
+        return fs::remove_tree(copy);
+    }
+    let mut above = std::iter::successors(fs::parent(copy), |path| fs::parent(path));
+    let nearest = above.find(|path| fs::exists(path).unwrap_or(true));
+    match nearest {
+        Some(file) if fs::is_file(file)? && file.starts_with(&fs::cache_directory()?) => {
+            fs::remove(file)
+        }
+        _ => Ok(()),
     }
 }
 
