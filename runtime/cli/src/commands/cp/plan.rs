@@ -84,7 +84,9 @@ impl Placement<'_> {
 
     /// The function and the arguments of each state that places `item`.
     fn steps(&self, item: &Item) -> Vec<(&'static str, Map)> {
-        let (path, mode) = (self.path(item), format!("{:04o}", item.mode & 0o7777));
+        // A copy belongs to the minion's user, so set-user-ID on it would grant more than it did here.
+        let kept_bits = if item.is_folder() { 0o7777 } else { 0o777 };
+        let (path, mode) = (self.path(item), format!("{:04o}", item.mode & kept_bits));
         let mut always = map! { "name" => &path };
         if self.is_full_copy {
             always.insert("makedirs", true);
