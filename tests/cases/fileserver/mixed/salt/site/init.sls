@@ -21,3 +21,8 @@ tree:
     - include_empty: true
     - keep_symlinks: true
     - clean: true
+listing:
+  file.managed:
+    - name: {{ out }}/listing
+    - source: salt://site/listing.jinja
+    - template: jinja
