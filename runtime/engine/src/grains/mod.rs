@@ -6,6 +6,7 @@ mod os;
 mod process;
 mod virtualization;
 
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -133,14 +134,33 @@ impl Grains {
         Ok(grains)
     }
 
-    /// Sets (`Some`) or deletes grains in the grains file.
-    pub fn save(&self, changes: &[(Value, Option<Value>)]) -> Result<(), CallError> {
+    /// Keeps other jobs, in any process, from saving grains until the result is dropped.
+    pub fn take_turn(&self) -> std::io::Result<File> {
+        store::lock_folder_of(&self.real_file())
+    }
+
+    /// A link to the file is kept, and what it leads to is replaced.
+    fn real_file(&self) -> PathBuf {
+        self.file.canonicalize().unwrap_or_else(|_| self.file.clone())
+    }
+
+    /// A top-level grain as it is now, if the grains file decides it.
+    pub fn saved(self: &Arc<Self>, name: &str) -> Result<Option<Live>, CallError> {
+        let is_saved =
+            self.settings["grains"].get(name).is_none() && self.read_file()?.contains_key(name);
+        Ok(if is_saved { self.load()?.get(name) } else { None })
+    }
+
+    /// Sets (`Some`) or deletes grains in the grains file, in `turn` or else in one of its own.
+    pub fn save(
+        &self,
+        turn: Option<File>,
+        changes: &[(Value, Option<Value>)],
+    ) -> Result<(), CallError> {
         let failed = |error: std::io::Error| {
             CallError::failed(format!("cannot write {}: {error}", self.file.display()))
         };
-        // A link to the file is kept, and what it leads to is replaced.
-        let file = self.file.canonicalize().unwrap_or_else(|_| self.file.clone());
-        let _lock = store::lock_folder_of(&file).map_err(failed)?;
+        let _turn = turn.map_or_else(|| self.take_turn(), Ok).map_err(failed)?;
         let mut saved = self.read_file()?;
         for (name, value) in changes {
             match value {
@@ -151,7 +171,7 @@ impl Grains {
         let text = saltern_yaml::dump(&saved.into(), Flow::Block.into());
         // A file that cannot be read back would fail every later job.
         saltern_yaml::load(&text).map_err(|error| CallError::invalid(error.message))?;
-        store::replace(&file, text.as_bytes(), 0o644).map_err(failed)
+        store::replace(&self.real_file(), text.as_bytes(), 0o644).map_err(failed)
     }
 
     /// Grains choose which states a machine gets, so a broken file is an error, not an empty one.

@@ -74,7 +74,7 @@ fn change(
 }
 
 fn present(call: &Call) -> Result<Outcome, CallError> {
-    let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
+    let (grain, value) = (Grain::to_change(call, "name")?, call.value("value")?);
     let name = &grain.name();
     let predicted = match grain.value()? {
         Some(old) if old == value => return Ok(unchanged("Grain is already set".into())),
@@ -93,7 +93,7 @@ fn present(call: &Call) -> Result<Outcome, CallError> {
 }
 
 fn absent(call: &Call) -> Result<Outcome, CallError> {
-    let (grain, destructive) = (Grain::named(call, "name")?, call.flag("destructive"));
+    let (grain, destructive) = (Grain::to_change(call, "name")?, call.flag("destructive"));
     let name = &grain.name();
     match grain.value()? {
         None => return Ok(unchanged(format!("Grain {name} does not exist"))),
@@ -120,7 +120,7 @@ fn items_of(value: &Value) -> &[Value] {
 }
 
 fn list_present(call: &Call) -> Result<Outcome, CallError> {
-    let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
+    let (grain, value) = (Grain::to_change(call, "name")?, call.value("value")?);
     let (name, old) = (&grain.name(), grain.value()?.unwrap_or("".into()));
     let mut items = match &old {
         Value::List(items) => items.clone(),
@@ -156,7 +156,7 @@ fn list_present(call: &Call) -> Result<Outcome, CallError> {
 }
 
 fn list_absent(call: &Call) -> Result<Outcome, CallError> {
-    let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
+    let (grain, value) = (Grain::to_change(call, "name")?, call.value("value")?);
     let (name, unwanted) = (&grain.name(), items_of(&value));
     let items = match grain.value()?.filter(Value::is_truthy) {
         Some(Value::List(items)) => items,
@@ -180,7 +180,7 @@ fn list_absent(call: &Call) -> Result<Outcome, CallError> {
 }
 
 fn append(call: &Call) -> Result<Outcome, CallError> {
-    let (grain, value) = (Grain::named(call, "name")?, call.value("value")?);
+    let (grain, value) = (Grain::to_change(call, "name")?, call.value("value")?);
     let name = &grain.name();
     let Some(old) = grain.value()? else {
         return Ok(failed(format!("Grain {name} does not exist")));

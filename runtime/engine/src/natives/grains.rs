@@ -1,5 +1,8 @@
 //! The `grains` execution module.
 
+use std::cell::Cell;
+use std::fs::File;
+
 use saltern_core::{CallError, Reply};
 use saltern_render::Live;
 use saltern_value::{Map, Value, map, python};
@@ -50,14 +53,14 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "grains.setval(key, val, destructive=False, refresh_pillar=True)",
         "Saves a grain in the grains file. With `destructive`, a `val` of None deletes it.",
-        |call| Ok(save(call, map! { call.value("key")? => call.value("val")? }, call.flag("destructive"))?.into()),
+        |call| Ok(save(call, None, map! { call.value("key")? => call.value("val")? }, call.flag("destructive"))?.into()),
     )
     .changing(),
     Native::data(
         "grains.setvals(grains, destructive=False, refresh_pillar=True)",
         "Saves a mapping of grains, as grains.setval saves one.",
         |call| match call.value("grains")? {
-            Value::Map(grains) => Ok(save(call, grains, call.flag("destructive"))?.into()),
+            Value::Map(grains) => Ok(save(call, None, grains, call.flag("destructive"))?.into()),
             _ => Err(call.wrong_type("grains", "a mapping")),
         },
     )
@@ -110,11 +113,11 @@ fn sanitized(call: &Call, grains: Live) -> Live {
 }
 
 /// Saves top-level grains, and shows them to the rest of the job, the daemon and the master.
-fn save(call: &Call, grains: Map, destructive: bool) -> Result<Map, CallError> {
+fn save(call: &Call, turn: Option<File>, grains: Map, destructive: bool) -> Result<Map, CallError> {
     let job = &call.job;
     let kept = |value: &Value| (!destructive || !value.is_null()).then(|| value.clone());
     let changes: Vec<_> = grains.iter().map(|(name, value)| (name.clone(), kept(value))).collect();
-    job.engine().grains().save(&changes)?;
+    job.engine().grains().save(turn, &changes)?;
     let live = job.grains()?;
     for (name, value) in changes {
         match value {
@@ -134,6 +137,7 @@ pub(super) struct Grain<'a> {
     call: &'a Call,
     key: String,
     delimiter: String,
+    turn: Cell<Option<File>>,
 }
 
 impl<'a> Grain<'a> {
@@ -141,8 +145,24 @@ impl<'a> Grain<'a> {
     pub fn named(call: &'a Call, argument: &str) -> Result<Self, CallError> {
         match lookup::delimiter(call) {
             empty if empty.is_empty() => Err(CallError::invalid("`delimiter` cannot be empty")),
-            delimiter => Ok(Self { call, key: call.text(argument), delimiter }),
+            delimiter => {
+                Ok(Self { call, key: call.text(argument), delimiter, turn: Cell::default() })
+            }
         }
+    }
+
+    /// As [`Self::named`], read afresh and kept from other jobs, whose change would else be lost.
+    pub fn to_change(call: &'a Call, argument: &str) -> Result<Self, CallError> {
+        let (grain, machine) = (Self::named(call, argument)?, call.job.engine().grains());
+        if !call.scope.dry_run {
+            // Only a change that has to be saved fails for want of a turn.
+            grain.turn.set(machine.take_turn().ok());
+        }
+        let top = grain.key.split(&grain.delimiter).next().unwrap_or_default();
+        if let Some(saved) = machine.saved(top)? {
+            call.job.grains()?.insert(top, saved);
+        }
+        Ok(grain)
     }
 
     /// The key as the states report it, whatever the delimiter.
@@ -230,7 +250,7 @@ impl<'a> Grain<'a> {
     ) -> Result<Result<Map, String>, CallError> {
         let destructive = value.is_none();
         match self.plan(value, force)? {
-            Ok(grains) => save(self.call, grains, destructive).map(Ok),
+            Ok(grains) => save(self.call, self.turn.take(), grains, destructive).map(Ok),
             refusal => Ok(refusal),
         }
     }
@@ -242,7 +262,7 @@ impl<'a> Grain<'a> {
 }
 
 fn set(call: &Call, value: Value, destructive: bool) -> Result<Reply, CallError> {
-    let (grain, force) = (Grain::named(call, "key")?, call.flag("force"));
+    let (grain, force) = (Grain::to_change(call, "key")?, call.flag("force"));
     let reply = |result: bool, changes: Map, comment: &str| {
         Ok(map! { "comment" => comment, "changes" => changes, "result" => result }.into())
     };
@@ -259,7 +279,7 @@ fn set(call: &Call, value: Value, destructive: bool) -> Result<Reply, CallError>
 }
 
 fn append(call: &Call) -> Result<Reply, CallError> {
-    let (grain, value) = (Grain::named(call, "key")?, call.value("val")?);
+    let (grain, value) = (Grain::to_change(call, "key")?, call.value("val")?);
     let mut items = match grain.value()? {
         None => Vec::new(),
         Some(old) if call.flag("convert") || old.as_list().is_some() => old.one_or_many().to_vec(),
@@ -276,7 +296,7 @@ fn append(call: &Call) -> Result<Reply, CallError> {
 }
 
 fn remove(call: &Call) -> Result<Reply, CallError> {
-    let (grain, value) = (Grain::named(call, "key")?, call.value("val")?);
+    let (grain, value) = (Grain::to_change(call, "key")?, call.value("val")?);
     let Value::List(mut items) = grain.value()?.unwrap_or(Value::List(Vec::new())) else {
         return Ok(format!("The key {} is not a valid list", grain.key).into());
     };

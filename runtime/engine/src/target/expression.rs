@@ -29,7 +29,7 @@ pub(super) enum Node {
     /// What a nodegroup stands for, in the operator's words.
     Group(Box<Node>),
     Glob(String),
-    Regex(String, Regex),
+    Regex(String, Box<Regex>),
     List(IndexSet<String>),
     Network(IpNet),
     Grains(Search),
@@ -87,9 +87,10 @@ impl Node {
     pub fn simple(matcher: Matcher, text: &str, delimiter: &str) -> Result<Self, CallError> {
         let search = |comparison| Search::new(text, delimiter, comparison);
         Ok(match matcher {
-            Matcher::Pcre => {
-                Self::Regex(text.into(), Regex::new(text, Flags::NONE).map_err(CallError::invalid)?)
-            }
+            Matcher::Pcre => Self::Regex(
+                text.into(),
+                Regex::new(text, Flags::NONE).map_err(CallError::invalid)?.into(),
+            ),
             Matcher::List => Self::List(
                 text.split(',')
                     .map(str::trim)
