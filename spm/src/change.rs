@@ -12,7 +12,7 @@ use crate::catalog::Catalog;
 use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::record::{Record, Source};
-use crate::requirement::Requirement;
+use crate::requirement::{Requirement, refuse_range};
 use crate::resolve::{self, Aim, Candidate, Situation, Wish};
 use crate::{Spm, archive, formula, query};
 
@@ -244,6 +244,7 @@ impl Spm<'_> {
 
 /// The named packages in order of name, or all of them if none is named.
 pub fn select<'a>(installed: &'a [Record], names: &[String]) -> Result<Vec<&'a Record>> {
+    names.iter().try_for_each(|name| refuse_range(name))?;
     let is_named = |record: &Record, name: &str| record.formula.key() == formula::key(name);
     if let Some(name) =
         names.iter().find(|name| !installed.iter().any(|record| is_named(record, name)))

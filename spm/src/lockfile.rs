@@ -108,7 +108,7 @@ impl Spm<'_> {
             );
         }
         for record in &records {
-            if !record.edits()?.is_empty() {
+            if !self.differences(record)?.is_empty() {
                 let warning =
                     format!("warning: the lock leaves out the edits to {}", record.formula);
                 self.console.note(&warning);
@@ -139,7 +139,7 @@ impl Spm<'_> {
                 Some(record)
                     if locked.is(record)
                         && (record.source.is_verified() || !locked.source.is_verified())
-                        && record.edits()?.is_empty() =>
+                        && self.differences(record)?.is_empty() =>
                 {
                     kept.push((record, locked.requested))
                 }

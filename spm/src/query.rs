@@ -151,6 +151,7 @@ impl Spm<'_> {
     }
 
     fn info_on_offer(&self, name: &str) -> Result<()> {
+        crate::requirement::refuse_range(name)?;
         let indexes = self.indexes()?;
         let absent = || format!("{name} is not installed, and no repository has it");
         let (repo, index) =
@@ -188,7 +189,7 @@ impl Spm<'_> {
         let installed = Installed::open(&self.paths)?;
         let (mut text, mut data, mut count) = (String::new(), Vec::new(), 0);
         for record in select(&self.records(&installed)?, names)? {
-            let edits = record.edits()?;
+            let edits = self.differences(record)?;
             let verdict = if edits.is_empty() { "ok" } else { "edited" };
             let doubt =
                 if record.source == Source::Adopted { " (adopted, unverified)" } else { "" };

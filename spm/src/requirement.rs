@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::formula::{self, Formula, check_word};
 use crate::version::Version;
@@ -44,6 +44,16 @@ const OPERATORS: [(&str, Operator); 8] = [
     ("<", Operator::Below),
     ("@", Operator::Series),
 ];
+
+/// For commands that take names alone, where `lib<2` would seem to be an unknown package.
+pub fn refuse_range(word: &str) -> Result<()> {
+    ensure!(
+        !word.contains(|c| OPERATOR_CHARACTERS.contains(c)),
+        "this command takes a name without a version, not {word}\n\
+         hint: `spm install` takes versions and ranges"
+    );
+    Ok(())
+}
 
 impl Requirement {
     pub fn any(name: &str) -> Self {

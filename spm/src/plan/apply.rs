@@ -59,16 +59,22 @@ impl Spm<'_> {
     }
 
     fn run_hooks(&self, plan: &Plan<'_>, allow: Allow, is_before: bool) -> Result<()> {
-        for new in plan.arrivals_in_order_of_need() {
-            for hook in new.hooks.iter().filter(|hook| hook.runs_first() == is_before) {
-                let name = format!("the hook {} of {}", hook.key, new.record.formula);
-                if allow.skipping_hooks {
-                    self.console.note(&format!("Skipping {name}"));
-                    continue;
-                }
-                self.console.note(&format!("Running {name}"));
-                (self.builtins.run_hook)(self.config.config_dir(), hook)
-                    .with_context(|| format!("{name} failed"))?;
+        let mut due = plan.arrivals_in_order_of_need().into_iter().flat_map(|new| {
+            let hooks = new.hooks.iter().filter(|hook| hook.runs_first() == is_before);
+            hooks.map(|hook| (hook, format!("the hook {} of {}", hook.key, new.record.formula)))
+        });
+        while let Some((hook, name)) = due.next() {
+            if allow.skipping_hooks {
+                self.console.note(&format!("Skipping {name}"));
+                continue;
+            }
+            self.console.note(&format!("Running {name}"));
+            if let Err(error) = (self.builtins.run_hook)(self.config.config_dir(), hook) {
+                // Their packages may be installed by now, and then no later command runs them.
+                due.for_each(|(_, name)| {
+                    self.console.note(&format!("warning: {name} did not run"))
+                });
+                return Err(error.context(format!("{name} failed")));
             }
         }
         Ok(())

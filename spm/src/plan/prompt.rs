@@ -14,7 +14,8 @@ use crate::change::Allow;
 use crate::consent::{ModulePowers, Powers};
 use crate::paths::PILLAR;
 use crate::platform::Platform;
-use crate::record::Record;
+use crate::record::{Edit, Record};
+use crate::store::config_links;
 
 const RIGHTS: &str = "The sandbox confines modules only. A package's states and templates run \
                       with the minion's full rights, usually as root.";
@@ -70,6 +71,12 @@ impl Spm<'_> {
         reviews.iter().try_for_each(|review| review.write(&mut text))?;
         for record in &plan.removals {
             writeln!(text, "Remove {}", record.formula)?;
+        }
+        for record in plan.departures() {
+            let broken = config_links::broken(self.config.config_dir(), record);
+            for (place, _) in broken.filter(|(_, edit)| *edit == Edit::Changed) {
+                writeln!(text, "Keep {}, which is no longer spm's link", place.display())?;
+            }
         }
         if !plan.moves_packages() {
             writeln!(text, "Keep the same packages, and search them in the recorded order")?;

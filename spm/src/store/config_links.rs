@@ -13,16 +13,33 @@ use anyhow::{Context, Result, ensure};
 use nix::unistd::AccessFlags;
 use serde::{Deserialize, Serialize};
 
-use crate::disk;
 use crate::generation::Generation;
 use crate::paths::{CONFIG, Paths};
-use crate::record::Record;
+use crate::record::{Edit, Record};
+use crate::{Spm, disk};
 
 #[derive(Serialize, Deserialize)]
 struct Pending {
     config_dir: PathBuf,
     /// The config files of each package folder that comes or goes.
     folders: BTreeMap<String, Vec<String>>,
+}
+
+impl Spm<'_> {
+    /// A package's edits, with each of its links that is gone or, as by `sed -i`, was replaced.
+    pub(crate) fn differences(&self, record: &Record) -> Result<BTreeMap<PathBuf, Edit>> {
+        let mut edits = record.edits()?;
+        edits.extend(broken(self.config.config_dir(), record));
+        Ok(edits)
+    }
+}
+
+pub fn broken(config_dir: &Path, record: &Record) -> impl Iterator<Item = (PathBuf, Edit)> {
+    record.config_paths().filter_map(|file| {
+        let (place, target) = (config_dir.join(file), record.folder.join(CONFIG).join(file));
+        let edit = if place.symlink_metadata().is_ok() { Edit::Changed } else { Edit::Missing };
+        (!place.read_link().is_ok_and(|found| found == target)).then_some((place, edit))
+    })
 }
 
 /// Links are made after the change, so whatever would stop one must show before it.

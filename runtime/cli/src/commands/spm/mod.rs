@@ -14,6 +14,7 @@ use saltern_core::config::{Config, Role};
 use saltern_spm::{Allow, Console, Install, Spm};
 
 use self::options::{Common, Listing, LocalVerb, Options, Verb};
+use self::publishing::RepoVerb;
 use crate::command_line;
 
 /// `arguments` starts with the command's name.
@@ -52,6 +53,20 @@ fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {
 
 fn perform(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
     let Common { force, verbose, .. } = *common;
+    // Salt's own verbs take it and ignore it, as in Salt.
+    let may_seem_forced = matches!(
+        verb,
+        Verb::Upgrade { .. }
+            | Verb::Sync { .. }
+            | Verb::Rollback(_)
+            | Verb::Publishing(publishing::Verb::Repo(
+                RepoVerb::Renew(_) | RepoVerb::Rotate { .. }
+            ))
+    );
+    ensure!(
+        !(force && may_seem_forced),
+        "--force is only for `install` and `create_repo`\nhint: leave it out; a refusal names its own flag"
+    );
     match verb {
         Verb::Install(install) | Verb::Local(LocalVerb::Install(install)) => spm.install(
             &Install { packages: &install.packages, repo: install.repo.as_deref(), force },
