@@ -13,6 +13,9 @@ pub const MAX_BYTES: usize = 64 << 20;
 pub const MAX_DEPTH: usize = 128;
 /// The most values in a message. One byte on the wire can be a hundred in memory.
 pub const MAX_VALUES: usize = 4 << 20;
+/// The most that a message spends on keys that are lists, mappings or NaN. Many of those can have
+/// one hash, and a mapping of them takes quadratic time to build.
+const MAX_ODD_KEY_BYTES: usize = 16 << 10;
 
 const SALT_DATETIME: u8 = 78;
 const SALT_CONSTANT: u8 = 79;
@@ -54,7 +57,7 @@ pub(crate) fn decode_at_most(packed: &[u8], values: usize) -> Result<Value, Erro
     if packed.len() > MAX_BYTES {
         return Err(Error::TooLarge);
     }
-    let mut reader = Reader { rest: packed, values_left: values };
+    let mut reader = Reader { rest: packed, values_left: values, odd_key_bytes: 0 };
     let value = reader.value(0)?;
     if reader.rest.is_empty() { Ok(value) } else { Err(Error::Malformed) }
 }
@@ -119,6 +122,7 @@ impl Packer {
 struct Reader<'a> {
     rest: &'a [u8],
     values_left: usize,
+    odd_key_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -177,7 +181,7 @@ impl<'a> Reader<'a> {
             FixMap(_) | Map16 | Map32 => {
                 let mut map = Map::new();
                 for _ in 0..length {
-                    map.insert(self.value(depth + 1)?, self.value(depth + 1)?);
+                    map.insert(self.key(depth + 1)?, self.value(depth + 1)?);
                 }
                 Value::Map(map)
             }
@@ -185,6 +189,16 @@ impl<'a> Reader<'a> {
                 self.extension(length, depth)?
             }
         })
+    }
+
+    fn key(&mut self, depth: usize) -> Result<Value, Error> {
+        let before = self.rest.len();
+        let key = self.value(depth)?;
+        if matches!(key, Value::List(_) | Value::Map(_)) || key.as_float().is_some_and(f64::is_nan)
+        {
+            self.odd_key_bytes += before - self.rest.len();
+        }
+        if self.odd_key_bytes > MAX_ODD_KEY_BYTES { Err(Error::TooManyValues) } else { Ok(key) }
     }
 
     fn extension(&mut self, length: usize, depth: usize) -> Result<Value, Error> {
@@ -199,7 +213,8 @@ impl<'a> Reader<'a> {
                 let after = std::mem::replace(&mut self.rest, data);
                 let pair = self.value(depth + 1)?;
                 self.rest = after;
-                pair.one_or_many().get(1).cloned().ok_or(Error::Malformed)
+                let Value::List(pair) = pair else { return Err(Error::Malformed) };
+                pair.into_iter().nth(1).ok_or(Error::Malformed)
             }
             _ => Ok(text_or_bytes(data)),
         }

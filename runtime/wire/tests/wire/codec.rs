@@ -31,6 +31,13 @@ fn limits() {
     let mut many = [&[0xdd][..], &(MAX_VALUES as u32).to_be_bytes()].concat();
     many.resize(many.len() + MAX_VALUES, 0xc0);
     assert_eq!(codec::decode(&many), Err(Error::TooManyValues));
+    // Mappings of one size have one hash.
+    let colliding = |count: u16| {
+        let entry = |n: u16| [&b"\x81\xc0\xcd"[..], &n.to_be_bytes(), b"\xc0"].concat();
+        let entries: Vec<_> = (0..count).flat_map(entry).collect();
+        codec::decode(&[&[0xde][..], &count.to_be_bytes(), &entries].concat()).err()
+    };
+    assert_eq!([colliding(100), colliding(4000)], [None, Some(Error::TooManyValues)]);
     for packed in [&b"\xdd\xff\xff\xff\xff"[..], b"\xdb\xff\xff\xff\xff", b"\xc0\xc0", b""] {
         assert_eq!(codec::decode(packed), Err(Error::Malformed));
     }
