@@ -65,7 +65,7 @@ impl Admission {
             }
             return Ok(Decision::Accept);
         }
-        if accepted.is_none() && self.autosign.rejects(id) {
+        if accepted.is_none() && self.autosign.rejects(id)? {
             match pending {
                 Some(_) => self.folder.reject(id, KeyState::Pending)?,
                 None => _ = self.file(KeyState::Rejected, request)?,

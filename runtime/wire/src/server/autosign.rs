@@ -1,12 +1,13 @@
 //! The operator's standing decisions on keys that nobody has looked at.
 
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use saltern_core::Config;
 use saltern_core::pyregex::{Flags, Regex};
+use saltern_core::{Config, Diagnostic};
 use saltern_value::{Map, glob};
 
 use crate::keys::{KeyFolder, is_safe_id};
@@ -36,17 +37,19 @@ impl Autosign {
         }
     }
 
-    /// The file counts whoever can write to it: passing over it would let more minions in.
-    pub fn rejects(&mut self, id: &str) -> bool {
-        self.rejected_ids.as_mut().is_some_and(|patterns| patterns.has(id))
+    /// The file counts whoever can write to it, and one that cannot be read is an error: passing
+    /// over it would let more minions in.
+    pub fn rejects(&mut self, id: &str) -> Result<bool, Diagnostic> {
+        self.rejected_ids.as_mut().map_or(Ok(false), |patterns| patterns.has(id))
     }
 
     /// Uses up the id's file in `minions_autosign`, if that is what decides.
     pub fn accepts(&mut self, folder: &KeyFolder, id: &str, grains: &Map) -> bool {
         let forbidden = self.forbidden_mode;
         self.accepts_all
-            || (self.accepted_ids.as_mut())
-                .is_some_and(|patterns| is_trusted(&patterns.path, forbidden) && patterns.has(id))
+            || (self.accepted_ids.as_mut()).is_some_and(|patterns| {
+                is_trusted(&patterns.path, forbidden) && or_logged(patterns.has(id))
+            })
             || self.has_listed_grain(grains)
             || folder.autosign_stub(id).is_ok_and(|stub| self.use_stub(&stub))
     }
@@ -57,7 +60,7 @@ impl Autosign {
             let file = name.as_str().filter(|name| is_safe_id(name)).map(|name| folder.join(name));
             file.is_some_and(|file| {
                 is_trusted(&file, self.forbidden_mode)
-                    && entries(&file).contains(&value.to_string())
+                    && or_logged(entries(&file)).contains(&value.to_string())
             })
         })
     }
@@ -82,16 +85,22 @@ struct Pattern {
 }
 
 impl Patterns {
-    fn has(&mut self, id: &str) -> bool {
+    fn has(&mut self, id: &str) -> Result<bool, Diagnostic> {
         let stamp = fs::metadata(&self.path).and_then(|file| Ok((file.modified()?, file.len())));
-        let Ok(stamp) = stamp else { return false };
+        let stamp = match stamp {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
+            other => other.map_err(|error| unreadable(&self.path, error))?,
+        };
         self.read.take_if(|(old, _)| *old != stamp);
         let compile = |text: String| Pattern { regex: Regex::new(&text, Flags(0)).ok(), text };
-        let read = || (stamp, entries(&self.path).into_iter().map(compile).collect());
-        self.read.get_or_insert_with(read).1.iter().any(|Pattern { text, regex }| {
+        let (_, patterns) = match &mut self.read {
+            Some(read) => read,
+            none => none.insert((stamp, entries(&self.path)?.into_iter().map(compile).collect())),
+        };
+        Ok(patterns.iter().any(|Pattern { text, regex }| {
             glob::matches(text, id)
                 || regex.as_ref().is_some_and(|regex| matches!(regex.match_whole(id), Ok(Some(_))))
-        })
+        }))
     }
 }
 
@@ -105,10 +114,17 @@ fn is_trusted(path: &Path, forbidden_mode: u32) -> bool {
 }
 
 /// A file's lines, less comments and blank ones, which an empty grain would match.
-fn entries(path: &Path) -> Vec<String> {
-    let text = fs::read_to_string(path)
-        .inspect_err(|error| tracing::error!("cannot read {}: {error}", path.display()))
-        .unwrap_or_default();
+fn entries(path: &Path) -> Result<Vec<String>, Diagnostic> {
+    let text = fs::read_to_string(path).map_err(|error| unreadable(path, error))?;
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect()
+    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect())
+}
+
+fn unreadable(path: &Path, error: io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {}: {error}", path.display()))
+}
+
+/// A file that would accept keys accepts none while it cannot be read.
+fn or_logged<T: Default>(result: Result<T, Diagnostic>) -> T {
+    result.inspect_err(|error| tracing::error!("{error}")).unwrap_or_default()
 }

@@ -8,6 +8,7 @@ use saltern_value::{Value, map};
 use saltern_wire::client::{ErrorKind, Mode};
 use saltern_wire::keys::KeyState::{Accepted, Denied, Pending, Rejected};
 use saltern_wire::protocol::handshake::Request;
+use saltern_wire::protocol::salt;
 
 use crate::lab::{Lab, MASTER, MINION, OTHER, eventually, key, next, write};
 use crate::peer::{Peer, StockPeer, outcome};
@@ -76,6 +77,20 @@ fn files_of_patterns_accept_and_reject() {
     assert_eq!(lab.list(Rejected), ["app-old"]);
     fs::set_permissions(lab.path("sign"), Permissions::from_mode(0o666)).unwrap();
     assert_eq!(peer.knock("app2", MINION), WAIT);
+}
+
+#[test]
+fn no_new_key_gets_past_an_autoreject_file_that_cannot_be_read() {
+    let lab = Lab::with(map! { "auto_accept" => true, "autoreject_file" => "/reject" });
+    fs::create_dir(lab.path("reject")).unwrap();
+    let peer = Peer::connect(&lab);
+    peer.send(salt::DELIMITER, &Request::new("bad", key(OTHER).public(), false).frame());
+    // This shows that the handshake is queued, and the next one is served after it.
+    assert_eq!(peer.ask(b""), salt::BAD_LOAD);
+    assert_eq!(Peer::connect(&lab).knock("web", MINION), "accepted");
+    assert_eq!(lab.list(Accepted), ["web"]);
+    fs::remove_dir(lab.path("reject")).unwrap();
+    assert_eq!(Peer::connect(&lab).knock("good", OTHER), "accepted");
 }
 
 #[test]
