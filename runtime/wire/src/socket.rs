@@ -48,14 +48,17 @@ pub struct Frames {
     pub label: Option<zmq::Message>,
     pub body: zmq::Message,
     pub count: usize,
+    /// What the frames after the first took on the wire.
+    pub bytes: usize,
 }
 
 impl Frames {
     pub fn receive(socket: &zmq::Socket) -> Option<Self> {
         let body = socket.recv_msg(zmq::DONTWAIT).ok()?;
-        let mut frames = Self { first: None, label: None, body, count: 1 };
+        let mut frames = Self { first: None, label: None, body, count: 1, bytes: 0 };
         while frames.body.get_more() {
             let next = socket.recv_msg(zmq::DONTWAIT).ok()?;
+            frames.bytes += next.len() + if next.len() > 255 { 9 } else { 2 };
             frames.first = frames.label.replace(std::mem::replace(&mut frames.body, next));
             frames.count += 1;
         }
@@ -67,18 +70,20 @@ impl Frames {
     }
 }
 
-/// A socket that reports on its connections.
+/// A socket that reports on its connections. It must be dropped before its [`Monitor`].
 pub struct Monitored {
     pub socket: zmq::Socket,
-    monitor: zmq::Socket,
 }
+
+/// Hears a [`Monitored`] socket's events, on any thread.
+pub struct Monitor(zmq::Socket);
 
 impl Monitored {
     pub fn new(
         context: &zmq::Context,
         kind: zmq::SocketType,
         events: &[SocketEvent],
-    ) -> zmq::Result<Self> {
+    ) -> zmq::Result<(Self, Monitor)> {
         let (socket, monitor) = (context.socket(kind)?, context.socket(zmq::PAIR)?);
         let endpoint = unused_endpoint();
         socket.set_linger(0)?;
@@ -86,16 +91,22 @@ impl Monitored {
         // ZeroMQ's own thread would block on a full queue of events.
         monitor.set_rcvhwm(0)?;
         monitor.connect(&endpoint)?;
-        Ok(Self { socket, monitor })
+        Ok((Self { socket }, Monitor(monitor)))
     }
 
-    pub fn poll_items(&self) -> [PollItem<'_>; 2] {
-        [&self.socket, &self.monitor].map(|socket| socket.as_poll_item(zmq::POLLIN))
+    pub fn poll_item(&self) -> PollItem<'_> {
+        self.socket.as_poll_item(zmq::POLLIN)
+    }
+}
+
+impl Monitor {
+    pub fn poll_item(&self) -> PollItem<'_> {
+        self.0.as_poll_item(zmq::POLLIN)
     }
 
     /// The next event, and the descriptor of the connection that it is about.
     pub fn event(&self) -> Option<(SocketEvent, i32)> {
-        let frames = Frames::receive(&self.monitor)?;
+        let frames = Frames::receive(&self.0)?;
         let (event, rest) = frames.label().split_first_chunk()?;
         let event = SocketEvent::from_raw(u16::from_ne_bytes(*event));
         Some((event, i32::from_ne_bytes(*rest.first_chunk()?)))

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use zmq::SocketEvent;
 
 use super::session::Ending;
-use crate::socket::{Frames, Monitored};
+use crate::socket::{Frames, Monitor, Monitored};
 use crate::{codec, crypto};
 
 const CONNECT_TIMEOUT_MILLISECONDS: i32 = 5_000;
@@ -16,6 +16,7 @@ const SILENCE_MILLISECONDS: i32 = 30_000;
 
 pub struct Connection {
     monitored: Monitored,
+    monitor: Monitor,
     is_up: bool,
 }
 
@@ -27,8 +28,9 @@ impl Connection {
     ) -> zmq::Result<Self> {
         let events =
             [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED, SocketEvent::CLOSED];
-        let monitored = Monitored::new(context, kind, &events)?;
-        let socket = &monitored.socket;
+        let (monitored, monitor) = Monitored::new(context, kind, &events)?;
+        let connection = Self { monitored, monitor, is_up: false };
+        let socket = &connection.monitored.socket;
         socket.set_ipv6(address.is_ipv6())?;
         socket.set_reconnect_ivl(-1)?;
         socket.set_connect_timeout(CONNECT_TIMEOUT_MILLISECONDS)?;
@@ -44,7 +46,7 @@ impl Connection {
             _ => socket.set_identity(crypto::nonce().as_bytes())?,
         }
         socket.connect(&format!("tcp://{address}"))?;
-        Ok(Self { monitored, is_up: false })
+        Ok(connection)
     }
 
     pub fn is_up(&self) -> bool {
@@ -52,7 +54,7 @@ impl Connection {
     }
 
     pub fn poll_items(&self) -> [zmq::PollItem<'_>; 2] {
-        self.monitored.poll_items()
+        [self.monitored.poll_item(), self.monitor.poll_item()]
     }
 
     pub fn send(&self, label: &[u8], body: Vec<u8>) -> Result<(), Ending> {
@@ -67,7 +69,7 @@ impl Connection {
         if let Some(frames) = Frames::receive(&self.monitored.socket) {
             return Ok(Some(frames));
         }
-        while let Some((event, _)) = self.monitored.event() {
+        while let Some((event, _)) = self.monitor.event() {
             if event != SocketEvent::HANDSHAKE_SUCCEEDED {
                 return Err(self.lost());
             }

@@ -85,6 +85,10 @@ impl Channel {
         Ok(link)
     }
 
+    pub fn has_session(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| !session.link.has_ended())
+    }
+
     pub fn end(&mut self, shared: &Shared) {
         if let Some(Session { link, .. }) = self.session.take() {
             shared.registry().end_link(&link, None);

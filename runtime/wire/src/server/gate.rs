@@ -4,7 +4,6 @@
 //! session or a route: it only wraps a secret to that key.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use crossbeam_channel::Sender;
@@ -14,6 +13,7 @@ use saltern_value::{Map, Value, map};
 use super::admission::{Admission, Decision};
 use super::link::{Connection, Offer, Task};
 use super::registry::Withheld;
+use super::warnings::Warnings;
 use super::{Notice, Shared};
 use crate::codec;
 use crate::crypto::{self, PublicKey, SharedKey};
@@ -23,7 +23,6 @@ use crate::protocol::salt;
 
 /// The most handshakes that wait. Each connection has one at most.
 const MAX_WAITING: usize = 4096;
-const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Knock {
     pub connection: Arc<Connection>,
@@ -37,7 +36,7 @@ impl Gate {
     pub fn start(config: &Config, folder: KeyFolder, shared: Arc<Shared>) -> io::Result<Self> {
         let (sender, knocks) = crossbeam_channel::unbounded();
         let admission = Admission::new(config, folder, shared.settings.max_pending_keys);
-        let mut keeper = Keeper { shared, admission, last_warning: None };
+        let mut keeper = Keeper { shared, admission, warnings: Warnings::default() };
         let thread = thread::Builder::new().name("handshakes".into());
         thread.spawn(move || knocks.iter().for_each(|knock| keeper.serve(knock)))?;
         Ok(Self(sender))
@@ -52,7 +51,7 @@ impl Gate {
 struct Keeper {
     shared: Arc<Shared>,
     admission: Admission,
-    last_warning: Option<Instant>,
+    warnings: Warnings,
 }
 
 /// The load of a reply, and for direct delivery the session that it offers.
@@ -73,19 +72,11 @@ impl Keeper {
             Ok((reply, offer)) => (Some(reply), offer),
             // Silence makes a minion try again, where a refusal would make it exit.
             Err(error) => {
-                self.warn(&format!("cannot sign {} in: {error}", knock.request.id));
+                self.warnings.warn(&format!("cannot sign {} in: {error}", knock.request.id));
                 (None, None)
             }
         };
         self.shared.outbox.post(Task::Handshake { connection: knock.connection, reply, offer });
-    }
-
-    /// A stranger can cause these as fast as they like.
-    fn warn(&mut self, message: &str) {
-        if self.last_warning.is_none_or(|last| last.elapsed() > WARNING_INTERVAL) {
-            self.last_warning = Some(Instant::now());
-            tracing::warn!("{message}");
-        }
     }
 
     fn answer(&mut self, knock: &Knock) -> Result<(Vec<u8>, Option<Box<Offer>>), Diagnostic> {
@@ -94,7 +85,7 @@ impl Keeper {
         let key: PublicKey = match request.key.as_str().parse() {
             Ok(key) => key,
             Err(error) => {
-                self.warn(&format!("refused a key for {id}: {error}"));
+                self.warnings.warn(&format!("refused a key for {id}: {error}"));
                 return Ok((codec::encode(&salt::BAD_LOAD.into()), None));
             }
         };
@@ -175,7 +166,7 @@ impl Keeper {
             Ok(session) => session,
             Err(Withheld::KeyChanged) => return Err(Diagnostic::new("its key has just changed")),
             Err(Withheld::Pinned) => {
-                self.warn(&format!(
+                self.warnings.warn(&format!(
                     "refused a stock sign-in of {id}, whose key is pinned to direct delivery; if \
                      it runs stock Salt again, run `salt-key --unpin {id}`"
                 ));

@@ -1,7 +1,8 @@
 //! The master's end.
 //!
 //! One routing thread owns the sockets and checks every message. A second does the handshakes,
-//! which are all the RSA work that a stranger can cause.
+//! which are all the RSA work that a stranger can cause. A third hangs up on those who make
+//! ZeroMQ hold too much.
 
 mod admission;
 mod autosign;
@@ -14,6 +15,9 @@ mod router;
 mod settings;
 mod sockets;
 mod stock;
+mod tcp;
+mod warnings;
+mod watchdog;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use saltern_value::Value;
+use zmq::SocketEvent;
 
 use super::direct::Channel;
 use super::gate::{Gate, Knock};
 use super::link::{Connection, Task};
 use super::responder::{Responder, Way};
 use super::sockets::{Changed, Sockets};
+use super::watchdog::Report;
 use super::{Handler, Peer, Shared, stock};
 use crate::codec;
 use crate::protocol::direct::{self, Hint};
@@ -35,7 +37,7 @@ pub struct Router {
     sockets: Sockets,
     gate: Gate,
     handler: Arc<dyn Handler>,
-    /// By descriptor. A late message from its last owner gets a slot beside the present one's.
+    /// By open descriptor. A late message from its last owner gets a slot beside the present one's.
     slots: HashMap<i32, Vec<Slot>>,
     /// Hints that met a full queue: a minion that missed one would wait for jobs for ever.
     unsent_hints: HashMap<i32, (Arc<Connection>, Hint)>,
@@ -101,23 +103,32 @@ impl Router {
         }
         // Descriptors are reused. Reading the events between receiving and handling ensures that
         // the end of an old connection is never taken for the end of a new one.
-        while let Some((_, descriptor)) = self.sockets.requests.event() {
+        while let Some((event, descriptor)) = self.sockets.connections.event() {
+            self.sockets.watchdog.report(Report::Event(event, descriptor));
             for mut slot in self.slots.remove(&descriptor).into_iter().flatten() {
                 slot.connection.close();
                 slot.channel.end(&self.shared);
                 self.shared.registry().remove_waiter(descriptor);
             }
+            if event == SocketEvent::ACCEPTED {
+                self.slots.insert(descriptor, Vec::new());
+            }
         }
-        batch.into_iter().for_each(|frames| self.handle(frames));
+        for mut frames in batch {
+            if let Some(Ok(descriptor)) = frames.body.gets("__fd").map(str::parse) {
+                let (bytes, is_authenticated) = (frames.bytes, self.handle(descriptor, &frames));
+                let report = Report::Delivered { descriptor, bytes, is_authenticated };
+                self.sockets.watchdog.report(report);
+            }
+        }
     }
 
-    fn handle(&mut self, mut frames: Frames) {
-        let descriptor = frames.body.gets("__fd").and_then(|number| number.parse().ok());
-        let (3, Some(identity), Some(descriptor)) = (frames.count, &frames.first, descriptor)
-        else {
-            return;
+    /// Returns whether the message proves that its sender has an accepted key.
+    fn handle(&mut self, descriptor: i32, frames: &Frames) -> bool {
+        let slots = self.slots.get_mut(&descriptor);
+        let (3, Some(identity), Some(slots)) = (frames.count, &frames.first, slots) else {
+            return false;
         };
-        let slots = self.slots.entry(descriptor).or_default();
         let index = slots.iter().position(|slot| *slot.connection.identity == **identity);
         let index = index.unwrap_or_else(|| {
             let connection = Arc::new(Connection::new(identity, descriptor));
@@ -134,15 +145,15 @@ impl Router {
                     channel.end(shared);
                     shared.outbox.post(Task::Hint(connection.clone(), hint));
                 }
+                channel.has_session()
             }
-            salt::DELIMITER => {
-                if let Err(answer) = handle_salt(shared, handler, &self.gate, slot, &frames.body) {
-                    shared
-                        .outbox
-                        .post(Task::Reply(slot.connection.clone(), codec::encode(&answer)));
-                }
-            }
-            _ => {}
+            salt::DELIMITER => handle_salt(shared, handler, &self.gate, slot, &frames.body)
+                .unwrap_or_else(|answer| {
+                    let frame = codec::encode(&answer);
+                    shared.outbox.post(Task::Reply(slot.connection.clone(), frame));
+                    false
+                }),
+            _ => false,
         }
     }
 
@@ -170,12 +181,12 @@ impl Router {
                     }
                 }
                 Task::Publish { topics: None, frame } => {
-                    _ = self.sockets.publisher.send(frame, zmq::DONTWAIT);
+                    _ = self.sockets.publisher.socket.send(frame, zmq::DONTWAIT);
                 }
                 Task::Publish { topics: Some(topics), frame } => {
                     for topic in topics {
                         let frames = [topic.as_bytes(), &frame];
-                        _ = self.sockets.publisher.send_multipart(frames, zmq::DONTWAIT);
+                        _ = self.sockets.publisher.socket.send_multipart(frames, zmq::DONTWAIT);
                     }
                 }
                 Task::Notice(notice) => self.handler.notice(notice),
@@ -204,14 +215,14 @@ impl Router {
     }
 }
 
-/// Takes a frame in Salt's form. The error is the unsealed answer.
+/// Takes a frame in Salt's form, with the result of [`Router::handle`] or the unsealed answer.
 fn handle_salt(
     shared: &Arc<Shared>,
     handler: &dyn Handler,
     gate: &Gate,
     slot: &mut Slot,
     frame: &[u8],
-) -> Result<(), Value> {
+) -> Result<bool, Value> {
     let refused = |why: &str| {
         tracing::info!("refused a request: {why}");
         Value::from(salt::BAD_LOAD)
@@ -230,12 +241,14 @@ fn handle_salt(
             {
                 handler.request(peer, &command, fields, reply);
             }
+            // Whoever recorded a read can send it again.
+            Ok(!salt::is_repeatable(&command))
         }
         Some("clear") if frame.len() <= handshake::MAX_REQUEST_BYTES => {
             let request = handshake::Request::read(&outer["load"])
                 .inspect_err(|_| _ = refused("it is in the clear, and no valid handshake"))?;
             if slot.is_in_handshake {
-                return Ok(());
+                return Ok(false);
             }
             let (connection, wants_direct) = (slot.connection.clone(), request.wants_direct);
             let receipt = handshake::receipt(frame);
@@ -244,8 +257,8 @@ fn handle_salt(
             if !slot.is_in_handshake && wants_direct {
                 shared.outbox.post(Task::Hint(slot.connection.clone(), Hint::Busy));
             }
+            Ok(false)
         }
-        _ => return Err(refused("it is neither sealed nor a handshake")),
+        _ => Err(refused("it is neither sealed nor a handshake")),
     }
-    Ok(())
 }

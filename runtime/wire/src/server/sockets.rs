@@ -8,9 +8,10 @@ use saltern_core::Diagnostic;
 use zmq::{PollItem, SocketEvent};
 
 use super::settings::Settings;
+use super::watchdog::Watchdog;
 use crate::codec;
 use crate::keys::KeyFolder;
-use crate::socket::Monitored;
+use crate::socket::{Monitor, Monitored};
 
 /// Messages that ZeroMQ reads ahead on each connection.
 const READ_AHEAD: i32 = 8;
@@ -26,9 +27,12 @@ pub struct Ports {
     pub publish: u16,
 }
 
+/// Each socket comes before whatever hears its events, so that it is dropped first.
 pub struct Sockets {
     pub requests: Monitored,
-    pub publisher: zmq::Socket,
+    pub publisher: Monitored,
+    pub connections: Monitor,
+    pub watchdog: Watchdog,
     pub ports: Ports,
     watch: Option<Inotify>,
 }
@@ -44,24 +48,27 @@ impl Sockets {
         if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
             _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
         }
-        let (requests, publisher) = open(settings)
+        let [(connections, requests), (subscribers, publisher)] = open(settings)
             .map_err(|error| Diagnostic::new(format!("cannot open a socket: {error}")))?;
         let ports = Ports {
             request: listen(&requests.socket, &settings.interface, settings.request_port)?,
-            publish: listen(&publisher, &settings.interface, settings.publish_port)?,
+            publish: listen(&publisher.socket, &settings.interface, settings.publish_port)?,
         };
         let watch = watch(folder).inspect_err(|error| {
             tracing::warn!("cannot watch the keys, so a change by hand shows at its use: {error}");
         });
-        Ok(Self { requests, publisher, ports, watch: watch.ok() })
+        let watchdog =
+            Watchdog::start(ports, subscribers, folder.clone(), settings.max_pending_keys)
+                .map_err(|error| Diagnostic::new(format!("cannot watch the ports: {error}")))?;
+        Ok(Self { requests, publisher, connections, watchdog, ports, watch: watch.ok() })
     }
 
     /// The watch comes last. The publisher has nothing to read, but ZeroMQ clears away its dead
     /// connections only when it is polled.
     pub fn poll_items(&self) -> impl Iterator<Item = PollItem<'_>> {
         let watch = self.watch.as_ref().map(|watch| watch.as_fd().as_raw_fd());
-        (self.requests.poll_items().into_iter())
-            .chain([self.publisher.as_poll_item(zmq::POLLIN)])
+        [self.requests.poll_item(), self.connections.poll_item(), self.publisher.poll_item()]
+            .into_iter()
             .chain(watch.map(|descriptor| PollItem::from_fd(descriptor, zmq::POLLIN)))
     }
 
@@ -75,20 +82,20 @@ impl Sockets {
     }
 }
 
-fn open(settings: &Settings) -> zmq::Result<(Monitored, zmq::Socket)> {
+fn open(settings: &Settings) -> zmq::Result<[(Monitor, Monitored); 2]> {
     let context = zmq::Context::new();
     let events = [SocketEvent::ACCEPTED, SocketEvent::DISCONNECTED];
-    let requests = Monitored::new(&context, zmq::ROUTER, &events)?;
+    let (requests, connections) = Monitored::new(&context, zmq::ROUTER, &events)?;
     requests.socket.set_router_mandatory(true)?;
     // A stock minion comes back under the routing id that it had.
     requests.socket.set_router_handover(true)?;
     requests.socket.set_maxmsgsize(codec::MAX_BYTES as i64)?;
     requests.socket.set_rcvhwm(READ_AHEAD)?;
     requests.socket.set_sndhwm(SEND_QUEUE)?;
-    let publisher = context.socket(zmq::PUB)?;
-    publisher.set_maxmsgsize(MAX_SUBSCRIPTION_BYTES)?;
-    publisher.set_sndhwm(settings.publish_queue)?;
-    for socket in [&requests.socket, &publisher] {
+    let (publisher, subscribers) = Monitored::new(&context, zmq::PUB, &events)?;
+    publisher.socket.set_maxmsgsize(MAX_SUBSCRIPTION_BYTES)?;
+    publisher.socket.set_sndhwm(settings.publish_queue)?;
+    for socket in [&requests.socket, &publisher.socket] {
         socket.set_ipv6(settings.uses_ipv6)?;
         socket.set_backlog(settings.backlog)?;
         socket.set_linger(LINGER_MILLISECONDS)?;
@@ -99,7 +106,7 @@ fn open(settings: &Settings) -> zmq::Result<(Monitored, zmq::Socket)> {
         socket.set_tcp_keepalive_intvl(10)?;
         socket.set_tcp_keepalive_cnt(3)?;
     }
-    Ok((requests, publisher))
+    Ok([(connections, requests), (subscribers, publisher)])
 }
 
 fn listen(socket: &zmq::Socket, interface: &str, port: u16) -> Result<u16, Diagnostic> {

@@ -3,6 +3,7 @@
 mod admission;
 mod codec;
 mod direct;
+mod floods;
 mod keys;
 mod lab;
 mod logs;

@@ -6,6 +6,7 @@ use saltern_core::Upstream;
 use saltern_core::digest::Algorithm;
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::{ErrorKind, Mode, Notice};
+use saltern_wire::crypto::Hash;
 use saltern_wire::keys::KeyState::Pending;
 use saltern_wire::server::{self, Reach};
 
@@ -159,6 +160,39 @@ fn a_new_master_key_is_taken_if_the_signing_key_vouches_for_it() {
         assert_eq!(failure(lab, "web", map! { "verify_master_pubkey_sign" => true }), expected);
     }
     assert_eq!(failure(&signing, "web", map! {}), None);
+}
+
+#[test]
+fn always_verify_signature_checks_a_known_key_too() {
+    let lab = Lab::new();
+    write(lab.path("web/pki/minion_master.pub"), key(MASTER).public().pem().as_str());
+    write(lab.path("web/pki/master_sign.pub"), key(OTHER).public().pem().as_str());
+    for (always, expected) in [(false, None), (true, Some(ErrorKind::WrongMaster))] {
+        let settings =
+            map! { "verify_master_pubkey_sign" => true, "always_verify_signature" => always };
+        assert_eq!(failure(&lab, "web", settings), expected);
+    }
+}
+
+#[test]
+fn a_stored_signature_needs_no_signing_key_on_the_master() {
+    let stored = tempfile::NamedTempFile::new().unwrap();
+    // Salt signs the key's file as it is, and salt-key here signs it without its last newline.
+    for (signed, ending, expected) in
+        [(MASTER, "", None), (MASTER, "\n", None), (MINION, "", Some(ErrorKind::WrongMaster))]
+    {
+        let text = format!("{}{ending}", key(signed).public().pem().as_str());
+        let signature = key(OTHER).sign(text.as_bytes(), Hash::Sha1).unwrap();
+        write(stored.path(), openssl::base64::encode_block(&signature) + "\n");
+        let lab = Lab::with(map! {
+            "master_sign_pubkey" => true,
+            "master_use_pubkey_signature" => true,
+            "master_pubkey_signature" => stored.path().to_str(),
+        });
+        write(lab.path("web/pki/master_sign.pub"), key(OTHER).public().pem().as_str());
+        assert_eq!(failure(&lab, "web", map! { "verify_master_pubkey_sign" => true }), expected);
+        assert!(!lab.path("pki/master_sign.pem").exists());
+    }
 }
 
 #[test]
