@@ -67,7 +67,7 @@ impl Jobs {
         let latest_inherited = changes::latest_jid(&db)?;
         if let Some(latest) = latest_inherited {
             // A runner's result comes over a connection, and those went with the last master.
-            changes::lose(&db, &(config.id().into(), latest))?;
+            changes::lose(&db, &(store::own_key(config.id()), latest))?;
         }
         Ok(Self {
             jids: Jids::after(latest_inherited),

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use saltern_value::{Map, Value, map};
 
 use super::changes::{self, NewJob, NewReturn};
-use super::{Jid, Status};
+use super::{Jid, Status, store};
 use crate::daemon::Master;
 use crate::events;
 
@@ -42,7 +42,7 @@ impl RunnerJob {
         };
         let mut load = data.clone();
         load.extend(map! { "id" => &id, "tgt" => &id });
-        let record = NewJob { jid, load, targets: vec![(id, Status::Running)] };
+        let record = NewJob { jid, load, targets: vec![(store::own_key(&id), Status::Running)] };
         master.jobs.ledger.apply(record, changes::add_job)?;
         master.bus.fire(&format!("salt/run/{jid}/new"), || data.clone());
         Ok(Self { master: master.clone(), jid, data })
@@ -53,7 +53,7 @@ impl RunnerJob {
         data.extend(map! { "_stamp" => events::stamp(), "return" => value, "success" => success });
         let new = NewReturn {
             jid: self.jid,
-            id: self.master.id(),
+            id: store::own_key(&self.master.id()),
             fields: map! { "return" => data.clone() },
             unbidden: None,
             is_kept: self.master.jobs.keeps_returns && self.master.config().flag("runner_returns"),
@@ -66,7 +66,7 @@ impl RunnerJob {
 
 impl Drop for RunnerJob {
     fn drop(&mut self) {
-        let change = (self.jid, vec![self.master.id()], Status::Lost);
+        let change = (self.jid, vec![store::own_key(&self.master.id())], Status::Lost);
         self.master.jobs.ledger.note(change, changes::set_status);
     }
 }

@@ -21,6 +21,12 @@ const SCHEMA: &str = "
     CREATE INDEX open_targets ON targets (minion) WHERE status IN ('sent', 'running');
     CREATE TABLE returns (jid INTEGER, minion TEXT, reply BLOB NOT NULL, UNIQUE (jid, minion));";
 
+/// How the master is stored as a runner's target. No minion's id has a slash, so none can answer
+/// for it.
+pub(super) fn own_key(master_id: &str) -> String {
+    format!("/{master_id}")
+}
+
 /// How far a job got on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -78,14 +84,14 @@ impl Store {
 
     /// In order of id.
     pub fn targets(&self, jid: Jid) -> Result<Vec<(String, Status)>> {
-        let query = "SELECT minion, status FROM targets WHERE jid = ? ORDER BY minion";
+        let query = "SELECT ltrim(minion, '/'), status FROM targets WHERE jid = ? ORDER BY minion";
         self.rows(query, [jid], |row| row.try_into())
     }
 
     /// In order of id, each with `return` and what it has of `retcode`, `success` and `out`.
     /// A runner's `return` is the data of its `salt/run/JID/ret`.
     pub fn returns(&self, jid: Jid) -> Result<Vec<(String, Map)>> {
-        let query = "SELECT minion, reply FROM returns WHERE jid = ? ORDER BY minion";
+        let query = "SELECT ltrim(minion, '/'), reply FROM returns WHERE jid = ? ORDER BY minion";
         self.rows(query, [jid], |row| Ok((row.get(0)?, row.get::<_, Unpacked>(1)?.0)))
     }
 

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use saltern_core::Config;
 use saltern_wire::server::Reach;
 
-use super::Jid;
 use super::changes::{self, Expiry};
+use super::{Jid, store};
 use crate::daemon::Master;
 use crate::support::seconds;
 
@@ -39,7 +39,7 @@ fn retention(config: &Config) -> Option<Duration> {
 pub fn lose_absent(master: &Master) -> Result<()> {
     let latest = master.jobs.jids.next();
     for id in master.jobs.ledger.apply((), changes::debtors)? {
-        if id != master.id() && master.server().reach(&id) == Reach::Offline {
+        if id != store::own_key(&master.id()) && master.server().reach(&id) == Reach::Offline {
             master.jobs.ledger.note((id, latest), changes::lose);
         }
     }

@@ -172,10 +172,11 @@ fn a_runner_job_is_stored_or_else_lost() {
         [(); 2].map(|()| lab.client.open_runner("test.arg", vec![], None).unwrap());
     let jids = [finished.jid.clone(), broken.jid.clone()];
     lab.await_statuses(&jids[0], "lab:running");
+    lab.minion("lab").answer(&jids[0], "forged").expect_err("a minion with the master's id");
     finished.close("done".into(), true).unwrap();
     drop(broken);
     lab.await_statuses(&jids[1], "lab:lost");
     lab.await_statuses(&jids[0], "lab:returned");
-    let reply = lab.store().reply(Jid::parse(&jids[0]).unwrap(), "lab").unwrap().unwrap();
-    assert_eq!(reply["return"]["return"], "done");
+    let (id, reply) = lab.store().returns(Jid::parse(&jids[0]).unwrap()).unwrap().remove(0);
+    assert_eq!((id.as_str(), &reply["return"]["return"]), ("lab", &"done".into()));
 }
