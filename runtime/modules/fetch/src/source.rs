@@ -21,7 +21,8 @@ pub enum Source {
 impl Source {
     /// `saltenv` is for a `salt://` URL that names none. Without it, the running state's applies.
     pub fn parse(text: &str, saltenv: Option<&str>) -> Result<Self> {
-        let text = text.trim();
+        // A YAML block ends in a line break, but a file's name may end in a space.
+        let text = text.trim_start().trim_end_matches(['\r', '\n']);
         if text.starts_with('/') {
             return Ok(Self::Local(text.into()));
         }

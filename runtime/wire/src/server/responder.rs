@@ -19,7 +19,7 @@ pub(super) enum Way {
     Stock { id: String, context: stock::Context },
 }
 
-/// Answers one request, from any thread. Dropping it refuses the request. Nothing reaches a
+/// Answers one request, from any thread. Dropping it fails the request. Nothing reaches a
 /// minion whose key has been deleted in the meantime.
 pub struct Responder {
     shared: Arc<Shared>,
@@ -34,10 +34,10 @@ impl Responder {
         connection: &Arc<Connection>,
         way: Way,
     ) -> Option<Self> {
-        let responder =
+        let mut responder =
             Self { shared: shared.clone(), connection: connection.clone(), way: Some(way) };
         if connection.unanswered.fetch_add(1, Ordering::Relaxed) >= MAX_UNANSWERED {
-            responder.refuse(format!("more than {MAX_UNANSWERED} requests are unanswered"));
+            responder.give_up(&format!("more than {MAX_UNANSWERED} requests are unanswered"));
             return None;
         }
         Some(responder)
@@ -56,6 +56,17 @@ impl Responder {
     /// As [`Self::refuse`], for what is not worth asking again: our minion's error is `Denied`.
     pub fn deny(mut self, reason: impl ToString) {
         self.answer(Err(map! { "denied" => reason.to_string() }.into()));
+    }
+
+    /// A stock minion would take a refusal for an empty listing, or for a stored return. After
+    /// `bad load` it tries once more, and then fails.
+    fn give_up(&mut self, reason: &str) {
+        if self.way.take_if(|way| matches!(way, Way::Stock { .. })).is_none() {
+            return self.answer(Err(reason.into()));
+        }
+        self.connection.unanswered.fetch_sub(1, Ordering::Relaxed);
+        let frame = codec::encode(&salt::BAD_LOAD.into());
+        self.shared.outbox.post(Task::Reply(self.connection.clone(), frame));
     }
 
     fn answer(&mut self, answer: Result<Value, Value>) {
@@ -104,8 +115,6 @@ impl Responder {
 
 impl Drop for Responder {
     fn drop(&mut self) {
-        if self.way.is_some() {
-            self.answer(Err("the master dropped the request".into()));
-        }
+        self.give_up("the master dropped the request");
     }
 }

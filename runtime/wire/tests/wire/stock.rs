@@ -176,3 +176,13 @@ fn publishes_are_signed_and_counted() {
         assert_eq!(second["serial"].as_int(), first["serial"].as_int().map(|serial| serial + 1));
     }
 }
+
+/// An empty answer would pass for an empty folder.
+#[test]
+fn a_dropped_request_is_not_answered_as_a_refused_one_is() {
+    let lab = Lab::new();
+    let stock = StockPeer::sign_in(&lab, "web", MINION);
+    let is_answered =
+        |command| stock.is_served(&stock.requester.frame(&mut load(command, map! {})).1);
+    assert!(is_answered("refuse") && !is_answered("forget"));
+}
