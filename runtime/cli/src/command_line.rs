@@ -8,10 +8,27 @@ use clap::Parser;
 use clap::error::ErrorKind;
 use saltern_core::Arguments;
 
+use crate::output::harmless;
 use crate::saltfile;
 
 /// `EX_USAGE`.
 pub const EXIT_USAGE: u8 = 64;
+
+/// The whole of a command whose errors exit with 1.
+pub fn run<Options: Parser>(
+    arguments: Vec<OsString>,
+    work: impl FnOnce(Options) -> anyhow::Result<ExitCode>,
+) -> ExitCode {
+    match parse(arguments) {
+        Ok(options) => work(options).unwrap_or_else(|error| fail(1, &format!("error: {error:#}"))),
+        Err(exit) => exit,
+    }
+}
+
+pub fn fail(status: u8, message: &str) -> ExitCode {
+    eprintln!("{}", harmless(message.trim_end()));
+    status.into()
+}
 
 /// The options, with those from stdin and the Saltfile; or else help or an error was printed.
 pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, ExitCode> {

@@ -11,7 +11,7 @@ use saltern_wire::client::Mode;
 use crate::control::{self, Control};
 use crate::order::UNREQUESTED;
 use crate::report::Report;
-use crate::{natives, outbox, programs};
+use crate::{natives, outbox};
 
 pub struct Caller {
     pub job: Arc<Job>,
@@ -25,7 +25,6 @@ impl Caller {
             config.get("file_client") != "local" && config.get("master_type") != "disable";
         if has_master {
             surroundings.upstream = Some(crate::connect(&config, Mode::Caller)?);
-            programs::withhold_descriptors();
         }
         let control = Arc::new(Control::Socket(control::socket_path(&config)));
         surroundings.extension = Some(natives::extension(control.clone()));

@@ -18,7 +18,7 @@ use crate::jobs::Jobs;
 use crate::order::{Order, Origin};
 use crate::outbox::Outbox;
 use crate::settings::Settings;
-use crate::{SignInError, greeting, lock, natives, programs, worker};
+use crate::{SignInError, greeting, lock, natives, worker};
 
 /// How long running jobs have to end when the daemon is told to stop.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -199,7 +199,6 @@ impl Daemon {
                         None => tracing::warn!("the master sent a job that is not whole"),
                     },
                     Ok(Notice::SignedIn) => {
-                        programs::withhold_descriptors();
                         let minion = minion.clone();
                         crate::spawn("greeting", move || greeting::greet(&minion));
                     }

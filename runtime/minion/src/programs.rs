@@ -1,20 +1,8 @@
-//! What the programs that a job runs inherit, and how they are signalled.
+//! Signals the programs that a job runs.
 
 use foldhash::HashMap;
-use nix::libc;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgid};
-
-/// Keeps the descriptors that are open now from every later program. libzmq leaves its epoll sets
-/// open across `exec`, and so may whoever started this process.
-pub(crate) fn withhold_descriptors() {
-    let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<i32>().ok());
-    for number in numbers.filter(|number| *number > libc::STDERR_FILENO) {
-        // SAFETY: it only sets a flag, and fails harmlessly on a number that was closed meanwhile.
-        unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
-    }
-}
 
 /// Whether a process that has no handler for `signal` ends by it.
 pub(crate) fn is_fatal(signal: Signal) -> bool {

@@ -7,11 +7,27 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use nix::libc;
 use saltern_core::Config;
 use zmq::{PollItem, SocketEvent};
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A context whose descriptors no program inherits. libzmq leaves its epoll sets open across
+/// `exec`, and a program that runs as another user could add a pointer of its own to one.
+pub fn context() -> zmq::Result<zmq::Context> {
+    let context = zmq::Context::new();
+    // The first socket starts the threads that have those sets.
+    drop(context.socket(zmq::PAIR)?);
+    let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<i32>().ok());
+    for number in numbers.filter(|number| *number > libc::STDERR_FILENO) {
+        // SAFETY: it only sets a flag, and fails harmlessly on a number that was closed meanwhile.
+        unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+    Ok(context)
 }
 
 /// A config key's number of seconds. A year stands for longer, which a clock could not add.

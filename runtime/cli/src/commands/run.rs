@@ -16,6 +16,7 @@ use saltern_master::runners::{self, Note, Request};
 use saltern_value::{Map, Value, map};
 
 use super::daemon;
+use crate::command_line::fail;
 use crate::logging::LogOptions;
 use crate::output::{OutputOptions, Outputter, Printer, harmless};
 use crate::{command_line, user, wiring};
@@ -219,9 +220,4 @@ impl Command<'_> {
         self.printer.print_text(harmless(&Vec::from_iter(pages).join("\n")).into())?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-fn fail(status: u8, message: &str) -> ExitCode {
-    eprintln!("{}", harmless(message.trim_end()));
-    status.into()
 }

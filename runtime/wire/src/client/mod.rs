@@ -116,7 +116,8 @@ impl Uplink {
         let (is_signed_in, is_saltern) = Default::default();
         let shared = Arc::new(Shared { settings, mailbox, is_signed_in, is_saltern });
         let (sender, notices) = crossbeam_channel::unbounded();
-        let supervisor = Supervisor::new(shared.clone(), identity, sender);
+        let context = crate::socket::context().map_err(|error| failed(error.into()))?;
+        let supervisor = Supervisor::new(shared.clone(), identity, context, sender);
         thread::Builder::new().name("uplink".into()).spawn(|| supervisor.run()).map_err(failed)?;
         let uplink = Self { shared, notices };
         if mode == Mode::Caller

@@ -41,11 +41,16 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(shared: Arc<Shared>, identity: Identity, notices: Sender<Notice>) -> Self {
+    pub fn new(
+        shared: Arc<Shared>,
+        identity: Identity,
+        context: zmq::Context,
+        notices: Sender<Notice>,
+    ) -> Self {
         Self {
             shared,
             identity,
-            context: zmq::Context::new(),
+            context,
             requests: Requests::default(),
             last_publish: None,
             notices,

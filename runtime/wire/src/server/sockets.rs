@@ -83,7 +83,7 @@ impl Sockets {
 }
 
 fn open(settings: &Settings) -> zmq::Result<[(Monitor, Monitored); 2]> {
-    let context = zmq::Context::new();
+    let context = crate::socket::context()?;
     let events = [SocketEvent::ACCEPTED, SocketEvent::DISCONNECTED];
     let (requests, connections) = Monitored::new(&context, zmq::ROUTER, &events)?;
     requests.socket.set_router_mandatory(true)?;

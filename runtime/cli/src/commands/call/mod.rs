@@ -14,6 +14,7 @@ use saltern_minion::{Caller, SignInError, report};
 use saltern_value::{Value, map};
 
 use self::options::Options;
+use crate::command_line::fail;
 use crate::output::{Outputter, Printer, harmless};
 use crate::{command_line, user, wiring};
 
@@ -130,9 +131,4 @@ impl Call<'_> {
         self.printer.print_text(harmless(&pages.collect::<Vec<_>>().join("\n")).into())?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-fn fail(status: u8, message: &str) -> ExitCode {
-    eprintln!("{}", harmless(message.trim_end()));
-    status.into()
 }

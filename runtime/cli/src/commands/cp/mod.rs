@@ -29,13 +29,7 @@ const EXIT_NO_SOURCE: u8 = 42;
 const ITEMS_IN_A_JOB: usize = 1000;
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    match command_line::parse(arguments) {
-        Ok(options) => run(options).unwrap_or_else(|error| {
-            eprintln!("error: {}", harmless(format!("{error:#}").trim_end()));
-            ExitCode::FAILURE
-        }),
-        Err(exit) => exit,
-    }
+    command_line::run(arguments, run)
 }
 
 fn run(options: Options) -> Result<ExitCode> {

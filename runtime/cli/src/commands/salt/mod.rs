@@ -26,13 +26,7 @@ const EXIT_BAD_COMPOUND: u8 = 42;
 const SAFE_BATCH: Size = Size::Count(8);
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    match command_line::parse(arguments) {
-        Ok(options) => run(options).unwrap_or_else(|error| {
-            eprintln!("error: {}", harmless(format!("{error:#}").trim_end()));
-            ExitCode::FAILURE
-        }),
-        Err(exit) => exit,
-    }
+    command_line::run(arguments, run)
 }
 
 fn run(options: Options) -> Result<ExitCode> {
