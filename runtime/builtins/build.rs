@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     let target = env::var_os("CARGO_TARGET_DIR")
         .map_or_else(|| root.join("target"), |target| root.join(target));
     let folders = Folders { root, out: env::var("OUT_DIR")?.into(), guests: target.join("guests") };
-    for input in ["formulas", "runtime/modules", "sdk", "wit"] {
+    for input in ["formulas", "runtime/modules", "sdk/rust", "sdk/value", "wit"] {
         println!("cargo::rerun-if-changed={}", folders.root.join(input).display());
     }
     build_guests(&folders)?;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use saltern_core::manifest::{self, Inspection, Manifest};
 
-use crate::{carried, rust};
+use crate::languages::{self, Project};
+use crate::{carried, component};
 
 pub struct Built {
     pub path: PathBuf,
@@ -24,8 +25,12 @@ pub fn build(folder: &Path) -> Result<Built> {
     })?;
     // Before the slow part.
     let name = Manifest::parse(&yaml).with_context(|| manifest_path.display().to_string())?.name;
-    let component = saltern_sandbox::build::package(&rust::compile(folder)?, &yaml)?;
+    let project = Project { folder: &folder.canonicalize()?, name: &name };
+    let language = languages::of(&project)?;
+    language.prepare(&project)?;
+    let component = component::package(language.compile(&project)?, &yaml)?;
+    let inspection = manifest::inspect(&component)?;
     let path = folder.join("dist").join(format!("{name}.wasm"));
     carried::write(&path, &component)?;
-    Ok(Built { path, inspection: manifest::inspect(&component)? })
+    Ok(Built { path, inspection })
 }

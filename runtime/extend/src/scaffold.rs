@@ -6,13 +6,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use saltern_core::ModuleKind;
 use saltern_core::manifest::{Builtin, check_module_name};
 
-use crate::{carried, rust};
+use crate::carried;
+use crate::languages::{Language, Project};
 
-/// Makes the folder `name` in `parent`, with a Rust module of `kind` that builds and passes its tests.
+/// Makes the folder `name` in `parent`, with a module of `kind` that builds and passes its tests.
 pub fn scaffold(
     parent: &Path,
     kind: ModuleKind,
     name: &str,
+    language: &dyn Language,
     builtins: &[Builtin],
 ) -> Result<PathBuf> {
     check_module_name(name).map_err(|reason| anyhow!(reason))?;
@@ -26,19 +28,21 @@ pub fn scaffold(
             && !saltern_master::runners::extension().modules.iter().any(|native| native.1 == name),
         "'{name}' is the name of a built-in module; choose another"
     );
+    language.check_name(name)?;
     let folder = parent.join(name);
     std::fs::create_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let kind_name = if kind == ModuleKind::Execution { "module" } else { kind.name() };
-    for layer in ["common", kind_name, "rust/common", &format!("rust/{kind_name}")] {
+    let own = |layer| format!("{}/{layer}", language.name());
+    for layer in ["common", kind_name, &own("common"), &own(kind_name)] {
         for (path, text) in carried::below(&format!("extend-templates/{layer}/")) {
             // The ending keeps cargo and git from acting on a template.
-            let path = folder.join(path.trim_end_matches(".in"));
+            let path = folder.join(path.trim_end_matches(".in").replace("{{name}}", name));
             carried::write(
                 &path,
                 text.replace("{{name}}", name).replace("{{folder}}", kind.folder()),
             )?;
         }
     }
-    rust::prepare(&folder)?;
+    language.prepare(&Project { folder: &folder.canonicalize()?, name })?;
     Ok(folder)
 }

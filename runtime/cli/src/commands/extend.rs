@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use saltern_builtins::MODULES;
 use saltern_core::ModuleKind;
 use saltern_extend::Verdict;
@@ -32,6 +32,10 @@ enum Verb {
     State(NewModule),
     /// Write a new runner in ./NAME
     Runner(NewModule),
+    /// Write a new proxy module in ./NAME
+    Proxy(NewModule),
+    /// Write a new resource module in ./NAME
+    Resource(NewModule),
     /// Build a module into FOLDER/dist/NAME.wasm
     Build(Project),
     /// Build a module, and run its tests.yaml in the real sandbox
@@ -41,13 +45,8 @@ enum Verb {
 #[derive(Args)]
 struct NewModule {
     name: String,
-    #[arg(long, value_enum, default_value = "rust")]
-    lang: Language,
-}
-
-#[derive(Clone, ValueEnum)]
-enum Language {
-    Rust,
+    #[arg(long, default_value = "rust")]
+    lang: String,
 }
 
 #[derive(Args)]
@@ -62,6 +61,8 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
         Ok(Verb::Module(new)) => scaffold(ModuleKind::Execution, new),
         Ok(Verb::State(new)) => scaffold(ModuleKind::State, new),
         Ok(Verb::Runner(new)) => scaffold(ModuleKind::Runner, new),
+        Ok(Verb::Proxy(new)) => scaffold(ModuleKind::Proxy, new),
+        Ok(Verb::Resource(new)) => scaffold(ModuleKind::Resource, new),
         Ok(Verb::Build(project)) => {
             saltern_extend::build(&project.folder).map(|built| println!("{}", built.path.display()))
         }
@@ -77,9 +78,11 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
     )
 }
 
-fn scaffold(kind: ModuleKind, NewModule { name, lang: Language::Rust }: NewModule) -> Result<()> {
-    saltern_extend::scaffold(Path::new(""), kind, &name, MODULES)?;
-    eprintln!("Wrote {name}/. Edit {name}/src/lib.rs, then run: salt-extend test {name}");
+fn scaffold(kind: ModuleKind, NewModule { name, lang }: NewModule) -> Result<()> {
+    let language = saltern_extend::languages::named(&lang)?;
+    saltern_extend::scaffold(Path::new(""), kind, &name, language, MODULES)?;
+    let source = language.main_source().replace("{{name}}", &name);
+    eprintln!("Wrote {name}/. Edit {name}/{source}, then run: salt-extend test {name}");
     Ok(())
 }
 

@@ -5,23 +5,55 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use saltern_value::{Value, json};
 
-use crate::carried;
+use super::{Language, Project};
+use crate::carried::{self, SDK_FOLDER};
+use crate::toolchain::{self, Missing};
 
 const TARGET: &str = "wasm32-unknown-unknown";
-const SDK_FOLDER: &str = ".salt-sdk";
+/// What is installed where there is no fit Rust.
+const VERSION: &str = "1.96.0";
+
+pub struct Rust;
+
+impl Language for Rust {
+    fn name(&self) -> &'static str {
+        "rust"
+    }
+
+    fn main_source(&self) -> &'static str {
+        "src/lib.rs"
+    }
+
+    fn is_language_of(&self, project: &Project) -> bool {
+        project.folder.join("Cargo.toml").is_file()
+    }
+
+    fn prepare(&self, project: &Project) -> Result<()> {
+        prepare(project.folder)
+    }
+
+    fn toolchain(&self, missing: Missing) -> Result<String> {
+        let path = path_to_rust(Path::new("."), missing)?;
+        toolchain::output(Command::new("rustc").arg("--version").env("PATH", path), "install Rust")
+    }
+
+    fn compile(&self, project: &Project) -> Result<Vec<u8>> {
+        compile(project.folder)
+    }
+}
 
 /// Gives a project this release's SDK, if it uses the carried one.
-pub fn prepare(folder: &Path) -> Result<()> {
+fn prepare(folder: &Path) -> Result<()> {
     let cargo_file = folder.join("Cargo.toml");
     let cargo_toml = fs::read_to_string(&cargo_file)
         .with_context(|| format!("cannot read {}", cargo_file.display()))?;
     if !cargo_toml.contains(SDK_FOLDER) {
         return Ok(());
     }
-    for part in ["sdk/", "wit/"] {
+    for part in ["sdk/rust/", "sdk/value/", "wit/"] {
         for (path, text) in carried::below(part) {
             // Away from the repository the SDK is in no workspace.
             let is_kept =
@@ -38,8 +70,7 @@ pub fn prepare(folder: &Path) -> Result<()> {
 }
 
 /// Gives the core WebAssembly module. The compiler's messages go to standard error.
-pub fn compile(folder: &Path) -> Result<Vec<u8>> {
-    prepare(folder)?;
+fn compile(folder: &Path) -> Result<Vec<u8>> {
     let output = Command::new("cargo")
         .args([
             "build",
@@ -48,7 +79,7 @@ pub fn compile(folder: &Path) -> Result<Vec<u8>> {
             TARGET,
             "--message-format=json-render-diagnostics",
         ])
-        .env("PATH", path_to_rust(folder)?)
+        .env("PATH", path_to_rust(folder, Missing::Install)?)
         .current_dir(folder)
         .stderr(Stdio::inherit())
         .output()
@@ -68,11 +99,12 @@ pub fn compile(folder: &Path) -> Result<Vec<u8>> {
     fs::read(built).with_context(|| format!("cannot read {built}"))
 }
 
-/// `PATH` if its Rust has the target, or else with the Rust that `./x` installed in front.
-fn path_to_rust(project: &Path) -> Result<OsString> {
+/// `PATH` if its Rust has the target, or else with the cache's Rust in front.
+fn path_to_rust(project: &Path, missing: Missing) -> Result<OsString> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let with_first =
-        |first: PathBuf| env::join_paths([first].into_iter().chain(env::split_paths(&path))).ok();
+    let with_first = |prefix: PathBuf| {
+        env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&path)))
+    };
     let has_target = |path: &OsString| {
         let mut rustc = Command::new("rustc");
         let printed = rustc
@@ -84,28 +116,21 @@ fn path_to_rust(project: &Path) -> Result<OsString> {
             Path::new(String::from_utf8_lossy(&printed.stdout).trim()).is_dir()
         })
     };
-    let mut candidates =
-        [path.clone()].into_iter().chain(installed_by_script().into_iter().filter_map(with_first));
-    candidates.find(has_target).with_context(|| {
-        format!(
-            "there is no Rust with the {TARGET} target\n\
-             hint: run `rustup target add {TARGET}`, or install conda-forge's rust and rust-std-{TARGET}"
+    if has_target(&path) {
+        return Ok(path);
+    }
+    // `./x` installs in the same folder.
+    let name = format!("rust-{VERSION}");
+    let cached = with_first(toolchain::cache()?.join(&name))?;
+    if has_target(&cached) {
+        return Ok(cached);
+    }
+    let packages = [&format!("rust={VERSION}")[..], &format!("rust-std-{TARGET}={VERSION}")];
+    let prefix = toolchain::installed(&name, missing, |to| toolchain::conda_install(to, &packages));
+    Ok(with_first(prefix.map_err(|error| {
+        anyhow!(
+            "there is no Rust with the {TARGET} target: {error:#}\n\
+             hint: with rustup, run `rustup target add {TARGET}`"
         )
-    })
-}
-
-/// Newest first.
-fn installed_by_script() -> Vec<PathBuf> {
-    let user_cache = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".cache")));
-    let cache = env::var_os("SALTERN_CACHE")
-        .map(PathBuf::from)
-        .or_else(|| Some(user_cache?.join("saltern")));
-    let entries = cache.and_then(|cache| fs::read_dir(cache).ok()).into_iter().flatten().flatten();
-    let toolchains =
-        entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("rust-"));
-    let mut folders: Vec<_> = toolchains.map(|entry| entry.path().join("bin")).collect();
-    folders.sort_by(|a, b| b.cmp(a));
-    folders
+    })?)?)
 }
