@@ -1,19 +1,12 @@
-//! Compiles a module that is not built in, once, in a limited child process, into a private cache.
-//!
-//! Machine code runs outside the sandbox's checks, so it comes only from this compiler, and is
-//! loaded only from files that no other user could have written.
+//! Compiles a module that is not built in, in a limited child process.
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustix::fs::{Mode, OFlags};
-use rustix::process::{Resource, Rlimit, geteuid, setrlimit};
-use wasmtime::component::Component;
+use anyhow::{Context, Result, bail, ensure};
+use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::build::Settings;
 
@@ -52,48 +45,7 @@ pub fn main() -> ExitCode {
     )
 }
 
-pub(crate) fn load(settings: &Settings, component: &[u8], cache: &Path) -> Result<Component> {
-    let directory = open_private_directory(cache)
-        .with_context(|| format!("cannot use the code cache {}", cache.display()))?;
-    let name = settings.cache_key(component);
-    let cached =
-        rustix::fs::openat(&directory, &name, OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty());
-    // A file that an interrupted write or a full disk spoiled is compiled again.
-    if let Ok(component) =
-        cached.map_err(Into::into).and_then(|file| deserialize(settings, file.into()))
-    {
-        return Ok(component);
-    }
-    let code = tempfile::NamedTempFile::new_in(cache)?;
-    compile_in_child(component, code.as_file())?;
-    code.as_file().sync_all()?;
-    deserialize(settings, code.persist(cache.join(name))?)
-}
-
-fn open_private_directory(path: &Path) -> Result<File> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    let directory = File::open(path)?;
-    check_private(&directory)?;
-    Ok(directory)
-}
-
-fn check_private(file: &File) -> Result<()> {
-    let metadata = file.metadata()?;
-    ensure!(
-        metadata.uid() == geteuid().as_raw() && metadata.mode() & 0o022 == 0,
-        "another user can write to it"
-    );
-    Ok(())
-}
-
-fn deserialize(settings: &Settings, file: File) -> Result<Component> {
-    check_private(&file)?;
-    let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file));
-    // SAFETY: only this user can write the file, and only `load` does: once, with the compiler's output.
-    unsafe { Component::deserialize_file(&settings.0, path) }.map_err(|error| anyhow!("{error:#}"))
-}
-
-fn compile_in_child(component: &[u8], code: &File) -> Result<()> {
+pub(crate) fn compile_in_child(component: &[u8], code: &File) -> Result<()> {
     let mut input =
         File::from(rustix::fs::memfd_create("module", rustix::fs::MemfdFlags::CLOEXEC)?);
     input.write_all(component)?;

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use saltern_core::manifest::{WIT_PACKAGE, WIT_VERSION};
-use saltern_core::{
-    Arguments, CallError, ErrorKind, Function, Job, ModuleKind, Outcome, Reply, Scope,
-};
+use saltern_core::{Arguments, CallError, ErrorKind, Job, ModuleKind, Outcome, Reply, Scope};
 use saltern_value::{Map, wire};
 use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
 use wasmtime::{Store, Trap, UpdateDeadline};
@@ -76,21 +74,17 @@ impl Instances {
         scope: &Scope,
         invoke: impl FnOnce(&mut Instance) -> wasmtime::Result<Result<T, Error>>,
     ) -> Result<T, CallError> {
-        let _ticking = module.ticker.ticking();
         let mut instance = match self.take_idle(module) {
             Some(instance) => instance,
             None => Instance::new(module, self.variables.clone())?,
         };
-        instance.store.data_mut().begin_call(job, scope);
-        let answer = invoke(&mut instance);
-        instance.store.data_mut().end_call();
+        // A trap leaves the instance in an unknown state, so it is not kept.
+        let answer = instance.run(function, job, scope, invoke)?;
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
         // However the guest words the failure of an interrupted host call, this is its cause.
-        if !matches!(answer, Ok(Ok(_))) {
+        if answer.is_err() {
             scope.cancellation.check()?;
         }
-        // A trap leaves the instance in an unknown state, so it is not kept.
-        let answer = answer.map_err(|trap| crashed(instance.store.data(), function, &trap))?;
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
         Ok(answer?)
     }
 
@@ -109,7 +103,8 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    fn new(module: &Arc<Module>, variables: Arc<Variables>) -> Result<Self, CallError> {
+    pub fn new(module: &Arc<Module>, variables: Arc<Variables>) -> Result<Self, CallError> {
+        let _ticking = module.ticker.ticking();
         let mut store = Store::new(module.prepared.engine(), Guest::new(module.clone(), variables));
         store.limiter(|guest| &mut guest.memory);
         store.set_hostcall_fuel(module.limits.reply_bytes());
@@ -121,24 +116,43 @@ impl Instance {
         let instance = module
             .prepared
             .instantiate(&mut store)
-            .map_err(|trap| crashed(store.data(), "start-up", &trap))?;
+            .map_err(|trap| crashed(store.data_mut(), "start-up", &trap))?;
         Ok(Self { store, instance, found_exports: Vec::new() })
     }
 
     /// Asks a new instance, which belongs to no job and so may do nothing.
-    pub fn describe(
+    pub fn describe<T: Lift + 'static>(
         module: &Arc<Module>,
         kind: ModuleKind,
-    ) -> Result<Vec<Arc<Function>>, CallError> {
+    ) -> Result<Vec<T>, CallError> {
         let _ticking = module.ticker.ticking();
         let mut instance = Self::new(module, Arc::default())?;
-        let (signatures,): (Vec<types::Signature>,) = instance
-            .invoke(kind, "describe", ())
-            .map_err(|trap| crashed(instance.store.data(), "describe", &trap))?;
-        signatures.into_iter().map(|signature| Ok(Arc::new(signature.try_into()?))).collect()
+        let answer = instance.invoke(kind, "describe", ());
+        let guest = instance.store.data_mut();
+        guest.flush_output();
+        answer.map(|(described,)| described).map_err(|trap| crashed(guest, "describe", &trap))
     }
 
-    fn invoke<P, R>(
+    /// Lends the instance to a job for one call. After an error it must not be used again.
+    pub fn run<T>(
+        &mut self,
+        function: &str,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+        invoke: impl FnOnce(&mut Self) -> wasmtime::Result<T>,
+    ) -> Result<T, CallError> {
+        let ticker = self.store.data().module.ticker.clone();
+        let _ticking = ticker.ticking();
+        self.store.data_mut().begin_call(job, scope);
+        let answer = invoke(self);
+        self.store.data_mut().end_call();
+        answer.or_else(|trap| {
+            scope.cancellation.check()?;
+            Err(crashed(self.store.data_mut(), function, &trap))
+        })
+    }
+
+    pub fn invoke<P, R>(
         &mut self,
         kind: ModuleKind,
         export: &'static str,
@@ -169,8 +183,8 @@ impl Instance {
     }
 }
 
-fn crashed(guest: &Guest, function: &str, trap: &wasmtime::Error) -> CallError {
-    let reason = match (
+fn crashed(guest: &mut Guest, function: &str, trap: &wasmtime::Error) -> CallError {
+    let mut reason = match (
         trap.downcast_ref::<Exceeded>(),
         &guest.crash_reason,
         trap.downcast_ref::<Trap>(),
@@ -189,6 +203,10 @@ fn crashed(guest: &Guest, function: &str, trap: &wasmtime::Error) -> CallError {
         ),
         _ => trap.root_cause().to_string(),
     };
+    let last_words = guest.take_error_tail();
+    if !last_words.is_empty() && guest.crash_reason.is_none() && !trap.is::<Exceeded>() {
+        reason = format!("{reason}\nits standard error ends:\n{last_words}");
+    }
     CallError::new(
         ErrorKind::Crashed,
         format!("module '{}' was stopped in {function}: {reason}", guest.module.manifest().name),

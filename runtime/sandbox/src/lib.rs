@@ -5,14 +5,19 @@
 //! through [`saltern_core::Job`].
 //!
 //! A process has one [`Sandbox`], which loads each [`Module`] once. A job has one [`Instances`],
-//! through which it calls them. Calls need a thread with [`saltern_core::Scope::STACK_BYTES`] of stack.
+//! through which it calls them, and a device has one [`Connection`].
+//! Calls need a thread with [`saltern_core::Scope::STACK_BYTES`] of stack.
 
 pub mod build;
 
 #[cfg(feature = "host")]
 mod bindings;
 #[cfg(feature = "host")]
+mod cache;
+#[cfg(feature = "host")]
 pub mod compiler;
+#[cfg(feature = "host")]
+mod device;
 #[cfg(feature = "host")]
 mod host;
 #[cfg(feature = "host")]
@@ -26,6 +31,7 @@ mod paths;
 
 #[cfg(feature = "host")]
 pub use {
+    device::{Connection, Device, Operation},
     instance::Instances,
     module::{Module, Sandbox},
 };

@@ -1,20 +1,20 @@
 //! Loads modules and reads what they offer.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use saltern_core::config::ModuleLimits;
-use saltern_core::manifest::{self, Builtin, Inspection, Manifest};
+use saltern_core::manifest::{Builtin, Inspection, Manifest};
 use saltern_core::permissions::{Grants, Permissions};
 use saltern_core::{CallError, Function, ModuleKind};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 
-use crate::bindings;
+use crate::bindings::{self, wit::types::Signature};
 use crate::build::Settings;
-use crate::compiler::{self, MAX_MODULE_BYTES};
-use crate::host::Guest;
+use crate::cache::Cache;
+use crate::device::Operation;
+use crate::host::{Guest, wasi};
 use crate::instance::Instance;
 use crate::limits::{Limits, Ticker};
 
@@ -41,6 +41,7 @@ pub struct Module {
     pub(crate) own_cache: PathBuf,
     pub(crate) prepared: InstancePre<Guest>,
     functions: [OnceLock<Result<Vec<Arc<Function>>, CallError>>; ModuleKind::ALL.len()],
+    pub(crate) operations: [OnceLock<Result<Vec<Operation>, CallError>>; ModuleKind::ALL.len()],
 }
 
 impl Sandbox {
@@ -83,22 +84,9 @@ impl Sandbox {
     /// Loads a `.wasm` file, whose manifest must name it as the file is named.
     pub fn load_file(&self, path: &Path, narrowed: Permissions) -> Result<Arc<Module>, CallError> {
         let load = || {
-            let mut wasm = Vec::new();
-            let file = std::fs::File::open(path)?;
-            ensure!(
-                file.metadata()?.len() <= MAX_MODULE_BYTES,
-                "it is larger than {} MiB",
-                MAX_MODULE_BYTES >> 20
-            );
-            file.take(MAX_MODULE_BYTES).read_to_end(&mut wasm)?;
-            let inspection = manifest::inspect(&wasm)?;
-            let name = &inspection.manifest.name;
-            ensure!(
-                path.file_stem().is_some_and(|stem| stem == name.as_str()),
-                "its manifest names it '{name}'\nhint: rename the file to {name}.wasm"
-            );
-            let component =
-                compiler::load(&self.runtime()?.settings, &wasm, &self.cache_dir.join("compiled"))?;
+            let cache = self.cache_dir.join("compiled");
+            let (inspection, component) =
+                Cache::open(&self.runtime()?.settings, &cache)?.load(path)?;
             self.prepare(inspection, &component, narrowed, false)
         };
         load().map_err(|error| {
@@ -129,17 +117,18 @@ impl Sandbox {
         let Manifest { name, permissions, .. } = &inspection.manifest;
         // A module that takes a built-in's name does not inherit what that one cached.
         let origin = if is_builtin { "builtin" } else { "added" };
+        let linker = &self.runtime()?.linker;
+        let with_wasi = if is_builtin { Ok(None) } else { wasi::link(linker, component) };
+        let prepared = with_wasi
+            .and_then(|with_wasi| with_wasi.as_ref().unwrap_or(linker).instantiate_pre(component));
         Ok(Arc::new(Module {
-            prepared: self
-                .runtime()?
-                .linker
-                .instantiate_pre(component)
-                .map_err(|error| anyhow!("{error:#}"))?,
+            prepared: prepared.map_err(|error| anyhow!("{error:#}"))?,
             grants: Arc::new(Grants::new(name, permissions.clone(), narrowed)),
             own_cache: self.cache_dir.join("modules").join(origin).join(name),
             limits: self.limits,
             ticker: self.runtime()?.ticker.clone(),
             functions: Default::default(),
+            operations: Default::default(),
             is_builtin,
             inspection,
         }))
@@ -155,11 +144,17 @@ impl Module {
         &self.inspection.kinds
     }
 
-    /// Its execution, state or runner functions, as it describes them. They are asked for once.
+    /// Its functions of one kind, as it describes them. They are asked for once.
     pub fn functions(self: &Arc<Self>, kind: ModuleKind) -> Result<&[Arc<Function>], CallError> {
-        let describe = || match self.kinds().contains(&kind) {
-            true => Instance::describe(self, kind),
-            false => Ok(Vec::new()),
+        let describe = || match kind {
+            _ if !self.kinds().contains(&kind) => Ok(Vec::new()),
+            ModuleKind::Proxy | ModuleKind::Resource => {
+                Ok(self.operations(kind)?.iter().map(|known| known.function.clone()).collect())
+            }
+            _ => {
+                let signatures = Instance::describe::<Signature>(self, kind)?.into_iter();
+                signatures.map(|signature| Ok(Arc::new(signature.try_into()?))).collect()
+            }
         };
         self.functions[kind as usize].get_or_init(describe).as_deref().map_err(Clone::clone)
     }

@@ -12,6 +12,7 @@ mod sockets;
 mod sources;
 mod streams;
 mod system;
+pub(crate) mod wasi;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -45,6 +46,7 @@ pub(crate) struct Guest {
     variables: Arc<Variables>,
     granted_paths: GrantedPaths,
     patterns: regex::Patterns,
+    wasi: wasi::Wasi,
     /// By the current call.
     logged_bytes: usize,
 }
@@ -64,6 +66,7 @@ impl Guest {
             budget: Budget::new(&module.limits, module.is_builtin),
             granted_paths: GrantedPaths::new(module.own_cache.clone()),
             patterns: regex::Patterns::default(),
+            wasi: wasi::Wasi::default(),
             logged_bytes: 0,
             crash_reason: None,
             call: None,
@@ -78,11 +81,13 @@ impl Guest {
         scope.has_foreign_caller |= !self.module.is_builtin;
         self.budget = Budget::new(&self.module.limits, self.module.is_builtin);
         self.crash_reason = None;
+        self.take_error_tail();
         self.logged_bytes = 0;
         self.call = Some(Call { job, scope, grants: self.module.grants.clone() });
     }
 
     pub fn end_call(&mut self) {
+        self.flush_output();
         self.call = None;
     }
 
