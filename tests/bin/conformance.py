@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds and tests a language's conformance module in ./conformance, and prints what did not pass."""
+"""Builds and tests the conformance module of a language in ./conformance. Prints what fails."""
 
 import argparse
 import os
