@@ -13,9 +13,9 @@ fn shorten(message: &str) -> &str {
 
 fn is_enabled(level: Level) -> bool {
     match level {
-        Level::Trace => tracing::enabled!(tracing::Level::TRACE),
-        Level::Debug => tracing::enabled!(tracing::Level::DEBUG),
-        Level::Info => tracing::enabled!(tracing::Level::INFO),
+        Level::Trace => tracing::event_enabled!(tracing::Level::TRACE),
+        Level::Debug => tracing::event_enabled!(tracing::Level::DEBUG),
+        Level::Info => tracing::event_enabled!(tracing::Level::INFO),
         Level::Warning | Level::Error => true,
     }
 }

@@ -217,7 +217,12 @@ fn define(linker: &mut LinkerInstance<'_, Guest>, interface: &str, name: &str) -
 
 /// Defines a function whose answer is always the same.
 fn constant(linker: &mut LinkerInstance<'_, Guest>, name: &str, answer: Val) -> Result<()> {
-    linker.func_new(name, move |_, _, _, results| {
+    linker.func_new(name, move |mut store, _, parameters, results| {
+        for parameter in parameters {
+            if let Val::Resource(borrowed) = parameter {
+                borrowed.resource_drop(&mut store)?;
+            }
+        }
         results.fill(answer.clone());
         Ok(())
     })
