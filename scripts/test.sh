@@ -46,6 +46,7 @@ step shellcheck check_shell
 step "ruff check" "$linters/ruff" check --quiet
 step "ruff format" "$linters/ruff" format --quiet --diff
 step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin scripts
+step "Biome and tsc" scripts/lint-js.sh
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
@@ -55,6 +56,7 @@ step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
 step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
 step build cargo build --workspace --locked --bins
 step "build, test guests" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build tests/modules/probe
+step toolchains target/debug/salt-extend doctor --install
 step "module reference" scripts/reference.py --check
 step cases tests/run
 

@@ -1,10 +1,19 @@
-//! Compiles a module that is written in JavaScript.
+//! Compiles a module that is written in JavaScript or TypeScript, by running `sdk/js/build`.
 
-use anyhow::{Result, bail};
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
 
 use super::{Language, Project};
-use crate::carried;
-use crate::toolchain::Missing;
+use crate::carried::{self, SDK_FOLDER};
+use crate::toolchain::{self, Missing};
+
+/// Its name changes with the versions in `sdk/js/toolchain`.
+const TOOLCHAIN: &str = "componentize-qjs-0.5.0-typescript-5.9.3-esbuild-0.28.2";
+const OLDEST_NODE: u32 = 18;
+const NODE_HINT: &str = "install Node.js 18 or later, with npm (nodejs and npm on Debian)";
 
 pub struct Js;
 
@@ -17,15 +26,48 @@ impl Language for Js {
         "module.js"
     }
 
+    fn is_language_of(&self, project: &Project) -> bool {
+        ["module", "state", "runner", "proxy", "resource"].iter().any(|kind| {
+            ["js", "ts"].iter().any(|end| project.folder.join(kind).with_extension(end).is_file())
+        })
+    }
+
     fn prepare(&self, project: &Project) -> Result<()> {
         carried::lay_sdk(project.folder, &["sdk/js/", "wit/"])
     }
 
-    fn toolchain(&self, _missing: Missing) -> Result<String> {
-        bail!("this release cannot build JavaScript")
+    fn toolchain(&self, missing: Missing) -> Result<String> {
+        let node = node_version()?;
+        packages(missing)?;
+        Ok(format!("Node.js {node}, {TOOLCHAIN}"))
     }
 
-    fn compile(&self, _project: &Project) -> Result<Vec<u8>> {
-        bail!("this release cannot build JavaScript")
+    fn compile(&self, project: &Project) -> Result<Vec<u8>> {
+        node_version()?;
+        let scratch = tempfile::tempdir()?;
+        let mut node = Command::new("node");
+        node.arg(project.folder.join(SDK_FOLDER).join("sdk/js/build/main.mjs"));
+        node.arg(packages(Missing::Install)?).arg(scratch.path()).current_dir(project.folder);
+        toolchain::run(&mut node, NODE_HINT).context("the module does not compile")?;
+        Ok(fs::read(scratch.path().join("module.wasm"))?)
     }
+}
+
+fn node_version() -> Result<String> {
+    let printed = toolchain::output(Command::new("node").arg("--version"), NODE_HINT)?;
+    let version = printed.trim_start_matches('v');
+    let major = version.split('.').next().and_then(|major| major.parse().ok());
+    ensure!(major >= Some(OLDEST_NODE), "Node.js {version} is too old\nhint: {NODE_HINT}");
+    Ok(version.into())
+}
+
+/// The lock file pins each package by its hash, and no package's install script runs.
+fn packages(missing: Missing) -> Result<PathBuf> {
+    toolchain::installed(TOOLCHAIN, missing, |folder| {
+        carried::below("sdk/js/toolchain/")
+            .try_for_each(|(path, text)| carried::write(&folder.join(path), text))?;
+        let mut npm = Command::new("npm");
+        npm.args(["ci", "--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]);
+        toolchain::run(npm.arg("--loglevel=error").current_dir(folder), NODE_HINT)
+    })
 }

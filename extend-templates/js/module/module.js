@@ -1,0 +1,7 @@
+/**
+ * Greets someone.
+ * @param {string} who Whom to greet.
+ */
+export function hello(who = "world") {
+  return `Hello, ${who}`;
+}
