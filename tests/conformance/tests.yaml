@@ -116,6 +116,7 @@
   returns: {exists: [true, false], start: !!binary "AGFzbQ==", names: [conformance.wasm], rendered: {sum: 3}}
 
 - run: conformance.processes
+  real: [commands]
   returns: {cat: [0, fed], printenv: "given\n", variable: set, started: true, which: [true, false]}
 
 - run: conformance.accounts
@@ -128,6 +129,7 @@
   returns: {found: [[[3, 5], [3, 4], null]], replaced: ["b1 a2", 1], escaped: 'a\.b'}
 
 - run: conformance.network 8461
+  real: [network]
   returns: {status: 200, length: "6", body: "hello\n", socket: HTTP, resolved: [127.0.0.1], loopback: true}
 
 # States

@@ -25,6 +25,8 @@ _CONFIG = {
 _PROLOGUE = f"""\
 rm -rf /case && cp -R {root.INSIDE}/case /case && chmod -R u=rwX,go=rX /case && cd /case || exit
 export PATH={root.INSIDE}/bin:$PATH SALT_CONFIG_DIR=/case/config REPO={shlex.quote(str(REPO))}
+export SALTERN_CACHE={shlex.quote(str(cache()))}
+rm -rf "$SALTERN_CACHE/compiled"  # Whether a module is compiled again shows in the output.
 set -o pipefail
 """
 

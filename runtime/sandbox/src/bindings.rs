@@ -58,6 +58,7 @@ impl From<wasmtime::component::ResourceTableError> for Error {
 
 impl From<CallError> for Error {
     fn from(error: CallError) -> Self {
+        crate::rehearsal::note(&error);
         let kind = match error.kind {
             ErrorKind::NotFound => types::ErrorKind::NoSuchFunction,
             ErrorKind::InvalidArguments => types::ErrorKind::InvalidArguments,

@@ -32,6 +32,7 @@ mod paths;
 #[cfg(feature = "host")]
 pub use {
     device::{Connection, Device, Operation},
+    host::rehearsal,
     instance::Instances,
     module::{Module, Sandbox},
 };

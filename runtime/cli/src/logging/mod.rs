@@ -38,6 +38,22 @@ pub struct LogOptions {
     log_level_logfile: Option<String>,
 }
 
+/// For a command that keeps no log file.
+#[derive(clap::Args)]
+pub struct ConsoleLog {
+    /// What to log on stderr [default: warning]
+    #[arg(short, long, value_name = "LEVEL", value_parser = LEVELS)]
+    log_level: Option<String>,
+}
+
+impl ConsoleLog {
+    /// `config` has `log_level_logfile: quiet`.
+    pub fn start(&self, config: &Config) -> Result<()> {
+        LogOptions { log_level: self.log_level.clone(), log_file: None, log_level_logfile: None }
+            .start(config)
+    }
+}
+
 impl LogOptions {
     /// The config keys that the flags set, with null for those not given.
     pub fn settings(&self) -> Map {

@@ -7,7 +7,7 @@ use saltern_core::CallError;
 use saltern_core::permissions::{Capability, OWN_CACHE};
 use wasmtime::component::Resource;
 
-use super::{Call, Guest, Reader, Result};
+use super::{Call, Guest, Reader, Result, rehearsal};
 use crate::bindings::Error;
 use crate::bindings::wit::files::{
     Attributes, Entry, FileKind, Host, HostReplacement, Metadata, Usage,
@@ -146,7 +146,7 @@ impl Guest {
                 real.display()
             )));
         }
-        Ok(real)
+        Ok(rehearsal::on_disk(&real).into())
     }
 
     fn umask(&self) -> Option<u32> {
@@ -276,7 +276,8 @@ impl Host for Guest {
         self.current()?.grants.check(&[Capability::Write], &OWN_CACHE, &|entry| {
             self.granted_paths.covers_own_cache(entry)
         })?;
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(cache);
+        let created = rehearsal::resolved_on_disk(cache)
+            .and_then(|cache| DirBuilder::new().recursive(true).mode(0o700).create(cache));
         created.map_err(|error| Error::io(format_args!("create {}", cache.display()), error))?;
         Ok(cache.to_string_lossy().into())
     }

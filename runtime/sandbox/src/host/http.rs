@@ -56,9 +56,13 @@ impl Host for Guest {
         if ![Method::GET, Method::HEAD, Method::OPTIONS].contains(&method) {
             call.grants.check_change(&call.scope, &format_args!("send {method} to {name}"))?;
         }
+        let grants = call.grants.clone();
+        if let Some(response) = self.rehearse_request(method.as_str(), url.as_str()) {
+            return response;
+        }
         let client = Client::builder()
             .user_agent(concat!("Saltern/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect_policy(call.grants.clone()))
+            .redirect(redirect_policy(grants))
             .timeout(self.timeout(request.timeout)?);
         let client = match request.trust {
             Trust::System => client,

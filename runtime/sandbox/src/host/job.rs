@@ -4,7 +4,7 @@ use saltern_core::permissions::Capability;
 use saltern_core::{Arguments, CallError, Store};
 use saltern_value::{Value, wire};
 
-use super::{Call, Guest, Result};
+use super::{Call, Guest, Result, rehearsal};
 use crate::bindings::wit::{job, types};
 use crate::bindings::{Error, decode, decode_map};
 
@@ -62,6 +62,9 @@ impl job::Host for Guest {
     fn call(&mut self, function: String, arguments: types::Arguments) -> Result<types::Reply> {
         let arguments = Arguments::try_from(arguments)?;
         self.current()?.grants.check_call(&function, &arguments)?;
+        if let Some(reply) = rehearsal::call(&function, &arguments) {
+            return Ok(reply?.into());
+        }
         self.nested(|call| call.job.call(&function, arguments, &call.scope)).map(Into::into)
     }
 
@@ -72,7 +75,9 @@ impl job::Host for Guest {
     }
 
     fn has_function(&mut self, function: String) -> bool {
-        self.call.as_ref().is_some_and(|call| call.job.has_function(&function))
+        self.call.as_ref().is_some_and(|call| {
+            rehearsal::has_function(&function) || call.job.has_function(&function)
+        })
     }
 
     fn send_event(&mut self, tag: String, data: String) -> Result<()> {

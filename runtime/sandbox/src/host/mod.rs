@@ -8,6 +8,7 @@ mod job;
 mod log;
 mod processes;
 mod regex;
+pub mod rehearsal;
 mod sockets;
 mod sources;
 mod streams;

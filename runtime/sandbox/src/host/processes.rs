@@ -11,7 +11,7 @@ use saltern_core::CallError;
 use saltern_core::permissions::{Capability, Grants};
 
 use super::accounts::{existing_user, group_ids};
-use super::{Call, Guest, Result, child};
+use super::{Call, Guest, Result, child, rehearsal};
 use crate::bindings::Error;
 use crate::bindings::wit::accounts::Account;
 use crate::bindings::wit::processes::{Command, Environment, Host, Output};
@@ -158,7 +158,9 @@ impl Guest {
             .map_or(FIXED_PATH.as_ref(), OsString::as_os_str);
         let executable = match program.contains('/') {
             true => Some(directory.join(program)),
-            false => find_program(program, path),
+            // A rehearsal answers for a program that the machine need not have.
+            false => find_program(program, path)
+                .or_else(|| rehearsal::which(program).map(|_| Path::new("/usr/bin").join(program))),
         };
         let executable =
             executable.ok_or_else(|| cannot_run(command, rustix::io::Errno::NOENT.into()))?;
@@ -180,6 +182,9 @@ fn cannot_run(command: &Command, error: std::io::Error) -> Error {
 impl Host for Guest {
     fn run(&mut self, command: Command) -> Result<Output> {
         let process = self.prepare(&command)?;
+        if let Some(output) = rehearsal::run(&command) {
+            return output;
+        }
         let wanted = command.timeout.map(|seconds| self.timeout(seconds)).transpose()?;
         let bounds = child::Bounds {
             time: self.budget.allow(wanted),
@@ -195,6 +200,9 @@ impl Host for Guest {
         let call = self.current()?;
         call.grants
             .check_change(&call.scope, &format_args!("leave {} running", command.argv[0]))?;
+        if let Some(output) = rehearsal::run(&command) {
+            return Ok(output?.pid);
+        }
         process.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
         let start = |process: &mut std::process::Command| {
             let mut child = process.spawn()?;
@@ -210,7 +218,9 @@ impl Host for Guest {
         if self.call.is_none() || program.contains('/') {
             return None;
         }
-        find_program(&program, FIXED_PATH.as_ref()).map(|path| path.to_string_lossy().into())
+        rehearsal::which(&program).unwrap_or_else(|| {
+            find_program(&program, FIXED_PATH.as_ref()).map(|path| path.to_string_lossy().into())
+        })
     }
 
     fn variables(&mut self) -> Vec<(String, String)> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::socket::SockaddrStorage;
 use wasmtime::component::Resource;
 
-use super::{Guest, Result};
+use super::{Guest, Result, rehearsal};
 use crate::bindings::Error;
 use crate::bindings::wit::sockets::{Host, HostConnection, InterfaceAddress, Protocol};
 
@@ -85,6 +85,7 @@ impl Host for Guest {
     ) -> Result<Resource<Connection>> {
         self.current()?.grants.check_connect(&bracketed(&host), Some(port))?;
         let peer = format!("{}:{port}", bracketed(&host));
+        rehearsal::check_network(format_args!("connect to {peer}"))?;
         let failed = |error| Error::io(format_args!("connect to {peer}"), error);
         let mut socket = Err(io::ErrorKind::AddrNotAvailable.into());
         for address in (host.as_str(), port).to_socket_addrs().map_err(failed)? {
@@ -100,6 +101,7 @@ impl Host for Guest {
     fn resolve(&mut self, host: String) -> Result<Vec<String>> {
         // A name that is looked up leaves the machine, so it needs a grant, for whatever port.
         self.current()?.grants.check_connect(&bracketed(&host), None)?;
+        rehearsal::check_network(format_args!("resolve {host}"))?;
         let addresses = (host.as_str(), 0)
             .to_socket_addrs()
             .map_err(|error| Error::io(format_args!("resolve {host}"), error))?;

@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 
+use crate::rehearsal::on_disk;
+
 /// The kernel's own limit.
 const MAX_LINKS: u32 = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -73,9 +75,14 @@ impl Place {
             return None;
         }
         let flags = HANDLE | OFlags::DIRECTORY;
-        let parent =
-            fs::openat2(fs::CWD, path.parent()?, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
-                .ok()?;
+        let parent = fs::openat2(
+            fs::CWD,
+            &*on_disk(path.parent()?),
+            flags,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        )
+        .ok()?;
         let name = path.file_name()?;
         let is_link = || {
             let stat = fs::statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW);
@@ -146,7 +153,7 @@ impl Walk {
         self.real.push(name);
         let handles = self.handles.as_mut().map_err(|obstacle| obstacle.clone())?;
         let opened = match handles.last() {
-            None => fs::open(&self.real, HANDLE, Mode::empty()),
+            None => fs::open(&*on_disk(&self.real), HANDLE, Mode::empty()),
             Some(Some(parent)) => fs::openat(parent, name, HANDLE, Mode::empty()),
             Some(None) => return Err(Errno::NOENT.into()),
         };
@@ -186,7 +193,7 @@ impl Walk {
         let handles = self.handles.as_mut().map_err(|obstacle| obstacle.clone())?;
         handles.pop();
         match handles.pop() {
-            None => Ok(fs::open("/", HANDLE, Mode::empty())?),
+            None => Ok(fs::open(&*on_disk("/".as_ref()), HANDLE, Mode::empty())?),
             Some(parent) => parent.ok_or(Errno::NOENT.into()),
         }
     }
