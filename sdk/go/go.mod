@@ -1,0 +1,3 @@
+module saltern/salt
+
+go 1.25
