@@ -48,7 +48,7 @@ macro_rules! export_calls {
                     $crate::export::call(FUNCTIONS, &name, &arguments)
                 }
             }
-            $crate::export_world!($world, $export);
+            $crate::export_world!($world, $export, Module);
         };
     };
 }
@@ -71,7 +71,7 @@ macro_rules! state_module {
                     $crate::export::apply(FUNCTIONS, &name, &arguments)
                 }
             }
-            $crate::export_world!(state, export_state);
+            $crate::export_world!(state, export_state, Module);
         };
     };
 }
@@ -79,12 +79,12 @@ macro_rules! state_module {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! export_world {
-    ($world:ident, $export:ident) => {
+    ($world:ident, $export:ident, $module:ident) => {
         #[cfg(target_arch = "wasm32")]
-        $crate::wit::$world::$export!(Module with_types_in $crate::wit::$world);
+        $crate::wit::$world::$export!($module with_types_in $crate::wit::$world);
         // A native build serves unit tests. It exports nothing, yet its functions are in use.
         #[cfg(not(target_arch = "wasm32"))]
-        let _ = Module;
+        let _ = $module;
     };
 }
 
@@ -120,13 +120,17 @@ pub fn apply(
     })
 }
 
-fn run<Sent>(functions: Table<Sent>, name: &str, positional: &str, keywords: &str) -> Result<Sent> {
+pub(crate) fn report_panics() {
     static REPORT_PANICS: Once = Once::new();
     REPORT_PANICS.call_once(|| {
         std::panic::set_hook(Box::new(|panic| {
             crate::wit::log::explain_crash(&format!("it {panic}"))
         }))
     });
+}
+
+fn run<Sent>(functions: Table<Sent>, name: &str, positional: &str, keywords: &str) -> Result<Sent> {
+    report_panics();
     let (_, function) = (functions.iter().find(|(known, _)| *known == name)).ok_or_else(|| {
         Error::new(ErrorKind::NoSuchFunction, format!("there is no function '{name}'"))
     })?;

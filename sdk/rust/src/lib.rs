@@ -25,6 +25,8 @@ extern crate self as salt;
 
 #[doc(hidden)]
 pub mod binding;
+#[doc(hidden)]
+pub mod driver;
 mod error;
 #[doc(hidden)]
 pub mod export;
@@ -35,6 +37,7 @@ mod outcome;
 pub mod wit;
 
 pub use binding::{Extra, Rest};
+pub use driver::{Device, Discover, Driver, Operations};
 pub use error::{Context, Error, ErrorKind, Result};
 pub use from_value::{FromValue, Mode};
 pub use host::stream::Reader;
@@ -44,7 +47,8 @@ pub use outcome::{Change, Outcome, Reply, Verdict};
 ///
 /// Fields take doc comments and `#[default(VALUE)]` as parameters do, and may be such structs too.
 pub use salt_sdk_macros::Arguments;
-/// Lets a function be listed in [`execution_module!`], [`state_module!`] or [`runner_module!`].
+/// Lets a function be listed in [`execution_module!`], [`state_module!`], [`runner_module!`] or
+/// [`operations!`].
 ///
 /// Its doc comment and those of its parameters become `sys.doc`. Each parameter is given by position
 /// or by name, and is of a type with [`FromValue`], a struct with [`Arguments`], [`Rest`] or [`Extra`].
@@ -54,6 +58,8 @@ pub use salt_sdk_macros::Arguments;
 /// It returns anything that converts to a [`Value`], a [`Reply`], or for a state an [`Outcome`]; or a
 /// [`Result`] of one.
 pub use salt_sdk_macros::function;
+/// Lists a [`Driver`]'s operations, each named in full: `operations![install as "pkg.install"]`.
+pub use salt_sdk_macros::function_table as operations;
 pub use saltern_value::{Map, Value, glob, json, map, python};
 
 /// What nearly every module uses.

@@ -5,7 +5,7 @@ wit_bindgen::generate!({ path: "../../wit", world: "host" });
 pub use self::salt::module::*;
 
 macro_rules! world {
-    ($module:ident, $world:literal, $export_macro:literal) => {
+    ($module:ident, $world:literal, $export_macro:literal $(, $interface:literal: $shared:path)?) => {
         pub mod $module {
             wit_bindgen::generate!({
                 path: "../../wit",
@@ -25,6 +25,7 @@ macro_rules! world {
                     "salt:module/streams@1.0.0": crate::wit::streams,
                     "salt:module/system@1.0.0": crate::wit::system,
                     "salt:module/types@1.0.0": crate::wit::types,
+                    $($interface: $shared,)?
                 },
             });
         }
@@ -34,3 +35,5 @@ macro_rules! world {
 world!(execution, "execution", "export_execution");
 world!(state, "state", "export_state");
 world!(runner, "runner", "export_runner");
+world!(proxy, "proxy", "export_proxy");
+world!(resource, "%resource", "export_resource", "salt:module/devices@1.0.0": crate::wit::proxy::salt::module::devices);

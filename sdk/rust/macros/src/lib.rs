@@ -25,7 +25,6 @@ pub fn arguments(item: TokenStream) -> TokenStream {
 }
 
 /// Turns `hello, checks::is_true as "true"` into a table of names and functions.
-#[doc(hidden)]
 #[proc_macro]
 pub fn function_table(input: TokenStream) -> TokenStream {
     let exports =
@@ -93,16 +92,21 @@ fn parameter(name: &Ident, kind: &Type, attributes: &[Attribute]) -> Result<(Tok
 
 fn expand_function(mut function: ItemFn) -> Result<Tokens> {
     let (mut descriptions, mut values) = (Vec::new(), Vec::new());
-    for input in &mut function.sig.inputs {
+    let mut driver = None;
+    for (index, input) in function.sig.inputs.iter_mut().enumerate() {
         let FnArg::Typed(input) = input else {
             return Err(Error::new_spanned(input, "a module's function takes no `self`"));
         };
         let Pat::Ident(name) = &*input.pat else {
             return Err(Error::new_spanned(&input.pat, "give this parameter a plain name"));
         };
-        let (description, value) = parameter(&name.ident, &input.ty, &input.attrs)?;
-        descriptions.push(description);
-        values.push(value);
+        if let (0, Type::Reference(reference)) = (index, &*input.ty) {
+            driver = Some(reference.elem.clone());
+        } else {
+            let (description, value) = parameter(&name.ident, &input.ty, &input.attrs)?;
+            descriptions.push(description);
+            values.push(value);
+        }
         input.attrs.retain(|attribute| {
             !attribute.path().is_ident("doc") && !attribute.path().is_ident("default")
         });
@@ -118,6 +122,12 @@ fn expand_function(mut function: ItemFn) -> Result<Tokens> {
         }
         ReturnType::Type(_, output) => (quote!(#output), quote!()),
     };
+    let call = match driver {
+        Some(driver) => {
+            quote!(::salt::driver::with(|driver: &mut #driver| self::#name(driver, #(#variables),*))?)
+        }
+        None => quote!(self::#name(#(#variables),*)),
+    };
     Ok(quote! {
         #[allow(clippy::too_many_arguments)]
         #function
@@ -130,7 +140,7 @@ fn expand_function(mut function: ItemFn) -> Result<Tokens> {
             run: |given| {
                 #(let #variables = #values;)*
                 given.finish()?;
-                Ok(::salt::binding::Answer::into_sent(self::#name(#(#variables),*) #unwrap))
+                Ok(::salt::binding::Answer::into_sent(#call #unwrap))
             },
         };
     })
