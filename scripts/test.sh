@@ -46,7 +46,9 @@ step shellcheck check_shell
 step "ruff check" "$linters/ruff" check --quiet
 step "ruff format" "$linters/ruff" format --quiet --diff
 step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin scripts
+step "mypy, Python SDK" scripts/lint-python.sh
 step "Biome and tsc" scripts/lint-js.sh
+step "clang-format and clang-tidy" scripts/lint-c.sh
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
@@ -55,8 +57,12 @@ step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wa
 step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
 step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
 step build cargo build --workspace --locked --bins
-step "build, test guests" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build tests/modules/probe
+for guest in tests/modules/*; do
+  step "build, $guest" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build "$guest"
+done
+step "first interface" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend test tests/modules/frozen
 step toolchains target/debug/salt-extend doctor --install
+step "gofmt and go vet" scripts/lint-go.sh
 step "module reference" scripts/reference.py --check
 step cases tests/run
 
