@@ -80,6 +80,9 @@ export function devices(module: { default: DriverClass }, signatures: Signature[
 
 class NoSuchFunction extends SaltError {}
 
+/** Not `no-such-function`: the function exists, even if one that it called does not. */
+const PASSED_ON = ["invalid-arguments", "denied", "not-found", "already-exists", "timed-out"];
+
 function run(owner: object, signatures: Signature[], name: string, given: Arguments): unknown {
   const signature = signatures.find((each) => each.name === name);
   if (!signature) throw new NoSuchFunction(`there is no function '${name}'`, "no-such-function");
@@ -106,9 +109,8 @@ function guarded<Given extends unknown[], Answer>(body: (...given: Given) => Ans
       if (!(thrown instanceof SaltError)) {
         throw { kind: "failed", message: traceback(thrown).toWellFormed() };
       }
-      // The function exists, even if one that it called does not.
-      const isNested = thrown.kind === "no-such-function" && !(thrown instanceof NoSuchFunction);
-      throw { kind: isNested ? "failed" : thrown.kind, message: thrown.message.toWellFormed() };
+      const isKept = thrown instanceof NoSuchFunction || PASSED_ON.includes(thrown.kind);
+      throw { kind: isKept ? thrown.kind : "failed", message: thrown.message.toWellFormed() };
     }
   };
 }

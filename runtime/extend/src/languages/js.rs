@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use saltern_core::ModuleKind;
 
 use super::{Language, Project};
 use crate::carried::{self, SDK_FOLDER};
@@ -24,6 +25,13 @@ impl Language for Js {
 
     fn main_source(&self) -> &'static str {
         "module.js"
+    }
+
+    fn source_of(&self, kind: ModuleKind) -> String {
+        match kind {
+            ModuleKind::Execution => self.main_source().into(),
+            _ => format!("{}.js", kind.name()),
+        }
     }
 
     fn is_language_of(&self, project: &Project) -> bool {

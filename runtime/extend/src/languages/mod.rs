@@ -12,6 +12,7 @@ mod rust;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use saltern_core::ModuleKind;
 
 use crate::toolchain::Missing;
 
@@ -31,6 +32,11 @@ pub trait Language: Sync {
 
     /// The file of a scaffold that its author edits. `{{name}}` stands for the module's name.
     fn main_source(&self) -> &'static str;
+
+    /// [`Self::main_source`], for a language that has a file for each kind.
+    fn source_of(&self, _kind: ModuleKind) -> String {
+        self.main_source().into()
+    }
 
     fn is_language_of(&self, project: &Project) -> bool {
         project.folder.join(self.main_source().replace("{{name}}", project.name)).is_file()
