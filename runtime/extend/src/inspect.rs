@@ -1,12 +1,13 @@
 //! What a built module says of itself.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::manifest::{self, Builtin, Manifest, WIT_PACKAGE};
-use saltern_core::permissions::{Consent, Places};
+use saltern_core::permissions::{Consent, ConsentLine, Places};
 use saltern_core::{Function, ModuleKind};
 use saltern_sandbox::compiler::MAX_MODULE_BYTES;
 use wasmparser::{Parser, Payload};
@@ -45,9 +46,20 @@ pub fn inspect(path: &Path, builtins: &'static [Builtin]) -> Result<String> {
     };
     let consent = Consent::new(permissions, &lent, &Places::new([bench.config()]));
     text += if consent.lines.is_empty() { "permissions: none\n" } else { "permissions:\n" };
-    consent.lines.iter().try_for_each(|line| writeln!(text, "  {line}"))?;
+    let (own, borrowed): (Vec<_>, Vec<_>) =
+        consent.lines.iter().partition(|line| line.through.is_none());
+    own.iter().try_for_each(|line| writeln!(text, "  {line}"))?;
+    let lenders = BTreeSet::from_iter(borrowed.iter().filter_map(|line| line.through.as_deref()));
+    if !lenders.is_empty() {
+        let line = ConsentLine {
+            act: format!("use the permissions of {}", Vec::from_iter(lenders).join(", ")),
+            through: None,
+            is_full_control: borrowed.iter().any(|line| line.is_full_control),
+        };
+        writeln!(text, "  {line}")?;
+    }
 
-    for &kind in module.kinds() {
+    for kind in ModuleKind::ALL.into_iter().filter(|kind| module.kinds().contains(kind)) {
         writeln!(text, "{} functions:", kind.name())?;
         if matches!(kind, ModuleKind::Proxy | ModuleKind::Resource) {
             for operation in module.operations(kind)? {

@@ -1,0 +1,10 @@
+- {run: trial.quiet, returns: true}
+- {run: trial.read /var/log/web, returns: null}
+- {run: trial.exec webctl enabled a, returns: ""}
+- {run: trial.write /etc/a new, leaves: {/etc/a: other}}
+- {run: trial.read /etc/a, calls: {service.reload: {}}, uses: [service.reload]}
+- {apply: trial.hasty name=one, result: true}
+- {apply: trial.vague name=two, result: true}
+- {apply: trial.restless name=a, result: true}
+- {apply: trial.enabled name=a, changes: {}}
+- {operate: trial.read, returns: null}
