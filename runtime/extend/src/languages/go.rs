@@ -117,11 +117,14 @@ impl Toolchain {
             toolchain::output(self.for_wasm(project).args(["list", "-f", template]), HINT)
                 .context("the module does not compile")?;
         fs::create_dir_all(project.join(main))?;
-        let mut register = self.for_this_machine(project);
-        register.args(["run", "-trimpath", &format!("{SDK}/cmd/register")]);
-        register.arg(main.join("main.go")).args(package.lines());
-        let worlds =
-            toolchain::output(&mut register, HINT).context("the module does not compile")?;
+        let program = project.join(SDK_FOLDER).join("register");
+        let mut build = self.for_this_machine(project);
+        build.args(["build", "-trimpath", "-buildvcs=false", "-o"]).arg(&program);
+        toolchain::run(build.arg(format!("{SDK}/cmd/register")), HINT)?;
+        let mut register = Command::new(program);
+        register.current_dir(project).arg(main.join("main.go")).args(package.lines());
+        let worlds = toolchain::output(&mut register, "keep the module where programs may run")
+            .context("the module does not compile")?;
         let is_listed = |kind: &ModuleKind| worlds.split(' ').any(|world| world == kind.name());
         Ok(ModuleKind::ALL.into_iter().filter(is_listed).collect())
     }
@@ -186,7 +189,12 @@ fn with_guards(imports: String) -> String {
     if !imports.contains("witRuntime") {
         return imports;
     }
-    imports
-        .replace("returnArea :=", "witRuntime.Enter()\ndefer witRuntime.Leave()\nreturnArea :=")
-        .replace("unsafe.StringData(", "witRuntime.Text(")
+    let mut guarded = String::new();
+    for line in imports.replace("unsafe.StringData(", "witRuntime.Text(").lines() {
+        guarded.extend([line, "\n"]);
+        if line.contains("wasm_import_") && line.trim_end().ends_with("returnArea)") {
+            guarded.push_str("defer runtime.KeepAlive(witRuntime.TakeReceived())\n");
+        }
+    }
+    guarded
 }

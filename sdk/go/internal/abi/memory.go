@@ -9,27 +9,29 @@ import (
 var (
 	// What the host has written, until the bindings have made Go values that point to it.
 	received []unsafe.Pointer
-	// More than one if a goroutine was switched out while it read the host's answer.
-	callsUnderWay int
-	hasHeap       bool
+	// The bytes that the host has allocated since the collector last had a chance to start.
+	unnoticed uintptr
+	// A global, so that its allocation is not optimised away.
+	prod    unsafe.Pointer
+	hasHeap bool
 )
 
 func init() { hasHeap = true }
 
-// Enter begins a call to the host, and Leave ends it.
-func Enter() { callsUnderWay++ }
-
-func Leave() {
-	callsUnderWay--
-	Unpin()
-}
-
-// Unpin leaves what the host has written to the collector.
-func Unpin() {
-	if callsUnderWay == 0 {
-		received = nil
+// TakeReceived follows a call to the host at once, before another goroutine can run. The bindings
+// keep what it gives alive while they read the answer.
+func TakeReceived() (blocks []unsafe.Pointer) {
+	blocks, received = received, nil
+	// The runtime thinks of collecting only when an allocation needs a new span, as a large one
+	// always does. Those in reallocate do not count, so a loop of reads could fill the memory.
+	if unnoticed >= 1<<20 {
+		unnoticed, prod = 0, allocate(32<<10)
 	}
+	return blocks
 }
+
+// Unpin leaves the arguments of a call from the host to the collector.
+func Unpin() { received = nil }
 
 // Allocate gives memory for the bindings to write into.
 func Allocate(pinner *runtime.Pinner, size, align uintptr) unsafe.Pointer {
@@ -70,6 +72,7 @@ func reallocate(old unsafe.Pointer, oldSize, align, size uintptr) unsafe.Pointer
 	pauseClock(true)
 	block := allocate(size)
 	received = append(received, block)
+	unnoticed += size
 	pauseClock(false)
 	procUnpin()
 	copy(unsafe.Slice((*byte)(block), size), unsafe.Slice((*byte)(old), oldSize))
