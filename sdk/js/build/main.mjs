@@ -136,7 +136,11 @@ async function componentize(entries, { code, origins }) {
     const options = { witPath, jsSource: code, jsPath, moduleRoot: scratch, sync: true };
     return (await qjs.componentize(options)).component;
   } catch (error) {
-    const reason = String(error).replace(
+    const withoutWasmFrames = String(error).replace(
+      /error while executing.*<wasm function \d+>: /s,
+      "",
+    );
+    const reason = withoutWasmFrames.replace(
       /\/bundle\.js:(\d+):\d+/g,
       (_, line) => origins[line - 1] || "the SDK",
     );

@@ -11,7 +11,10 @@ interface Handle extends Disposable {
   digest(algorithm: string): string;
 }
 
-/** A file, a `salt://` source or an HTTP body, read once from start to end. `using` closes it. */
+/**
+ * A file, a `salt://` source or an HTTP body, read once from start to end. Taking all that is left
+ * closes it, and so does `using`.
+ */
 export class Reader {
   constructor(readonly handle: Handle) {}
 
