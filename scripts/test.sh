@@ -52,6 +52,7 @@ step "clang-format and clang-tidy" scripts/lint-c.sh
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
+step "rustfmt, conformance" rustfmt --edition 2024 --check tests/conformance/rust/src/lib.rs
 step clippy cargo clippy --workspace --locked --all-targets -- -D warnings
 step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wasm32-unknown-unknown -- -D warnings
 step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
