@@ -18,7 +18,12 @@ T = TypeVar("T")
 
 # The build sees the SDK and the project in the first folder of its Python path.
 ROOT = "/0/"
-_OWN_FRAMES = (f"{ROOT}saltern/", f"{ROOT}saltern_app.py", "<frozen importlib")
+_OWN_FRAMES = (
+    f"{ROOT}saltern/",
+    f"{ROOT}saltern_app.py",
+    "<frozen importlib",
+    "/python/importlib/",
+)
 _IMPORT_HINT = "\nhint: a module has only what was imported when it was built; import it at the top"
 
 

@@ -46,6 +46,8 @@ class _Printed(io.TextIOBase):
         self._pending: list[str] = []
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() takes text, not {type(text).__name__}")
         self._pending.append(text)
         if text.endswith("\n"):
             self.flush()
