@@ -37,6 +37,18 @@ impl Language for Go {
         project.folder.join("go.mod").is_file()
     }
 
+    fn check_name(&self, name: &str) -> Result<()> {
+        let is_port = matches!(
+            name.as_bytes(),
+            [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+        );
+        anyhow::ensure!(
+            !is_port && !["aux", "con", "nul", "prn"].contains(&name),
+            "Go refuses '{name}' in a module's path, as it is a device on Windows; choose another"
+        );
+        Ok(())
+    }
+
     fn prepare(&self, project: &Project) -> Result<()> {
         carried::lay_sdk(project.folder, &["sdk/go/"])?;
         write_bindings(&project.folder.join(SDK_FOLDER).join("sdk/go"))

@@ -97,7 +97,7 @@ impl Details {
             Scaffold { kind, name, language, description, template: self.template.as_deref() };
         let folder = scaffold.write(&self.output.clone().unwrap_or_default(), MODULES)?;
         let (folder, source) =
-            (folder.to_string_lossy(), language.main_source().replace("{{name}}", name));
+            (folder.to_string_lossy(), language.source_of(kind).replace("{{name}}", name));
         let word = shlex::try_quote(&folder)?;
         eprintln!("Wrote {folder}/. Edit {folder}/{source}, then run: salt-extend test {word}");
         Ok(())
