@@ -57,7 +57,8 @@ step clippy cargo clippy --workspace --locked --all-targets -- -D warnings
 step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wasm32-unknown-unknown -- -D warnings
 step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
 step "Rust tests, guests" cargo test "${guest_build[@]}" --quiet --no-fail-fast
-step build cargo build --workspace --locked --bins
+# With the tests, whose features these crates were just built with.
+step build cargo build --workspace --locked --bins --tests
 for guest in tests/modules/*; do
   step "build, $guest" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build "$guest"
 done

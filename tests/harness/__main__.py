@@ -63,7 +63,7 @@ def main() -> int:
         commands["ours"] = options.bin.resolve()
         if not (options.bin / "salt-call").exists():
             sys.exit(f"{options.bin} has no salt-call\nhint: ./x cargo build --workspace --bins")
-    judge = Judge(commands, trust_cache=not (IN_CI or options.no_cache))
+    judge = Judge(commands, trust_cache=not options.no_cache)
     obstacle = root.obstacle()
 
     outcomes: dict[str, str] = {}

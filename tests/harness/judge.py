@@ -2,13 +2,12 @@
 
 import copy
 import difflib
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from . import passes
 from .case import Case
-from .places import TESTS, cache
 from .play import play
 from .transcript import CaseError, Transcript, keep_wildcards
 
@@ -47,13 +46,11 @@ class Judge:
         case.save()
 
     def _compare(self, case: Case, side: Side) -> str:
-        verdict = self._verdict_file(case) if side == "stock" else None
-        if verdict and self.trust_cache and verdict.exists():
+        if side == "stock" and self.trust_cache and passes.has_passed(case.folder):
             return ""
         expected, seen = case.transcript.lines(), self._seen(case, side).lines()
-        if verdict and seen == expected:
-            verdict.parent.mkdir(exist_ok=True)
-            verdict.touch()
+        if side == "stock" and seen == expected:
+            passes.note_pass(case.folder)
         return "\n".join(difflib.unified_diff(expected, seen, "expected", side, lineterm=""))
 
     def _seen(self, case: Case, side: Side) -> Transcript:
@@ -69,13 +66,3 @@ class Judge:
             else:
                 step.expected = keep_wildcards(step.expected, output)
         return seen
-
-    def _verdict_file(self, case: Case) -> Path:
-        """A file named after all that decides whether stock Salt passes the case."""
-        digest = hashlib.sha256(bytes(self.commands["stock"]))
-        files = [*case.folder.rglob("*"), *TESTS.glob("harness/*.*"), *TESTS.glob("bin/*.py")]
-        for path in sorted(files):
-            content = bytes(path.readlink()) if path.is_symlink() else b""
-            content += path.read_bytes() if path.is_file() else b""
-            digest.update(repr((str(path), path.lstat().st_mode, content)).encode())
-        return cache() / "stock-passes" / digest.hexdigest()
