@@ -4,7 +4,7 @@
 set -euo pipefail
 
 bin=$(scripts/provide.sh js-linters)
-readonly packages=${bin%/.bin} sources=(sdk/js extend-templates/js tests/conformance/js)
+readonly packages=${bin%/.bin} sources=(sdk/js extend-templates/js tests/conformance/js tests/cases/languages/js)
 
 "$bin/biome" check --error-on-warnings --indent-style=space --line-width=100 "$@" "${sources[@]}"
 "$bin/tsc" --project sdk/js

@@ -24,6 +24,7 @@ export class Reader {
   }
 
   *[Symbol.iterator](): Generator<Uint8Array> {
+    using _closed = this.handle;
     for (let chunk = this.read(); chunk.length; chunk = this.read()) yield chunk;
   }
 
@@ -45,7 +46,8 @@ export class Reader {
 
   /** The hash of all that is left, as `system.digest` gives it. */
   digest(algorithm: string): string {
-    return checked(() => this.handle.digest(lower.text(algorithm)));
+    using handle = this.handle;
+    return checked(() => handle.digest(lower.text(algorithm)));
   }
 
   [Symbol.dispose](): void {
