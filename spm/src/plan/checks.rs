@@ -103,7 +103,9 @@ impl Spm<'_> {
                 let file = scratch.path().join(format!("{}.wasm", module.name));
                 std::fs::write(&file, &item.bytes)
                     .with_context(|| format!("cannot write {}", file.display()))?;
-                let minion = self.neighbour(Role::Minion);
+                // A minion with another `root_dir` never sees these packages.
+                let minion = (self.neighbour(Role::Minion).ok())
+                    .filter(|minion| minion.root_dir() == self.config.root_dir());
                 if let Err(error) =
                     (self.builtins.link)(minion.as_ref().unwrap_or(self.config), &file)
                 {
