@@ -8,6 +8,7 @@ from typing import Literal
 
 from . import passes
 from .case import Case
+from .places import CASES
 from .play import play
 from .transcript import CaseError, Transcript, keep_wildcards
 
@@ -46,10 +47,11 @@ class Judge:
         case.save()
 
     def _compare(self, case: Case, side: Side) -> str:
-        if side == "stock" and self.trust_cache and passes.has_passed(case.folder):
+        is_recorded = side == "stock" and case.folder.is_relative_to(CASES)
+        if is_recorded and self.trust_cache and passes.has_passed(case.folder):
             return ""
         expected, seen = case.transcript.lines(), self._seen(case, side).lines()
-        if side == "stock" and seen == expected:
+        if is_recorded and seen == expected:
             passes.note_pass(case.folder)
         return "\n".join(difflib.unified_diff(expected, seen, "expected", side, lineterm=""))
 

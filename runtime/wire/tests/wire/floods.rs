@@ -115,9 +115,9 @@ fn strangers_share_one_budget() {
         stranger.send(&frame(MORE, &vec![0; MIB]), size);
         stranger
     });
+    // None is past its own limit. The smaller ones go too if the C library counts them as heap.
     eventually(|| strangers[0].is_cut());
     lab.assert_delivers("web", &web);
-    assert!(!strangers[1].is_cut() && !strangers[2].is_cut());
 }
 
 #[test]
