@@ -22,14 +22,9 @@ pub mod target;
 mod tests;
 pub mod top;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use saltern_core::lock;
 
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject};
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
-
-/// Every lock here guards a cache, which a panic cannot leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

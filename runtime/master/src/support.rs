@@ -1,15 +1,10 @@
 //! Small things that many parts of the master need.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+pub use saltern_core::lock;
 use saltern_value::{Map, Value};
-
-/// What a lock guards here stays usable after a panic, and one request's must not stop the rest.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A thread that renders nothing, with room for the deepest data that the wire lets in.
 pub fn thread(name: &str) -> thread::Builder {

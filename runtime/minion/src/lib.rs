@@ -16,9 +16,9 @@ pub mod report;
 mod settings;
 mod worker;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use saltern_core::Config;
+use saltern_core::{Config, lock};
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::Value;
 pub use saltern_wire::client::Error as SignInError;
@@ -26,11 +26,6 @@ use saltern_wire::client::{Mode, Uplink};
 
 pub use caller::Caller;
 pub use daemon::Daemon;
-
-/// Nothing that these locks guard is left half changed by a panic.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn connect(config: &Config, mode: Mode) -> Result<Arc<Uplink>, SignInError> {
     let grain = |name: &str| {

@@ -3,17 +3,14 @@
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::libc;
 use saltern_core::Config;
+pub use saltern_core::lock;
 use zmq::{PollItem, SocketEvent};
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A context whose descriptors no program inherits. libzmq leaves its epoll sets open across
 /// `exec`, and a program that runs as another user could add a pointer of its own to one.

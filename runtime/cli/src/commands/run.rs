@@ -88,14 +88,12 @@ struct Options {
 }
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    let outcome = match command_line::parse::<Options>(arguments.clone()) {
-        Ok(options) if options.r#async && !options.in_background && !options.doc => {
-            start_in_background(&options, &arguments)
+    command_line::run(arguments.clone(), |options: Options| {
+        match options.r#async && !options.in_background && !options.doc {
+            true => start_in_background(&options, &arguments),
+            false => run(&options),
         }
-        Ok(options) => run(&options),
-        Err(exit) => return exit,
-    };
-    outcome.unwrap_or_else(|error| fail(1, &format!("error: {error:#}")))
+    })
 }
 
 fn start_in_background(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {

@@ -1,10 +1,10 @@
 //! `minions.db`: a row for each top-level key, so that a target reads only the key that it names.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 use saltern_core::digest::Algorithm;
-use saltern_core::{CallError, Config};
+use saltern_core::{CallError, Config, lock};
 use saltern_value::{Map, Value, wire};
 
 use super::inherited;
@@ -171,7 +171,7 @@ impl Minions {
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, CallError> {
-        work(&mut self.database.lock().unwrap_or_else(PoisonError::into_inner)).map_err(failed)
+        work(&mut lock(&self.database)).map_err(failed)
     }
 
     fn changing(

@@ -11,7 +11,7 @@ use saltern_wire::protocol::direct::{Direction, HINT, Hint, Kind, SEALED, Sequen
 use saltern_wire::protocol::handshake::Request;
 use saltern_wire::server::{Notice, Reach};
 
-use crate::lab::{Lab, MINION, OTHER, eventually, job, key, next, write};
+use crate::lab::{Lab, MINION, OTHER, REMOVALS, eventually, job, key, next, write};
 use crate::peer::{DirectPeer, Peer, StockPeer, hello, load, nested};
 
 #[test]
@@ -172,12 +172,7 @@ fn a_connection_has_only_so_many_requests_open() {
 
 #[test]
 fn a_key_that_goes_ends_its_sessions_and_no_others() {
-    let removals: [fn(&Lab); 3] = [
-        |lab| lab.delete("web"),
-        |lab| fs::remove_file(lab.path("pki/minions/web")).unwrap(),
-        |lab| write(lab.path("pki/minions/web"), key(OTHER).public().pem().as_str()),
-    ];
-    for remove in removals {
+    for remove in REMOVALS {
         let lab = Lab::new();
         lab.accept("db", MINION);
         let (web, db) = (lab.daemon("web"), lab.daemon("db"));

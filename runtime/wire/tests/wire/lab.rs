@@ -53,6 +53,13 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// Each way for the key of `web` to go.
+pub const REMOVALS: [fn(&Lab); 3] = [
+    |lab| lab.delete("web"),
+    |lab| std::fs::remove_file(lab.path("pki/minions/web")).unwrap(),
+    |lab| write(lab.path("pki/minions/web"), key(OTHER).public().pem().as_str()),
+];
+
 pub fn job(jid: &str) -> Map {
     map! { "jid" => jid, "fun" => "test.ping", "tgt" => "*", "tgt_type" => "glob" }
 }

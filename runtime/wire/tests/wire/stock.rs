@@ -1,13 +1,11 @@
 //! Stock minions under our master.
 
-use std::fs;
-
 use saltern_value::{Value, map};
 use saltern_wire::codec;
 use saltern_wire::protocol::salt::{self, Algorithms};
 use saltern_wire::server::Reach;
 
-use crate::lab::{Lab, MASTER, MINION, OTHER, eventually, job, key, next, write};
+use crate::lab::{Lab, MASTER, MINION, OTHER, REMOVALS, eventually, job, key, next};
 use crate::peer::{Peer, StockPeer, load, nested, socket};
 
 #[test]
@@ -116,12 +114,7 @@ fn a_pillar_is_signed_and_sealed_for_its_minion() {
 
 #[test]
 fn a_key_that_goes_ends_its_session_and_the_fleet_key() {
-    let removals: [fn(&Lab); 3] = [
-        |lab| lab.delete("web"),
-        |lab| fs::remove_file(lab.path("pki/minions/web")).unwrap(),
-        |lab| write(lab.path("pki/minions/web"), key(OTHER).public().pem().as_str()),
-    ];
-    for remove in removals {
+    for remove in REMOVALS {
         let lab = Lab::new();
         lab.accept("db", OTHER);
         let [web, db] =

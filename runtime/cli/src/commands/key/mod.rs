@@ -16,7 +16,7 @@ use saltern_value::{Value, glob};
 use saltern_wire::keys::{KeyFolder, KeyState};
 
 use self::options::Options;
-use crate::output::{Outputter, Printer, harmless};
+use crate::output::{Outputter, Printer};
 use crate::{command_line, user};
 
 /// In the order of Salt's JSON.
@@ -24,10 +24,7 @@ const STATES: [KeyState; 4] =
     [KeyState::Pending, KeyState::Rejected, KeyState::Accepted, KeyState::Denied];
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    match command_line::parse(arguments) {
-        Ok(options) => run(&options).unwrap_or_else(|error| complain(&error)),
-        Err(exit) => exit,
-    }
+    command_line::run(arguments, |options| run(&options))
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
@@ -85,6 +82,5 @@ fn matching(mut ids: Vec<String>, pattern: &str) -> Vec<String> {
 }
 
 fn complain(error: &anyhow::Error) -> ExitCode {
-    eprintln!("error: {}", harmless(format!("{error:#}").trim_end()));
-    ExitCode::FAILURE
+    command_line::fail(1, &format!("error: {error:#}"))
 }
