@@ -14,6 +14,7 @@ use crate::component::Components;
 use crate::grains::Grains;
 use crate::job::KeptPillar;
 use crate::natives::{Extension, Natives};
+use crate::resource::NativeType;
 use crate::roots::{Folders, Remote, Roots, Rules};
 use crate::{Job, JobSpec, lock};
 
@@ -41,6 +42,8 @@ pub struct Surroundings {
     /// The master that files and pillar come from, in place of the config's roots.
     pub upstream: Option<Arc<dyn Upstream>>,
     pub extension: Option<Extension>,
+    /// The types of resource that are no driver component.
+    pub resource_types: &'static [NativeType],
 }
 
 pub struct Engine {

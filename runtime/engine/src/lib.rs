@@ -14,6 +14,7 @@ mod job;
 mod loader;
 mod natives;
 mod pillar;
+pub mod resource;
 pub mod roots;
 mod states;
 mod store;
