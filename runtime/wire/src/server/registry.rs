@@ -41,8 +41,9 @@ struct Minion {
     is_pinned: bool,
     route: Option<Arc<Link>>,
     has_had_route: bool,
-    /// The connection that was told of this key's acceptance, and when.
-    expected: Option<(Arc<Connection>, Instant)>,
+    /// The connections that were told of this key's acceptance, and when. A salt-call's may be
+    /// among them, and be gone before the daemon's signs in.
+    expected: Vec<(Arc<Connection>, Instant)>,
     stock_session: Option<Arc<stock::Session>>,
     /// It has made a request under a stock session, which a stranger's `_auth` cannot lead to.
     is_stock: bool,
@@ -168,7 +169,8 @@ impl Registry {
         for (_, (connection, _)) in self.waiting.extract_if(range, is_decided) {
             self.awaited_ids.remove(&connection.descriptor);
             if let Some(minion) = self.minions.get_mut(id) {
-                minion.expected = Some((connection.clone(), Instant::now()));
+                minion.expected.retain(|(earlier, _)| earlier.is_open());
+                minion.expected.push((connection.clone(), Instant::now()));
             }
             self.outbox.post(Task::Hint(connection, Hint::Retry));
         }
@@ -194,9 +196,10 @@ impl Registry {
             self.reload(id);
         }
         let Some(minion) = self.minions.get(id) else { return Reach::Offline };
-        let is_expected = (minion.expected.as_ref()).is_some_and(|(connection, told)| {
-            connection.is_open() && told.elapsed() < ACCEPT_GRACE
-        });
+        let is_expected = minion
+            .expected
+            .iter()
+            .any(|(connection, told)| connection.is_open() && told.elapsed() < ACCEPT_GRACE);
         let may_come_back =
             minion.is_pinned && !minion.has_had_route && Instant::now() < self.arrivals_end;
         match minion {
@@ -236,7 +239,7 @@ impl Registry {
             tracing::warn!("cannot pin {id} to direct delivery: {error}");
         }
         (minion.is_pinned, minion.has_had_route, minion.is_stock) = (true, true, false);
-        (minion.expected, minion.stock_session) = (None, None);
+        (minion.expected, minion.stock_session) = (Vec::new(), None);
         self.outbox.post(Task::Notice(Notice::Connected(id.clone())));
     }
 
