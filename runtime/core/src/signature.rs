@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use saltern_value::Value;
 
-/// The five kinds of module; each is a WIT world. One component may be of several.
+/// The six kinds of module; each is a WIT world. One component may be of several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ModuleKind {
     Execution,
@@ -12,11 +12,12 @@ pub enum ModuleKind {
     Runner,
     Proxy,
     Resource,
+    Cloud,
 }
 
 impl ModuleKind {
-    pub const ALL: [Self; 5] =
-        [Self::Execution, Self::State, Self::Runner, Self::Proxy, Self::Resource];
+    pub const ALL: [Self; 6] =
+        [Self::Execution, Self::State, Self::Runner, Self::Proxy, Self::Resource, Self::Cloud];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -25,6 +26,7 @@ impl ModuleKind {
             Self::Runner => "runner",
             Self::Proxy => "proxy",
             Self::Resource => "resource",
+            Self::Cloud => "cloud",
         }
     }
 
@@ -36,6 +38,7 @@ impl ModuleKind {
             Self::Runner => "runner-functions",
             Self::Proxy => "proxy-functions",
             Self::Resource => "resource-functions",
+            Self::Cloud => "cloud-functions",
         }
     }
 
@@ -47,6 +50,7 @@ impl ModuleKind {
             Self::Runner => "_runners",
             Self::Proxy => "_proxy",
             Self::Resource => "_resources",
+            Self::Cloud => "_clouds",
         }
     }
 }

@@ -12,6 +12,7 @@ wasmtime::component::bindgen!({
         "salt:module/streams.reader": crate::host::Reader,
         "salt:module/files.replacement": crate::paths::Replacement,
         "salt:module/sockets.connection": crate::host::Connection,
+        "salt:module/watches.watcher": crate::host::Watcher,
     },
 });
 

@@ -148,7 +148,7 @@ impl Module {
     pub fn functions(self: &Arc<Self>, kind: ModuleKind) -> Result<&[Arc<Function>], CallError> {
         let describe = || match kind {
             _ if !self.kinds().contains(&kind) => Ok(Vec::new()),
-            ModuleKind::Proxy | ModuleKind::Resource => {
+            ModuleKind::Proxy | ModuleKind::Resource | ModuleKind::Cloud => {
                 Ok(self.operations(kind)?.iter().map(|known| known.function.clone()).collect())
             }
             _ => {

@@ -1,4 +1,4 @@
-//! Drivers of devices: proxy and resource modules.
+//! Drivers: proxy, resource and cloud modules.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -50,11 +50,48 @@ pub trait Discover: Driver {
     fn discover(settings: Value) -> Result<Vec<Device>>;
 }
 
+/// One connection to one provider of machines. Its operations are written as a [`Driver`]'s are.
+pub trait Cloud: Sized + 'static {
+    /// The operations that only look.
+    const QUERIES: Operations = &[];
+    const CHANGES: Operations = &[];
+
+    /// `provider` has the provider's name and its config.
+    fn connect(provider: Device) -> Result<Self>;
+}
+
+impl<C: Cloud> Driver for C {
+    const QUERIES: Operations = <C as Cloud>::QUERIES;
+    const CHANGES: Operations = <C as Cloud>::CHANGES;
+
+    fn connect(provider: Device) -> Result<Self> {
+        <C as Cloud>::connect(provider)
+    }
+
+    fn ping(&mut self) -> Result<()> {
+        Err(Error::failed("a cloud provider cannot be pinged"))
+    }
+
+    fn grains(&mut self) -> Result<Map> {
+        Err(Error::failed("a cloud provider has no grains"))
+    }
+}
+
+/// Makes the crate a cloud module: `cloud_module!(Lab)`, where `Lab` is a [`Cloud`].
+#[macro_export]
+macro_rules! cloud_module {
+    ($driver:ty) => {
+        $crate::export_driver!($driver, cloud, cloud_functions, export_cloud, {});
+    };
+}
+
 /// Makes the crate a proxy module: `proxy_module!(Lamp)`, where `Lamp` is a [`Driver`].
 #[macro_export]
 macro_rules! proxy_module {
     ($driver:ty) => {
-        $crate::export_driver!($driver, proxy, proxy_functions, export_proxy, {});
+        $crate::export_driver!($driver, proxy, proxy_functions, export_proxy, {
+            $crate::device_exports!($driver);
+        });
     };
 }
 
@@ -63,10 +100,24 @@ macro_rules! proxy_module {
 macro_rules! resource_module {
     ($driver:ty) => {
         $crate::export_driver!($driver, resource, resource_functions, export_resource, {
+            $crate::device_exports!($driver);
             fn discover(settings: String) -> $crate::driver::Sent<Vec<$crate::driver::SentDevice>> {
                 $crate::driver::discover::<$driver>(&settings)
             }
         });
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! device_exports {
+    ($driver:ty) => {
+        fn ping() -> $crate::driver::Sent<()> {
+            $crate::driver::ping::<$driver>()
+        }
+        fn grains() -> $crate::driver::Sent<String> {
+            $crate::driver::grains::<$driver>()
+        }
     };
 }
 
@@ -82,12 +133,6 @@ macro_rules! export_driver {
                 }
                 fn connect(device: $crate::driver::SentDevice) -> $crate::driver::Sent<()> {
                     $crate::driver::connect::<$driver>(device)
-                }
-                fn ping() -> $crate::driver::Sent<()> {
-                    $crate::driver::ping::<$driver>()
-                }
-                fn grains() -> $crate::driver::Sent<String> {
-                    $crate::driver::grains::<$driver>()
                 }
                 fn call(
                     name: String,

@@ -37,11 +37,11 @@ mod outcome;
 pub mod wit;
 
 pub use binding::{Extra, Rest};
-pub use driver::{Device, Discover, Driver, Operations};
+pub use driver::{Cloud, Device, Discover, Driver, Operations};
 pub use error::{Context, Error, ErrorKind, Result};
 pub use from_value::{FromValue, Mode};
 pub use host::stream::Reader;
-pub use host::{accounts, fs, http, job, log, net, process, regex, sources, system};
+pub use host::{accounts, fs, http, job, log, net, process, regex, sources, system, watch};
 pub use outcome::{Change, Outcome, Reply, Verdict};
 /// Makes a struct's fields parameters, in order, of any function that takes the struct.
 ///

@@ -25,6 +25,7 @@ macro_rules! world {
                     "salt:module/streams@1.0.0": crate::wit::streams,
                     "salt:module/system@1.0.0": crate::wit::system,
                     "salt:module/types@1.0.0": crate::wit::types,
+                    "salt:module/watches@1.0.0": crate::wit::watches,
                     $($interface: $shared,)?
                 },
             });
@@ -37,3 +38,4 @@ world!(state, "state", "export_state");
 world!(runner, "runner", "export_runner");
 world!(proxy, "proxy", "export_proxy");
 world!(resource, "%resource", "export_resource", "salt:module/devices@1.0.0": crate::wit::proxy::salt::module::devices);
+world!(cloud, "cloud", "export_cloud", "salt:module/devices@1.0.0": crate::wit::proxy::salt::module::devices);

@@ -14,6 +14,7 @@ mod sources;
 mod streams;
 mod system;
 pub(crate) mod wasi;
+mod watches;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +26,7 @@ use wasmtime::component::ResourceTable;
 pub(crate) use processes::Variables;
 pub use sockets::Connection;
 pub use streams::Reader;
+pub use watches::Watcher;
 
 use crate::Module;
 use crate::bindings::{Error, wit};

@@ -77,7 +77,7 @@ impl Place {
         Ok(fs::openat(parent, name, flags, Mode::from_raw_mode(mode))?)
     }
 
-    fn pin(&self) -> io::Result<OwnedFd> {
+    pub fn pin(&self) -> io::Result<OwnedFd> {
         self.open_with(OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, 0)
     }
 

@@ -11,3 +11,4 @@ pub mod regex;
 pub mod sources;
 pub mod stream;
 pub mod system;
+pub mod watch;

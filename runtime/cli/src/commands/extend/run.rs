@@ -120,7 +120,7 @@ impl Options {
                 ensure!(self.arguments.is_empty(), "discover takes --settings, and no arguments");
                 vec![Action::Discover { settings }]
             }
-            ModuleKind::Proxy | ModuleKind::Resource => vec![
+            ModuleKind::Proxy | ModuleKind::Resource | ModuleKind::Cloud => vec![
                 Action::Connect(Device {
                     id: self.device.as_ref().unwrap_or(name).clone(),
                     settings,
