@@ -153,6 +153,13 @@ fn subfolders(parent: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
+/// A file's bytes in a static of their own. Bytes with no name are copied into each crate that reads
+/// the table, which would double the program's size.
+fn embedded(file: &Path) -> String {
+    let bytes = format!("include_bytes!({file:?})");
+    format!("{{ static BYTES: [u8; {bytes}.len()] = *{bytes}; &BYTES }}")
+}
+
 fn module_table(folders: &Folders) -> Result<String> {
     let triple = env::var("TARGET")?;
     let settings = Settings::new(&triple)?;
@@ -172,7 +179,8 @@ fn module_table(folders: &Folders) -> Result<String> {
         )?;
         writeln!(
             table,
-            "Builtin {{ name: {name:?}, kinds: &{kinds:?}, manifest: include_str!({manifest_path:?}), precompiled: include_bytes!({code:?}) }},"
+            "Builtin {{ name: {name:?}, kinds: &{kinds:?}, manifest: include_str!({manifest_path:?}), precompiled: {} }},",
+            embedded(&code)
         )?;
     }
     Ok(table + "];\n")
@@ -185,7 +193,7 @@ fn formula_table(folders: &Folders) -> Result<String> {
          pub static FORMULA_FILES: &[(&str, &[u8])] = &[\n",
     );
     let mut add =
-        |path: &Path, content: &Path| writeln!(table, "({path:?}, include_bytes!({content:?})),");
+        |path: &Path, content: &Path| writeln!(table, "({path:?}, {}),", embedded(content));
     for formula in subfolders(&formulas)? {
         let sources = formula.join("modules");
         for entry in walkdir::WalkDir::new(&formula)
