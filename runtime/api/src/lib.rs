@@ -1,0 +1,1 @@
+//! salt-api: Salt's REST interface, as an ordinary client of the master.
