@@ -3,9 +3,12 @@
 //! Machine code runs outside the sandbox's checks, so it comes only from [`crate::compiler`], and is
 //! loaded only from files that no other user could have written.
 //!
-//! Code is named by the hash of its component. Reading and hashing a large one would take longer than
-//! the rest of a job, so a note for each `.wasm` path says what was there when it was last read.
+//! Code is named by its module and the hash of its component. Reading and hashing a large one would take
+//! longer than the rest of a job, so a note for each `.wasm` path says what was there when it was last read.
 
+mod prune;
+
+use std::cell::Cell;
 use std::fs::{DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
@@ -29,6 +32,18 @@ use crate::compiler::{self, MAX_MODULE_BYTES};
 const NOTE_FORMAT: u32 = 1;
 /// From this size a module takes a second or more to compile, and the user is told.
 const ANNOUNCED_BYTES: usize = 1 << 20;
+
+thread_local! {
+    static ANNOUNCES_ALL: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For an install or a sync: a progress line names each module that `work` compiles, however small.
+pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
+    let before = ANNOUNCES_ALL.replace(true);
+    let done = work();
+    ANNOUNCES_ALL.set(before);
+    done
+}
 
 pub(crate) struct Cache<'a> {
     settings: &'a Settings,
@@ -65,10 +80,10 @@ impl<'a> Cache<'a> {
         let mut wasm = Vec::with_capacity(metadata.len() as usize);
         file.take(MAX_MODULE_BYTES).read_to_end(&mut wasm)?;
         let inspection = inspect(&wasm, path)?;
-        let key = self.settings.cache_key(&wasm);
+        let name = &inspection.manifest.name;
+        let key = format!("{name}-{}", self.settings.cache_key(&wasm));
         // A file that an interrupted write or a full disk spoiled is compiled again.
-        let component =
-            self.code(&key).or_else(|_| self.compile(&wasm, &key, &inspection.manifest.name))?;
+        let component = self.code(&key).or_else(|_| self.compile(&wasm, &key, name))?;
         if is_settled {
             let text = [heading.as_bytes(), key.as_bytes(), b"\n", &outline(&wasm)?].concat();
             // Without its note a module loads as it just did, so a full disk need not fail the job.
@@ -89,7 +104,9 @@ impl<'a> Cache<'a> {
 
     fn entry(&self, name: &str) -> Result<File> {
         let flags = OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        check_private(rustix::fs::openat(&self.directory, name, flags, Mode::empty())?.into())
+        let file = rustix::fs::openat(&self.directory, name, flags, Mode::empty())?;
+        // A cache on a read-only disk still serves.
+        check_private(file.into()).inspect(|file| drop(prune::mark_used(file)))
     }
 
     /// Maps the code into memory. Code that was compiled under other settings is an error.
@@ -109,7 +126,7 @@ impl<'a> Cache<'a> {
         {
             return Ok(component);
         }
-        if wasm.len() >= ANNOUNCED_BYTES {
+        if ANNOUNCES_ALL.get() || wasm.len() >= ANNOUNCED_BYTES {
             let _ = writeln!(io::stderr(), "Compiling the module '{name}' for its first use...");
         }
         self.store(key, |code| compiler::compile_in_child(wasm, code))?;
@@ -121,7 +138,7 @@ impl<'a> Cache<'a> {
         write(file.as_file())?;
         file.as_file().sync_all()?;
         file.persist(self.path.join(name))?;
-        Ok(())
+        Ok(prune::prune(self.path, name)?)
     }
 }
 

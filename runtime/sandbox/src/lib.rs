@@ -31,6 +31,7 @@ mod paths;
 
 #[cfg(feature = "host")]
 pub use {
+    cache::with_progress,
     device::{Connection, Device, Operation},
     host::rehearsal,
     instance::Instances,

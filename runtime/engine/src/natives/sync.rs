@@ -98,7 +98,7 @@ fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, C
     };
     let modules = files(job, &folder, ".wasm", environments)?;
     for (name, file) in &modules {
-        job.loader().prepare(kind, name, file)?;
+        saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
     }
     job.loader().record_sync(kind, environments, &modules)
 }

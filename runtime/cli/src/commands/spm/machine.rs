@@ -1,10 +1,10 @@
 //! What spm needs of the rest of Saltern: grains, the sandbox, and states to be applied.
 
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::geteuid;
@@ -50,10 +50,14 @@ fn os_family(minion: &Config) -> Result<String> {
 fn link(minion: &Config, module: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let is_same_user = minion.text("user").is_some_and(|user| user == current_user());
-    let is_own = |cache: &&Path| cache.metadata().is_ok_and(|it| it.uid() == geteuid().as_raw());
+    // On a fresh machine there is no cache yet.
+    let is_own = |cache: &&Path| {
+        let found = fs::create_dir_all(cache).and_then(|()| cache.metadata());
+        found.is_ok_and(|it| it.uid() == geteuid().as_raw())
+    };
     let cache = Some(minion.cache_dir()).filter(|_| is_same_user).filter(is_own);
     let sandbox = Sandbox::new(minion.module_limits(), cache.unwrap_or(scratch.path()));
-    sandbox.load_file(module, Default::default())?;
+    saltern_sandbox::with_progress(|| sandbox.load_file(module, Default::default()))?;
     Ok(())
 }
 
