@@ -73,8 +73,8 @@ impl Module {
     }
 
     fn check_drives(&self, kind: ModuleKind) -> Result<(), CallError> {
-        if matches!(kind, ModuleKind::Proxy | ModuleKind::Resource) && self.kinds().contains(&kind)
-        {
+        let drives = matches!(kind, ModuleKind::Proxy | ModuleKind::Resource | ModuleKind::Cloud);
+        if drives && self.kinds().contains(&kind) {
             return Ok(());
         }
         let name = &self.manifest().name;

@@ -15,6 +15,8 @@ mod bindings;
 #[cfg(feature = "host")]
 mod cache;
 #[cfg(feature = "host")]
+mod cloud;
+#[cfg(feature = "host")]
 pub mod compiler;
 #[cfg(feature = "host")]
 mod device;
@@ -32,6 +34,7 @@ mod paths;
 #[cfg(feature = "host")]
 pub use {
     cache::with_progress,
+    cloud::Provider,
     device::{Connection, Device, Operation},
     host::rehearsal,
     instance::Instances,
