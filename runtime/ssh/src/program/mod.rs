@@ -1,0 +1,122 @@
+//! Puts Saltern's own program on a host, once, in a folder that is private to the user.
+
+mod local;
+
+use std::time::Duration;
+
+use saltern_core::Cancellation;
+
+pub(crate) use self::local::Programs;
+use crate::transport::{Patience, Session};
+use crate::{Error, Failure, Host, Run, quote};
+
+/// For hashing on a slow machine, or waiting for another's upload to the same folder.
+const CHECKING: Duration = Duration::from_secs(900);
+
+/// A shell reads its script a byte at a time.
+fn compact(script: &str) -> String {
+    let lines = script.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    Vec::from_iter(lines).join("\n")
+}
+
+/// A session whose script has got as far as a verified program.
+pub(crate) struct Provided {
+    pub session: Session,
+    path: String,
+    platform: String,
+}
+
+impl Provided {
+    /// For a session that ended when it should have started the program.
+    pub fn cannot_run(mut self, host: &Host) -> Error {
+        let (said, place) = (self.session.last_words(), host.client.programs.place(&self.platform));
+        let message = format!(
+            "Saltern's program cannot run on this host: {said}\n\
+             hint: put a build for its system libraries at {}; raw commands need none",
+            place.display()
+        );
+        Error::new(Failure::Program, message)
+    }
+}
+
+impl Host {
+    /// The remote path of a verified `salt-unity`, which has been seen to run there. With `sudo`,
+    /// it belongs to sudo's user.
+    pub fn put_program(&self, sudo: bool) -> Result<String, Error> {
+        let cancellation = Cancellation::default();
+        let then = "\"$program\" call --version >/dev/null && say runs";
+        let mut provided = self.provide(sudo, then, &cancellation)?;
+        let patience = Patience::total(Some(self.settings().timeout), &cancellation);
+        match next_word(&mut provided.session, &patience)? {
+            Some(_) => Ok(provided.path),
+            None => Err(provided.cannot_run(self)),
+        }
+    }
+
+    /// Removes the private folder with all that is in it.
+    pub fn wipe(&self, sudo: bool) -> Result<(), Error> {
+        let mut script =
+            self.with_folders("make=\nfind_folder \"$@\" || exit 0\nrm -rf \"$folder\"");
+        if self.settings().thin_dir.is_some() {
+            script += " && { rmdir \"$parent\" 2>/dev/null; :; }";
+        }
+        let output = self.run(Run { sudo, timeout: Some(CHECKING), ..Run::new(&script) })?;
+        output.or_fail("cannot remove Saltern's folder").map(drop)
+    }
+
+    fn with_folders(&self, script: &str) -> String {
+        let parents = self.settings().thin_dir.as_deref().map(quote);
+        let parents = parents.as_deref().unwrap_or("/var/tmp \"$HOME\"");
+        format!("set -- {parents}\n{}\n{script}", compact(include_str!("folder.sh")))
+    }
+
+    /// The script `then` goes on with `$program` and `$folder` set.
+    pub(crate) fn provide(
+        &self,
+        sudo: bool,
+        then: &str,
+        cancellation: &Cancellation,
+    ) -> Result<Provided, Error> {
+        let mut session = self.log_in(sudo, cancellation)?;
+        let script = format!("{}\n{then}", compact(include_str!("provide.sh")));
+        session.start(&self.with_folders(&script))?;
+        let moving = Patience::while_moving(self.settings().timeout, cancellation);
+        let slow = Patience::while_moving(CHECKING, cancellation);
+        let (mut patience, mut platform) = (&moving, String::new());
+        while let Some(said) = next_word(&mut session, patience).map_err(|e| self.silence(e))? {
+            match said.split_once(' ').unwrap_or((&said, "")) {
+                ("platform", named) => {
+                    platform = named.into();
+                    let program = self.client.programs.find(&platform, self.client.folder()?)?;
+                    session.send(format!("{} {}\n", program.hash, program.size).as_bytes());
+                }
+                ("checking", _) => patience = &slow,
+                ("send", _) => {
+                    let program = self.client.programs.find(&platform, self.client.folder()?)?;
+                    tracing::info!("{}: sending the program, {} bytes", self.name(), program.size);
+                    session
+                        .send_all(&mut program.reader(), &moving)
+                        .map_err(|e| self.silence(e))?;
+                }
+                ("ready", path) => return Ok(Provided { session, path: path.into(), platform }),
+                _ => break,
+            }
+        }
+        let message = format!(
+            "cannot put Saltern's program on this host: {}\n\
+             hint: `thin_dir` names another folder for it",
+            session.last_words()
+        );
+        Err(Error::new(Failure::Program, message))
+    }
+}
+
+/// What the script says next. A login script's background job may write in between.
+fn next_word(session: &mut Session, patience: &Patience) -> Result<Option<String>, Error> {
+    while let Some(line) = session.line(patience)? {
+        if let Some((_, said)) = line.split_once("saltern: ") {
+            return Ok(Some(said.into()));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,147 @@
+//! Commands on a host, through OpenSSH's client and its shared connections.
+
+pub mod askpass;
+mod client;
+mod gate;
+mod login;
+mod options;
+mod session;
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use saltern_core::Cancellation;
+
+pub use self::client::Client;
+pub(crate) use self::client::Folder;
+pub(crate) use self::session::{Patience, Session};
+use crate::{Error, Failure, Settings};
+
+/// One word for a POSIX shell.
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Many threads may use one at once.
+#[derive(Clone)]
+pub struct Host {
+    pub(crate) client: Arc<Client>,
+    name: String,
+    settings: Settings,
+}
+
+/// A command to run.
+#[derive(Default)]
+pub struct Run<'a> {
+    /// For `/bin/sh`, whatever the login shell is. It is in no argv on this machine.
+    pub script: &'a str,
+    pub sudo: bool,
+    pub stdin: Option<&'a mut dyn Read>,
+    /// Counted from the login. The command is then killed, if the host has `timeout`.
+    pub timeout: Option<Duration>,
+    pub cancellation: Cancellation,
+    /// Takes the output as it arrives, in place of [`Output`].
+    pub watch: Option<&'a mut Watcher<'a>>,
+}
+
+pub type Watcher<'a> = dyn FnMut(Stream, &[u8]) + 'a;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// What a command printed, without what the login did.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    pub stdout: String,
+    pub stderr: String,
+    pub retcode: i32,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(script: &'a str) -> Self {
+        Self { script, ..Self::default() }
+    }
+}
+
+impl Output {
+    /// Its stdout, or an error that starts with `failure`, such as "cannot write /etc/motd".
+    pub fn or_fail(self, failure: &str) -> Result<String, Error> {
+        let cause = match self.stderr.trim() {
+            _ if self.retcode == 0 => return Ok(self.stdout),
+            "" => format!("exit status {}", self.retcode),
+            said => said.into(),
+        };
+        Err(Error::new(Failure::Remote, format!("{failure}: {cause}")))
+    }
+}
+
+impl Host {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn run(&self, run: Run<'_>) -> Result<Output, Error> {
+        let Run { script, sudo, stdin, timeout, cancellation, watch } = run;
+        let mut session = self.log_in(sudo, &cancellation)?;
+        let patience = Patience::total(timeout, &cancellation);
+        match timeout {
+            // Closing a channel ends no process. The second more lets this side notice first.
+            Some(timeout) => session.start(&format!(
+                "set -- /bin/sh -c {}\n\
+                 command -v timeout >/dev/null && exec timeout -s KILL {} \"$@\"\nexec \"$@\"",
+                quote(script),
+                timeout.as_secs() + 2,
+            )),
+            None => session.start(script),
+        }?;
+        if let Some(stdin) = stdin {
+            session.send_all(stdin, &patience)?;
+        }
+        session.finish(&patience, watch)
+    }
+
+    /// Runs a command as a user typed it. That may be for bash, if bash is the login shell.
+    pub fn run_typed(&self, run: Run<'_>) -> Result<Output, Error> {
+        let script = format!(
+            "set -- -c {}\ncase $SHELL in */bash) exec \"$SHELL\" --norc \"$@\";; esac\n\
+             exec /bin/sh \"$@\"",
+            quote(run.script)
+        );
+        let Run { sudo, stdin, timeout, cancellation, watch, .. } = run;
+        let stdin = stdin.map(|stdin| stdin as &mut dyn Read);
+        let mut relay = watch.map(|watch| move |stream, bytes: &[u8]| watch(stream, bytes));
+        let watch = relay.as_mut().map(|relay| relay as &mut Watcher<'_>);
+        self.run(Run { script: &script, sudo, stdin, timeout, cancellation, watch })
+    }
+
+    /// Replaces a file, whole or not at all. Nobody else can read it before it has its mode.
+    pub fn put_file(&self, content: &[u8], path: &str, mode: u32, sudo: bool) -> Result<(), Error> {
+        let script = format!(
+            "set -e; path={}\n\
+             if [ -d \"$path\" ]; then echo 'it is a folder' >&2; exit 1; fi\n\
+             mkdir -p -- \"$(dirname -- \"$path\")\"\n\
+             draft=$(mktemp -- \"$path.XXXXXX\"); trap 'rm -f -- \"$draft\"' EXIT\n\
+             cat >\"$draft\"; [ $(wc -c <\"$draft\") -eq {} ]\n\
+             chmod {mode:o} -- \"$draft\"; mv -f -- \"$draft\" \"$path\"",
+            quote(path),
+            content.len(),
+        );
+        let output = self.run(Run { sudo, stdin: Some(&mut &*content), ..Run::new(&script) })?;
+        output.or_fail(&format!("cannot write {path}")).map(drop)
+    }
+
+    /// Ends the shared connection once its commands have. The next command logs in again.
+    pub fn close(&self) {
+        if let Some(mut stop) = self.stop_command() {
+            _ = stop.status();
+        }
+    }
+}
