@@ -42,6 +42,11 @@ pub trait Job: Send + Sync {
     ) -> Result<Value, CallError>;
 
     fn send_event(&self, tag: &str, data: Value) -> Result<(), CallError>;
+
+    /// What a module that has `grants` may do in this job.
+    fn confine(&self, grants: &Arc<Grants>) -> Arc<Grants> {
+        grants.clone()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,6 +11,7 @@ use saltern_core::{CallError, Upstream};
 use saltern_value::Map;
 
 use crate::component::Components;
+use crate::device::{self, Device, Family};
 use crate::grains::Grains;
 use crate::job::KeptPillar;
 use crate::natives::{Extension, Natives};
@@ -50,7 +51,11 @@ pub struct Engine {
     config: Config,
     rules: Arc<Rules>,
     pub(crate) surroundings: Surroundings,
-    pub(crate) components: Components,
+    /// An engine and its devices share these, and the copies of a master's files.
+    pub(crate) components: Arc<Components>,
+    pub(crate) family: Arc<Family>,
+    files_cache: PathBuf,
+    device: Option<Device>,
     grains: Mutex<Arc<Grains>>,
     pub(crate) are_grains_unsent: AtomicBool,
     pub(crate) kept_pillar: KeptPillar,
@@ -69,12 +74,43 @@ impl Engine {
         Ok(Arc::new(Self {
             rules: Arc::new(Rules::new(config.opts())?),
             surroundings,
-            components: Components::new(&config),
+            components: Components::new(&config).into(),
+            family: Arc::default(),
+            files_cache: config.cache_dir().into(),
+            device: None,
             grains: Mutex::new(new_grains(&config)),
             are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
             config,
         }))
+    }
+
+    /// An engine for a device that this one's machine manages, with the same modules and packages.
+    /// `config` is a proxy's or [`Config::for_resource`]. Without `upstream`, files and pillar come
+    /// from that config's roots. See [`Device`].
+    pub fn for_device(
+        &self,
+        config: Config,
+        upstream: Option<Arc<dyn Upstream>>,
+        extension: Option<Extension>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            rules: self.rules.clone(),
+            surroundings: Surroundings { upstream, extension, ..self.surroundings.clone() },
+            components: self.components.clone(),
+            family: self.family.clone(),
+            files_cache: self.files_cache.clone(),
+            device: Some(Device::new()),
+            grains: Mutex::new(Grains::new(config.opts(), device::grains_file(&config))),
+            are_grains_unsent: AtomicBool::new(false),
+            kept_pillar: KeptPillar::default(),
+            config,
+        })
+    }
+
+    /// What it stands for, unless that is the machine that it runs on.
+    pub fn device(&self) -> Option<&Device> {
+        self.device.as_ref()
     }
 
     /// A job that sees the packages that are installed now, for as long as it lives.
@@ -83,7 +119,7 @@ impl Engine {
         let Packages { file_roots, pillar_roots, hold } = packages.unwrap_or_default();
         let trees = Trees {
             files: match self.upstream() {
-                Some(master) => Remote::new(master.clone(), self.config.cache_dir()).into(),
+                Some(master) => Remote::new(master.clone(), &self.files_cache).into(),
                 None => {
                     Folders::new(self.config.file_roots(), file_roots, self.rules.clone()).into()
                 }
@@ -105,7 +141,10 @@ impl Engine {
 
     /// Frees the modules that were loaded. A running job keeps its own.
     pub fn unload_modules(&self) {
-        self.components.clear();
+        // A device would take its driver, loaded again, for a new one.
+        if Arc::strong_count(&self.components) == 1 {
+            self.components.clear();
+        }
     }
 
     /// What its [`Extension`] came with, if that is a `T`.
@@ -118,11 +157,19 @@ impl Engine {
     }
 
     pub(crate) fn grains(&self) -> Arc<Grains> {
-        lock(&self.grains).clone()
+        let grains = lock(&self.grains).clone();
+        match &self.device {
+            Some(device) => grains.of_device(device.known_grains()),
+            None => grains,
+        }
     }
 
     /// Forgets what was gathered about the machine. A daemon also reads its config's grains again.
     pub(crate) fn refresh_grains(&self) {
+        if let Some(device) = &self.device {
+            device.forget_grains();
+            return self.are_grains_unsent.store(true, Ordering::SeqCst);
+        }
         let mut options = self.config.opts().clone();
         let folder = self.config.config_dir();
         if options["__cli"] == "salt-minion"

@@ -8,6 +8,7 @@
 //! It knows nothing of command lines, outputters, package repositories or the wire.
 
 mod component;
+mod device;
 mod engine;
 mod grains;
 mod job;
@@ -25,6 +26,7 @@ pub mod top;
 
 use saltern_core::lock;
 
+pub use device::{Device, Driver};
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject};

@@ -1,11 +1,14 @@
 //! Drives devices through proxy and resource modules.
 
+mod confinement;
+
 use std::sync::Arc;
 
 use saltern_core::{Arguments, CallError, Function, Job, ModuleKind, Reply, Scope};
 use saltern_value::{Map, Value, wire};
 use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
 
+use self::confinement::Confinement;
 use crate::Module;
 use crate::bindings::wit::types;
 use crate::bindings::{Error, decode_map};
@@ -63,6 +66,7 @@ impl Module {
     ) -> Result<Vec<Device>, CallError> {
         let kind = ModuleKind::Resource;
         self.check_drives(kind)?;
+        let job = Confinement::new(self, settings.as_map().unwrap_or(&Map::new()))?.around(job);
         let (found,): (Result<Vec<SentDevice>, Error>,) = Instance::new(self, Arc::default())?
             .run("discover", job, scope, |instance| {
                 instance.invoke(kind, "discover", (wire::encode(settings),))
@@ -84,12 +88,16 @@ impl Module {
 
 /// One connection to one device, with an instance of the driver to itself.
 ///
+/// The driver sees its settings, and neither the pillar, the config nor other functions. `$device`
+/// in its manifest is the `url`, else the `endpoint`, else the `host` and `port` of those settings.
+///
 /// It may outlive a job, so each call says which job it is for. Dropping it closes the driver's
 /// sockets, but only [`Self::close`] lets the driver take its leave.
 pub struct Connection {
     module: Arc<Module>,
     kind: ModuleKind,
     id: String,
+    confinement: Confinement,
     /// Gone once the driver has been stopped.
     instance: Option<Instance>,
 }
@@ -104,7 +112,8 @@ impl Connection {
     ) -> Result<Self, CallError> {
         module.check_drives(kind)?;
         let instance = Some(Instance::new(module, Arc::default())?);
-        let mut connection = Self { module: module.clone(), kind, id: device.id.clone(), instance };
+        let (id, confinement) = (device.id.clone(), Confinement::new(module, &device.settings)?);
+        let mut connection = Self { module: module.clone(), kind, id, confinement, instance };
         let device =
             SentDevice { id: device.id.clone(), settings: wire::encode_map(&device.settings) };
         let (connected,): (Result<(), Error>,) =
@@ -158,6 +167,16 @@ impl Connection {
         Ok(reply.and_then(Reply::try_from)?)
     }
 
+    /// Whether the other end has closed a socket that the driver holds.
+    pub fn is_hung_up(&mut self) -> bool {
+        self.instance.as_mut().is_none_or(|instance| instance.guest().has_closed_socket())
+    }
+
+    /// Whether the device stayed silent for too long in the last call.
+    pub fn has_timed_out(&mut self) -> bool {
+        self.instance.as_mut().is_some_and(|instance| instance.guest().has_timed_out)
+    }
+
     /// Tells the driver to disconnect, unless it has been stopped.
     pub fn close(mut self, job: Arc<dyn Job>, scope: &Scope) -> Result<(), CallError> {
         match self.instance {
@@ -185,7 +204,7 @@ impl Connection {
                 self.id
             ))
         })?;
-        let kind = self.kind;
+        let (kind, job) = (self.kind, self.confinement.around(job));
         let answer = instance
             .run(function, job, scope, |instance| instance.invoke(kind, export, parameters))?;
         self.instance = Some(instance);

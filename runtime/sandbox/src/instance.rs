@@ -120,6 +120,10 @@ impl Instance {
         Ok(Self { store, instance, found_exports: Vec::new() })
     }
 
+    pub fn guest(&mut self) -> &mut Guest {
+        self.store.data_mut()
+    }
+
     /// Asks a new instance, which belongs to no job and so may do nothing.
     pub fn describe<T: Lift + 'static>(
         module: &Arc<Module>,

@@ -83,6 +83,9 @@ impl Consent {
                         continue;
                     }
                     let mut act = format!("{} {entry}", capability.wording().1);
+                    if capability == Capability::Connect && entry.starts_with(super::OWN_DEVICE) {
+                        act = "connect to the device that it drives".into();
+                    }
                     if let Some((meaning, equals_root)) = on_master(capability, entry) {
                         act += &format!(", which {meaning}");
                         is_full_control = equals_root;

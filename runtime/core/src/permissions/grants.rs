@@ -5,21 +5,57 @@ use std::net::IpAddr;
 
 use saltern_value::{Map, Value, glob};
 
-use super::{Capability, Permissions, command, has_parent_segment};
+use super::{Address, Capability, Permissions, command, device, has_parent_segment};
 use crate::{Arguments, CallError, Scope};
 
 /// What a loaded module may do: its manifest's permissions, less what the operator took away.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Grants {
     module: String,
     declared: Permissions,
     /// Where this has a key, an act must be allowed here too.
     narrowed: Permissions,
+    post: Post,
+}
+
+/// Whom a module is working for.
+#[derive(Clone, Debug)]
+enum Post {
+    Host,
+    /// It is a device's driver, with the address that its settings name.
+    Driver(Option<Address>),
+    /// It runs in a device's job, and is not the driver.
+    Device,
 }
 
 impl Grants {
     pub fn new(module: &str, declared: Permissions, narrowed: Permissions) -> Self {
-        Self { module: module.into(), declared, narrowed }
+        Self { module: module.into(), declared, narrowed, post: Post::Host }
+    }
+
+    /// The grants of one connection of a driver, for which `$device` is `address`.
+    pub fn for_driver(&self, address: Option<Address>) -> Self {
+        Self { post: Post::Driver(address), ..self.clone() }
+    }
+
+    /// The grants in a device's job, where nothing of the managing host is allowed.
+    pub fn away_from_host(&self) -> Self {
+        Self { post: Post::Device, ..self.clone() }
+    }
+
+    /// Refuses an act on this machine in a device's job. `act` completes "may not".
+    pub fn check_host(&self, act: &dyn Display) -> Result<(), CallError> {
+        match self.post {
+            Post::Device => Err(CallError::denied(format!(
+                "module '{}' may not {act} in a device's job: that would be on the managing host",
+                self.module
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_driver(&self) -> bool {
+        matches!(self.post, Post::Driver(_))
     }
 
     pub fn module(&self) -> &str {
@@ -33,6 +69,9 @@ impl Grants {
         subject: &dyn Display,
         covers: &dyn Fn(&str) -> bool,
     ) -> Result<(), CallError> {
+        if capabilities[0].is_of_host() {
+            self.check_host(&format_args!("{} {subject}", capabilities[0].wording().1))?;
+        }
         let allows = |permissions: &Permissions| {
             capabilities
                 .iter()
@@ -160,7 +199,10 @@ impl Grants {
     pub fn check_connect(&self, host: &str, port: Option<u16>) -> Result<(), CallError> {
         let host = host.to_ascii_lowercase();
         let address = port.map_or(host.clone(), |port| format!("{host}:{port}"));
-        self.check(&[Capability::Connect], &address, &|entry| {
+        let checked = self.check(&[Capability::Connect], &address, &|entry| {
+            if let Some(default_port) = device::parse_entry(entry) {
+                return self.is_own_device(&host, port, default_port);
+            }
             let entry = entry.to_ascii_lowercase();
             let with_port = entry
                 .rsplit_once(':')
@@ -168,7 +210,34 @@ impl Grants {
             let (hosts, ports) = with_port.unwrap_or((&entry, "*"));
             host_matches(hosts, &host)
                 && port.is_none_or(|port| glob::matches(ports, &port.to_string()))
+        });
+        let mut entries = self.declared.entries(Capability::Connect).iter();
+        let is_elsewhere = |entry: &String| {
+            device::parse_entry(entry).is_some_and(|usual| !self.is_own_device(&host, port, usual))
+        };
+        checked.map_err(|denial| match self.is_driver() && entries.any(is_elsewhere) {
+            true => CallError::denied(format!(
+                "module '{}' may not connect to {address}, which is not its device\n\
+                 hint: a driver reaches the `url`, the `endpoint`, or the `host` and `port` of its settings",
+                self.module
+            )),
+            false => denial,
         })
+    }
+
+    fn is_own_device(&self, host: &str, port: Option<u16>, default_port: Option<u16>) -> bool {
+        matches!(&self.post, Post::Driver(Some(own)) if own.is(host, port, default_port))
+    }
+
+    /// As [`Self::check_change`], except that a driver may ask its own device: in a dry run only
+    /// its queries are called.
+    pub fn check_send(
+        &self,
+        (host, port): (&str, Option<u16>),
+        scope: &Scope,
+        act: &dyn Display,
+    ) -> Result<(), CallError> {
+        if self.is_own_device(host, port, None) { Ok(()) } else { self.check_change(scope, act) }
     }
 
     /// For the capabilities whose entries are plain patterns: users, variables and event tags.
@@ -218,6 +287,29 @@ mod tests {
             let declared = serde_yaml::from_str(&format!("connect: ['{entry}']")).unwrap();
             let grants = Grants::new("m", declared, Permissions::default());
             assert_eq!(grants.check_connect(host, port).is_ok(), expected, "{entry} on {host}");
+        }
+    }
+
+    #[test]
+    fn a_driver_reaches_its_device_alone() {
+        let cases = [
+            ("$device", ("Sw1", Some(161)), ("sw1", 161), true),
+            ("$device", ("sw1", Some(161)), ("sw1", 162), false),
+            ("$device", ("sw1", Some(161)), ("sw2", 161), false),
+            ("$device", ("sw1", None), ("sw1", 22), true),
+            ("$device", ("*", None), ("sw1", 22), false),
+            ("$device", ("0:0::1", Some(80)), ("[::1]", 80), true),
+            ("$device:161", ("sw1", None), ("sw1", 161), true),
+            ("$device:161", ("sw1", None), ("sw1", 22), false),
+            ("$device:161", ("sw1", Some(1161)), ("sw1", 161), false),
+        ];
+        for (entry, own, (host, port), expected) in cases {
+            let declared = serde_yaml::from_str(&format!("connect: ['{entry}']")).unwrap();
+            let grants = Grants::new("m", declared, Permissions::default());
+            assert!(grants.check_connect(host, Some(port)).is_err());
+            let grants = grants.for_driver(Some(Address { host: own.0.into(), port: own.1 }));
+            let is_allowed = grants.check_connect(host, Some(port)).is_ok();
+            assert_eq!(is_allowed, expected, "{entry} as {own:?} on {host}:{port}");
         }
     }
 }

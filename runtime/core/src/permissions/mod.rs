@@ -2,6 +2,7 @@
 
 mod command;
 mod consent;
+mod device;
 mod grants;
 mod places;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub use consent::{Consent, ConsentLine};
+pub use device::{Address, OWN_DEVICE};
 pub use grants::Grants;
 pub use places::Places;
 
@@ -32,7 +34,7 @@ pub enum Capability {
     RunAs,
     /// Environment variables to read, and to set for programs.
     Environment,
-    /// `HOST` or `HOST:PORT`.
+    /// `HOST`, `HOST:PORT` or [`OWN_DEVICE`].
     Connect,
     /// Execution functions, each with a pattern of arguments if it is limited to them.
     Call,
@@ -68,6 +70,12 @@ impl Capability {
         }
     }
 
+    /// Whether it acts on the machine that the module runs on, or from it.
+    fn is_of_host(self) -> bool {
+        use Capability::*;
+        matches!(self, Read | Write | Query | Run | RunAs | Environment | Connect)
+    }
+
     fn check_entry(self, entry: &str) -> Result<(), &'static str> {
         match self {
             _ if entry.trim().is_empty() => Err("is empty"),
@@ -79,6 +87,9 @@ impl Capability {
             }
             Self::Read | Self::Write | Self::Sources if has_parent_segment(entry) => {
                 Err("has `..` in it")
+            }
+            Self::Connect if entry.starts_with('$') && device::parse_entry(entry).is_none() => {
+                Err("is neither `$device` nor `$device:PORT`")
             }
             Self::Query | Self::Run | Self::Call | Self::States => command::check_pattern(entry),
             _ => Ok(()),
@@ -94,6 +105,11 @@ pub struct Permissions(BTreeMap<Capability, Vec<String>>);
 impl Permissions {
     pub fn entries(&self, capability: Capability) -> &[String] {
         self.0.get(&capability).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether they reach the files, programs, environment or network of the machine.
+    pub fn touch_host(&self) -> bool {
+        self.0.iter().any(|(capability, entries)| capability.is_of_host() && !entries.is_empty())
     }
 
     /// Reads the same mapping as a manifest has from config.

@@ -68,6 +68,11 @@ const GROUPS: &[Group] = &[
     costly(network::reverse_names, &["fqdns"]),
 ];
 
+/// Each is `proxy` on a device, unless its driver knows better.
+const PROXY_GRAINS: [&str; 9] = [
+    "kernel", "kernelrelease", "kernelversion", "os", "os_family", "osarch", "osfinger", "osfullname", "osrelease",
+];
+
 /// The config keys that grains depend on.
 const SETTINGS: &[&str] = &[
     "append_domain",
@@ -86,13 +91,27 @@ pub(crate) struct Grains {
     settings: Map,
     file: PathBuf,
     gathered: [OnceLock<Map>; GROUPS.len()],
+    /// What a device's driver gave, which stands in for all the groups.
+    device: Option<Map>,
 }
 
 impl Grains {
     /// Reads nothing yet.
     pub fn new(config: &Map, file: PathBuf) -> Arc<Self> {
         let settings = SETTINGS.iter().filter_map(|key| config.get_key_value(*key)).collect();
-        Arc::new(Self { settings, file, gathered: std::array::from_fn(|_| OnceLock::new()) })
+        let gathered = std::array::from_fn(|_| OnceLock::new());
+        Arc::new(Self { settings, file, gathered, device: None })
+    }
+
+    /// These, with a device's in place of the machine's. No driver chooses the id.
+    pub fn of_device(&self, given: Map) -> Arc<Self> {
+        let mut device = Map::from_iter(PROXY_GRAINS.map(|name| (name, "proxy")));
+        device.extend(given);
+        device.extend(process::versions(self));
+        device.extend(process::identity(self));
+        let gathered = std::array::from_fn(|_| OnceLock::new());
+        let (settings, file) = (self.settings.clone(), self.file.clone());
+        Arc::new(Self { settings, file, gathered, device: Some(device) })
     }
 
     /// A new mapping of all grains: the machine's, then the grains file's, then the config's.
@@ -101,7 +120,8 @@ impl Grains {
         if self.settings["skip_grains"].is_truthy() {
             return Ok(grains);
         }
-        for (index, group) in GROUPS.iter().enumerate() {
+        self.device.iter().for_each(|given| overlay(&grains, given));
+        for (index, group) in GROUPS.iter().enumerate().filter(|_| self.device.is_none()) {
             if group.deferred.is_empty() {
                 overlay(&grains, self.group(index));
             }

@@ -7,7 +7,7 @@ use saltern_core::{
     Arguments, CallError, ErrorKind, Function, ModuleKind, Outcome, Reply, Scope, suggest,
 };
 use saltern_render::{Live, LiveArguments};
-use saltern_sandbox::Module;
+use saltern_sandbox::{Module, Operation};
 use saltern_value::{Map, Value, map};
 
 use super::Job;
@@ -17,7 +17,14 @@ use crate::natives::{Body, Call, Native};
 enum Callee {
     Native(&'static Native),
     Module(Arc<Module>),
+    /// A function of a device's driver.
+    Operation(Operation),
 }
+
+/// On a device, it is true only if the device answers.
+const PING: &str = "test.ping";
+/// The native functions that read the machine's own files.
+const OF_THE_HOST: [&str; 3] = ["state.template", "pillar.file_exists", "cp.push_piece"];
 
 impl Job {
     pub(crate) fn loader(&self) -> &Loader {
@@ -58,6 +65,52 @@ impl Job {
         if self.loader().is_disabled(kind, module) {
             return Ok(None);
         }
+        match self.engine().device() {
+            Some(_) => self.find_on_device(kind, module, function, scope),
+            None => self.find_here(kind, module, function, scope),
+        }
+    }
+
+    /// The engine's own functions work without the driver, since they are how one is put right.
+    fn find_on_device(
+        &self,
+        kind: ModuleKind,
+        module: &str,
+        function: &str,
+        scope: &Scope,
+    ) -> Result<Option<Callee>, CallError> {
+        let operations = match self.operations(kind) {
+            Err(_) if self.engine().natives().find(kind, function).is_some() => Vec::new(),
+            operations => operations?,
+        };
+        if let Some(found) = operations.into_iter().find(|known| known.function.name == function) {
+            return Ok(Some(Callee::Operation(found)));
+        }
+        Ok(self.find_here(kind, module, function, scope)?.filter(|callee| match callee {
+            Callee::Module(module) => leaves_host_alone(module),
+            _ => !OF_THE_HOST.contains(&function),
+        }))
+    }
+
+    /// The functions of a kind that the driver of this job's device answers.
+    fn operations(&self, kind: ModuleKind) -> Result<Vec<Operation>, CallError> {
+        match self.driver()?.filter(|_| kind == ModuleKind::Execution) {
+            Some((driver, module)) => Ok(module.operations(driver.kind)?.into()),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn operation_names(&self, kind: ModuleKind) -> impl Iterator<Item = String> + use<> {
+        self.operations(kind).into_iter().flatten().map(|known| known.function.name.clone())
+    }
+
+    fn find_here(
+        &self,
+        kind: ModuleKind,
+        module: &str,
+        function: &str,
+        scope: &Scope,
+    ) -> Result<Option<Callee>, CallError> {
         let Some(native) = self.engine().natives().find(kind, function) else {
             return Ok(self.component(kind, module, scope)?.map(Callee::Module));
         };
@@ -116,14 +169,22 @@ impl Job {
     ) -> Result<Arc<Function>, CallError> {
         match self.callee(kind, function, scope)? {
             Callee::Native(native) => Ok(native.describe().into()),
+            Callee::Operation(Operation { function: whole, .. }) => {
+                Ok(Function { name: short(function).into(), ..(*whole).clone() }.into())
+            }
             Callee::Module(module) => signature(&module, kind, function)?
                 .ok_or_else(|| self.missing(kind, function, scope)),
         }
     }
 
-    /// The names of all modules of a kind. None is loaded.
+    /// The names of all modules of a kind. None is loaded, except for a device.
     pub fn module_names(&self, kind: ModuleKind, scope: &Scope) -> BTreeSet<String> {
         let mut names = self.loader().names(kind, &self.module_environments(scope));
+        if self.engine().device().is_some() {
+            let is_usable = |module: Arc<Module>| leaves_host_alone(&module);
+            names.retain(|name| self.component(kind, name, scope).ok().flatten().is_some_and(is_usable));
+        }
+        names.extend(self.operation_names(kind).filter_map(|name| Some(name.split_once('.')?.0.into())));
         names.extend(self.engine().natives().modules(kind).map(String::from));
         names.retain(|name| !self.loader().is_disabled(kind, name));
         names
@@ -150,6 +211,7 @@ impl Job {
                     .map(|function| format!("{module}.{}", function.name)),
             );
         }
+        names.extend(self.operation_names(kind).filter(|name| name.split('.').next() == Some(module)));
         names.retain(|name| self.has(kind, name, scope));
         names.iter().map(|name| self.describe(kind, name, scope)).collect()
     }
@@ -164,6 +226,15 @@ impl Job {
         let module = function.split('.').next().unwrap_or(function);
         if self.loader().is_disabled(kind, module) {
             return Some(format!("the config lists {module} under `disable_modules`"));
+        }
+        if self.engine().device().is_some() {
+            let near = suggest::did_you_mean(function, self.operation_names(kind));
+            let lister = if kind == ModuleKind::State { "state_functions" } else { "functions" };
+            return Some(format!(
+                "the device '{}' does not provide it, and nothing runs on the managing host in its place; {}",
+                self.id(),
+                near.unwrap_or(format!("`sys.list_{lister}` lists what it has")),
+            ));
         }
         let modules = self.module_names(kind, scope);
         let functions_of = |module: &String| {
@@ -218,6 +289,15 @@ impl Job {
     ) -> Result<Reply, CallError> {
         let scope = scope.enter(function)?;
         match self.callee(kind, function, &scope)? {
+            Callee::Operation(operation) => {
+                self.operate(function, operation.is_query, &arguments, &scope)
+            }
+            Callee::Module(_) if function == PING && self.engine().device().is_some() => {
+                let Err(error) = self.ping_in(&scope) else { return Ok(true.into()) };
+                scope.cancellation.check()?;
+                tracing::warn!("'{}' does not answer: {error}", self.id());
+                Ok(Reply { value: false.into(), retcode: 1 })
+            }
             Callee::Module(module) => (self.shared.instances)
                 .call(&module, kind, short(function), arguments, self.handle(), &scope)
                 .map_err(|error| self.reword(error, kind, function, &scope)),
@@ -273,7 +353,7 @@ impl Job {
             Callee::Native(native @ Native { body: Body::State(body), .. }) => {
                 body(&self.bind(native, Arguments::new([], arguments).into(), scope)?)
             }
-            Callee::Native(_) => unreachable!("natives are found by kind"),
+            _ => unreachable!("functions are found by kind"),
         }
     }
 
@@ -290,6 +370,12 @@ impl Job {
     }
 }
 
+/// A driver's permissions are for its connection. Its other functions are refused them as they run.
+fn leaves_host_alone(module: &Module) -> bool {
+    let is_driver = |kind: &ModuleKind| matches!(kind, ModuleKind::Proxy | ModuleKind::Resource);
+    !module.manifest().permissions.touch_host() || module.kinds().iter().any(is_driver)
+}
+
 /// A function's name without its module's.
 fn short(function: &str) -> &str {
     function.split_once('.').map_or(function, |(_, name)| name)
@@ -301,4 +387,15 @@ fn signature(
     function: &str,
 ) -> Result<Option<Arc<Function>>, CallError> {
     Ok(module.functions(kind)?.iter().find(|known| known.name == short(function)).cloned())
+}
+
+impl Job {
+    /// The scope of a call that no other call made.
+    pub(crate) fn first_scope(&self) -> Scope {
+        Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() }
+    }
+
+    pub(crate) fn owned(&self) -> Arc<Self> {
+        self.handle()
+    }
 }

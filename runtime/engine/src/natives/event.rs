@@ -74,6 +74,9 @@ fn fire_here(call: &Call) -> Result<Reply, CallError> {
 fn send(call: &Call, tag: &str) -> Result<bool, CallError> {
     let mut data = Map::new();
     if call.flag("with_env") {
+        if call.job.engine().device().is_some() {
+            return Err(CallError::invalid("a device has no environment for `with_env` to send"));
+        }
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         let all: Map = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
         data.insert("environ", subset(all.into(), &call.get("with_env"))?);

@@ -46,7 +46,7 @@ pub(super) fn group_ids(user: &User) -> Result<Vec<Gid>> {
 
 impl accounts::Host for Guest {
     fn find_user(&mut self, account: Account) -> Result<Option<accounts::User>> {
-        self.current()?;
+        self.current()?.grants.check_host(&"look at accounts")?;
         Ok(account.user()?.map(|user| accounts::User {
             uid: user.uid.as_raw(),
             gid: user.gid.as_raw(),
@@ -58,7 +58,7 @@ impl accounts::Host for Guest {
     }
 
     fn find_group(&mut self, account: Account) -> Result<Option<accounts::Group>> {
-        self.current()?;
+        self.current()?.grants.check_host(&"look at accounts")?;
         Ok(account.group()?.map(|group| accounts::Group {
             gid: group.gid.as_raw(),
             name: group.name,
@@ -67,7 +67,7 @@ impl accounts::Host for Guest {
     }
 
     fn groups_of(&mut self, user: String) -> Result<Vec<u32>> {
-        self.current()?;
+        self.current()?.grants.check_host(&"look at accounts")?;
         Ok(group_ids(&existing_user(&user)?)?.into_iter().map(Gid::as_raw).collect())
     }
 

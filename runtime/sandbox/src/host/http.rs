@@ -3,9 +3,10 @@ use std::sync::Arc;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
 use reqwest::{Certificate, Method, Url};
-use saltern_core::CallError;
 use saltern_core::permissions::Grants;
+use saltern_core::{CallError, ModuleKind};
 
+use super::sockets::unless_killed;
 use super::{Guest, Reader, Result};
 use crate::bindings::Error;
 use crate::bindings::wit::http::{Host, Request, Response, Trust};
@@ -54,9 +55,11 @@ impl Host for Guest {
         let name = without_secrets(&url);
         check_url(&call.grants, &url)?;
         if ![Method::GET, Method::HEAD, Method::OPTIONS].contains(&method) {
-            call.grants.check_change(&call.scope, &format_args!("send {method} to {name}"))?;
+            let to = (url.host_str().unwrap_or_default(), url.port_or_known_default());
+            call.grants.check_send(to, &call.scope, &format_args!("send {method} to {name}"))?;
         }
-        let grants = call.grants.clone();
+        let (grants, cancellation) = (call.grants.clone(), call.scope.cancellation.clone());
+        let is_driver = grants.is_driver() && !self.module.kinds().contains(&ModuleKind::Cloud);
         if let Some(response) = self.rehearse_request(method.as_str(), url.as_str()) {
             return response;
         }
@@ -71,14 +74,19 @@ impl Host for Guest {
             ),
             Trust::Anyone => client.tls_danger_accept_invalid_certs(true),
         };
-        let response = client.build().and_then(|client| {
-            let headers = request.headers.into_iter();
-            let pending = headers.fold(client.request(method, url), |pending, (name, value)| {
+        // A device's credentials are not for whatever proxy the host's environment names.
+        let client = if is_driver { client.no_proxy() } else { client };
+        let Request { headers, body, .. } = request;
+        let response = unless_killed(&cancellation, move || {
+            let pending = client.build()?.request(method, url);
+            let pending = headers.into_iter().fold(pending, |pending, (name, value)| {
                 pending.header(name, value)
             });
-            if request.body.is_empty() { pending.send() } else { pending.body(request.body).send() }
+            if body.is_empty() { pending.send() } else { pending.body(body).send() }
         });
+        let response = response.map_err(|error| Error::io(format_args!("fetch {name}"), error))?;
         let response = response.map_err(|error| {
+            self.has_timed_out |= error.is_timeout();
             let kind = if error.is_timeout() { ErrorKind::TimedOut } else { ErrorKind::Failed };
             Error::new(
                 kind,

@@ -43,6 +43,8 @@ pub(crate) struct Guest {
     pub memory: Memory,
     pub budget: Budget,
     pub crash_reason: Option<String>,
+    /// The current or the last call waited in vain for something on the network.
+    pub has_timed_out: bool,
     /// Absent between calls, and while the module starts or describes itself.
     call: Option<Call>,
     resources: ResourceTable,
@@ -72,6 +74,7 @@ impl Guest {
             wasi: wasi::Wasi::default(),
             logged_bytes: 0,
             crash_reason: None,
+            has_timed_out: false,
             call: None,
             resources,
             variables,
@@ -86,7 +89,8 @@ impl Guest {
         self.crash_reason = None;
         self.take_error_tail();
         self.logged_bytes = 0;
-        self.call = Some(Call { job, scope, grants: self.module.grants.clone() });
+        self.has_timed_out = false;
+        self.call = Some(Call { grants: job.confine(&self.module.grants), job, scope });
     }
 
     pub fn end_call(&mut self) {

@@ -1,8 +1,12 @@
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream, ToSocketAddrs, UdpSocket};
+use std::os::fd::AsRawFd;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use nix::sys::socket::SockaddrStorage;
+use nix::errno::Errno;
+use nix::sys::socket::{MsgFlags, SockaddrStorage, recv};
+use saltern_core::Cancellation;
 use wasmtime::component::Resource;
 
 use super::{Guest, Result, rehearsal};
@@ -10,10 +14,14 @@ use crate::bindings::Error;
 use crate::bindings::wit::sockets::{Host, HostConnection, InterfaceAddress, Protocol};
 
 const MAX_RECEIVE_BYTES: u32 = 1 << 20;
+/// How often a wait on the network looks whether its job was killed.
+const GLANCE: Duration = Duration::from_millis(100);
 
 pub struct Connection {
     /// For error messages.
     peer: String,
+    host: String,
+    port: u16,
     timeout_seconds: f64,
     socket: Socket,
 }
@@ -37,17 +45,14 @@ impl Socket {
         socket.connect(address).map(|()| Self::Udp(socket))
     }
 
-    fn send(&mut self, mut bytes: &[u8], timeout: Duration) -> io::Result<()> {
+    fn send(&mut self, mut bytes: &[u8], wait: &Wait) -> io::Result<()> {
         let stream = match self {
             Self::Tcp(stream) => stream,
             Self::Udp(socket) => return socket.send(bytes).map(drop),
         };
-        let deadline = Instant::now() + timeout;
         while !bytes.is_empty() {
-            let left =
-                deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
-            stream.set_write_timeout(Some(left))?;
-            bytes = &bytes[stream.write(bytes)?..];
+            let write = |slice| stream.set_write_timeout(Some(slice)).and_then(|()| stream.write(bytes));
+            bytes = &bytes[wait.in_slices(write)?..];
         }
         Ok(())
     }
@@ -64,9 +69,74 @@ impl Socket {
     }
 }
 
+/// A wait that ends at its deadline, or when its job is killed.
+struct Wait {
+    deadline: Instant,
+    cancellation: Cancellation,
+}
+
+impl Wait {
+    fn in_slices<T>(&self, mut attempt: impl FnMut(Duration) -> io::Result<T>) -> io::Result<T> {
+        use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
+        loop {
+            self.cancellation.check().map_err(io::Error::other)?;
+            let left = self.deadline.saturating_duration_since(Instant::now());
+            match attempt(left.clamp(Duration::from_micros(1), GLANCE)) {
+                Err(error) if [WouldBlock, Interrupted].contains(&error.kind()) => {}
+                ended => return ended,
+            }
+            if Instant::now() >= self.deadline {
+                return Err(TimedOut.into());
+            }
+        }
+    }
+}
+
+/// Does `work`, which cannot be interrupted, on a thread that a killed job leaves behind.
+pub(super) fn unless_killed<T: Send + 'static>(
+    cancellation: &Cancellation,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<T> {
+    if !cancellation.is_possible() {
+        return Ok(work());
+    }
+    let (done, answer) = mpsc::sync_channel(1);
+    std::thread::Builder::new().name("network".into()).spawn(move || done.send(work()).is_ok())?;
+    loop {
+        match answer.recv_timeout(GLANCE) {
+            Err(RecvTimeoutError::Timeout) => cancellation.check().map_err(io::Error::other)?,
+            ended => return ended.map_err(io::Error::other),
+        }
+    }
+}
+
+impl Guest {
+    fn wait_on(&self, connection: &Resource<Connection>) -> Result<Wait> {
+        let timeout = self.timeout(self.resources.get(connection)?.timeout_seconds)?;
+        let cancellation = self.current()?.scope.cancellation.clone();
+        Ok(Wait { deadline: Instant::now() + timeout, cancellation })
+    }
+
+    /// Whether the other end has closed or reset a TCP connection that the module holds.
+    pub fn has_closed_socket(&mut self) -> bool {
+        let is_closed = |open: &mut Connection| match &open.socket {
+            Socket::Tcp(stream) => matches!(
+                recv(stream.as_raw_fd(), &mut [0], MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT),
+                Ok(0) | Err(Errno::ECONNRESET | Errno::ETIMEDOUT | Errno::EPIPE)
+            ),
+            Socket::Udp(_) => false,
+        };
+        self.resources.iter_mut().filter_map(|resource| resource.downcast_mut()).any(is_closed)
+    }
+}
+
 /// A host as it stands in a URL, and so in a manifest.
 fn bracketed(host: &str) -> String {
     if host.contains(':') { format!("[{host}]") } else { host.into() }
+}
+
+fn is_timeout<T>(ended: &io::Result<T>) -> bool {
+    ended.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::TimedOut)
 }
 
 fn ip_of(address: Option<SockaddrStorage>) -> Option<IpAddr> {
@@ -87,15 +157,20 @@ impl Host for Guest {
         let peer = format!("{}:{port}", bracketed(&host));
         rehearsal::check_network(format_args!("connect to {peer}"))?;
         let failed = |error| Error::io(format_args!("connect to {peer}"), error);
-        let mut socket = Err(io::ErrorKind::AddrNotAvailable.into());
-        for address in (host.as_str(), port).to_socket_addrs().map_err(failed)? {
-            socket = Socket::connect(protocol, address, self.timeout(timeout_seconds)?);
-            if socket.is_ok() {
-                break;
+        let (name, timeout) = (host.clone(), self.timeout(timeout_seconds)?);
+        let connect = move || {
+            let mut socket = Err(io::ErrorKind::AddrNotAvailable.into());
+            for address in (name.as_str(), port).to_socket_addrs()? {
+                socket = socket.or_else(|_| Socket::connect(protocol, address, timeout));
             }
-        }
+            socket
+        };
+        let socket = match protocol == Protocol::Udp && host.parse::<IpAddr>().is_ok() {
+            true => connect(),
+            false => unless_killed(&self.current()?.scope.cancellation, connect).map_err(failed)?,
+        };
         let socket = socket.map_err(failed)?;
-        Ok(self.resources.push(Connection { peer, timeout_seconds, socket })?)
+        Ok(self.resources.push(Connection { peer, host, port, timeout_seconds, socket })?)
     }
 
     fn resolve(&mut self, host: String) -> Result<Vec<String>> {
@@ -109,7 +184,7 @@ impl Host for Guest {
     }
 
     fn local_addresses(&mut self) -> Result<Vec<InterfaceAddress>> {
-        self.current()?;
+        self.current()?.grants.check_host(&"list network interfaces")?;
         let interfaces = nix::ifaddrs::getifaddrs()
             .map_err(|error| Error::io("list network interfaces", error))?;
         let addresses = interfaces.filter_map(|interface| {
@@ -131,21 +206,22 @@ impl Host for Guest {
 impl HostConnection for Guest {
     fn send(&mut self, connection: Resource<Connection>, bytes: Vec<u8>) -> Result<()> {
         let (call, open) = (self.current()?, self.resources.get(&connection)?);
-        call.grants.check_change(&call.scope, &format_args!("send to {}", open.peer))?;
-        let timeout = self.timeout(open.timeout_seconds)?;
+        let to = (open.host.as_str(), Some(open.port));
+        call.grants.check_send(to, &call.scope, &format_args!("send to {}", open.peer))?;
+        let wait = self.wait_on(&connection)?;
         let Connection { peer, socket, .. } = self.resources.get_mut(&connection)?;
-        socket
-            .send(&bytes, timeout)
-            .map_err(|error| Error::io(format_args!("send to {peer}"), error))
+        let sent = socket.send(&bytes, &wait);
+        self.has_timed_out |= is_timeout(&sent);
+        sent.map_err(|error| Error::io(format_args!("send to {peer}"), error))
     }
 
     fn receive(&mut self, connection: Resource<Connection>, limit: u32) -> Result<Vec<u8>> {
-        let timeout = self.timeout(self.resources.get(&connection)?.timeout_seconds)?;
+        let wait = self.wait_on(&connection)?;
         let Connection { peer, socket, .. } = self.resources.get_mut(&connection)?;
         let mut bytes = vec![0; limit.min(MAX_RECEIVE_BYTES) as usize];
-        let count = socket
-            .receive(&mut bytes, timeout)
-            .map_err(|error| Error::io(format_args!("receive from {peer}"), error))?;
+        let count = wait.in_slices(|slice| socket.receive(&mut bytes, slice));
+        self.has_timed_out |= is_timeout(&count);
+        let count = count.map_err(|error| Error::io(format_args!("receive from {peer}"), error))?;
         bytes.truncate(count);
         Ok(bytes)
     }

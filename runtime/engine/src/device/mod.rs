@@ -1,0 +1,220 @@
+//! An engine that stands for a device, and the driver that reaches it.
+//!
+//! [`Engine::for_device`] makes one, and [`Device::drive`] says what drives it. Its jobs are
+//! ordinary jobs, whose id, grains and pillar are the device's. A function is the driver's
+//! operation, or else works on the engine's own data, or else is a module's that cannot touch the
+//! managing host. Any other is an error.
+//!
+//! Nothing connects before a job needs the device. Whatever may call the driver needs a thread with
+//! [`saltern_core::Scope::STACK_BYTES`] of stack.
+
+mod line;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use saltern_core::{Arguments, CallError, Config, ModuleKind, Reply, Scope};
+use saltern_sandbox::Module;
+use saltern_value::{Map, Value};
+
+use self::line::{Line, Route};
+use crate::{Job, lock};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Driver {
+    /// [`ModuleKind::Proxy`] or [`ModuleKind::Resource`].
+    pub kind: ModuleKind,
+    /// A built-in, or `NAME.wasm` in the kind's folder.
+    pub name: String,
+    /// All that the driver is told about its device.
+    pub settings: Map,
+}
+
+/// What the devices of one engine share.
+#[derive(Default)]
+pub(crate) struct Family {
+    /// Held while a driver is looked for, so that all its devices get one compiled module.
+    loading: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+}
+
+pub struct Device {
+    driver: Mutex<Result<Option<Arc<Driver>>, CallError>>,
+    line: Line,
+    facts: Mutex<Facts>,
+}
+
+/// The grains that the driver last gave. They outlast an outage, since the pillar depends on them.
+#[derive(Default)]
+struct Facts {
+    grains: Map,
+    state: FactsState,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum FactsState {
+    #[default]
+    Wanted,
+    /// They are not asked for again until the device has answered something.
+    Missed,
+    Known,
+}
+
+impl Device {
+    pub(crate) fn new() -> Self {
+        Self { driver: Mutex::new(Ok(None)), line: Line::default(), facts: Mutex::default() }
+    }
+
+    /// Sets the driver, and says whether that is a change. The next call then connects anew.
+    ///
+    /// With `None`, as at first, there is nothing to reach and `test.ping` is true. An error is the
+    /// answer to every function but the engine's own.
+    pub fn drive(&self, driver: Result<Option<Driver>, CallError>) -> bool {
+        let driver = driver.map(|driver| driver.map(Arc::new));
+        let mut current = lock(&self.driver);
+        let is_new = *current != driver;
+        if is_new {
+            *current = driver;
+            *lock(&self.facts) = Facts::default();
+        }
+        is_new
+    }
+
+    /// Whether the driver is yet to be asked for grains, as when the device is back after an outage.
+    pub fn wants_grains(&self) -> bool {
+        lock(&self.facts).state == FactsState::Wanted && matches!(*lock(&self.driver), Ok(Some(_)))
+    }
+
+    pub(crate) fn known_grains(&self) -> Map {
+        lock(&self.facts).grains.clone()
+    }
+
+    pub(crate) fn forget_grains(&self) {
+        lock(&self.facts).state = FactsState::Wanted;
+    }
+}
+
+/// Where the grains that jobs set are kept.
+pub(crate) fn grains_file(config: &Config) -> PathBuf {
+    match config.role().name() {
+        "proxy" => {
+            config.config_dir().join("proxy.d").join(config.id()).join("grains")
+        }
+        _ => config.cache_dir().join("grains"),
+    }
+}
+
+impl Job {
+    /// The ids and settings that a resource type finds in its entry of the pillar. Any engine's job
+    /// may ask.
+    pub fn discover(&self, driver: &str, entry: &Value) -> Result<Vec<(String, Map)>, CallError> {
+        let module = self.load_driver(ModuleKind::Resource, driver)?;
+        let found = module.discover(entry, self.owned(), &self.first_scope())?;
+        Ok(found.into_iter().map(|device| (device.id, device.settings)).collect())
+    }
+
+    /// Succeeds if the device answers now. A connection that has died is made again.
+    pub fn ping_device(&self) -> Result<(), CallError> {
+        self.ping_in(&self.first_scope())
+    }
+
+    /// As [`Self::ping_device`], except that a device that is at work on a call is left alone.
+    pub fn keep_device_alive(&self) -> Result<(), CallError> {
+        match self.engine().device() {
+            Some(device) if !device.line.is_busy() => self.ping_device(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Has the driver disconnect, once its current call is over. A later call connects again.
+    pub fn disconnect_device(&self) -> Result<(), CallError> {
+        let device = self.engine().device();
+        device.map_or(Ok(()), |device| device.line.close(self.owned(), &self.first_scope()))
+    }
+
+    pub(crate) fn ping_in(&self, scope: &Scope) -> Result<(), CallError> {
+        self.on_device(scope, true, |connection, job| connection.ping(job, scope)).map(drop)
+    }
+
+    pub(crate) fn operate(
+        &self,
+        name: &str,
+        is_query: bool,
+        arguments: &Arguments,
+        scope: &Scope,
+    ) -> Result<Reply, CallError> {
+        let reply = self.on_device(scope, is_query, |connection, job| {
+            connection.call(name, arguments.clone(), job, scope)
+        });
+        reply?.ok_or_else(|| CallError::failed(format!("'{}' no longer has a driver", self.id())))
+    }
+
+    /// Asks the driver for grains if they are wanted. A device that does not give them keeps those
+    /// that it had.
+    pub(crate) fn gather_device_grains(&self) -> Result<(), CallError> {
+        let Some(device) = self.engine().device() else { return Ok(()) };
+        if lock(&device.facts).state != FactsState::Wanted {
+            return Ok(());
+        }
+        let scope = self.first_scope();
+        let given = self.on_device(&scope, true, |connection, job| connection.grains(job, &scope));
+        scope.cancellation.check()?;
+        let mut facts = lock(&device.facts);
+        match given {
+            Ok(grains) => {
+                *facts = Facts { grains: grains.unwrap_or_default(), state: FactsState::Known }
+            }
+            Err(error) => {
+                tracing::warn!("the grains of '{}' are incomplete: {error}", self.id());
+                facts.state = FactsState::Missed;
+            }
+        }
+        Ok(())
+    }
+
+    /// The driver of this job's device, and its module.
+    pub(crate) fn driver(&self) -> Result<Option<(Arc<Driver>, Arc<Module>)>, CallError> {
+        let Some(device) = self.engine().device() else { return Ok(None) };
+        let Some(driver) = lock(&device.driver).clone()? else { return Ok(None) };
+        let module = self.load_driver(driver.kind, &driver.name)?;
+        Ok(Some((driver, module)))
+    }
+
+    fn load_driver(&self, kind: ModuleKind, name: &str) -> Result<Arc<Module>, CallError> {
+        let turn = lock(&self.engine().family.loading).entry(name.into()).or_default().clone();
+        let _turn = lock(&turn);
+        let scope = Scope::default();
+        self.component(kind, name, &scope)?.ok_or_else(|| {
+            let known = self.loader().names(kind, &self.module_environments(&scope));
+            CallError::failed(format!(
+                "there is no {} driver named '{name}'\n\
+                 hint: there are {}; another goes in salt://{}/{name}.wasm",
+                kind.name(),
+                Vec::from_iter(known).join(", "),
+                kind.folder(),
+            ))
+        })
+    }
+
+    /// `None` if there is no driver.
+    fn on_device<T>(
+        &self,
+        scope: &Scope,
+        is_query: bool,
+        act: impl line::Act<T>,
+    ) -> Result<Option<T>, CallError> {
+        let (Some(device), Some((driver, module))) = (self.engine().device(), self.driver()?)
+        else {
+            return Ok(None);
+        };
+        let route = Route { id: self.id(), driver, module, job: self.owned(), scope };
+        let answer = device.line.call(&route, is_query, act)?;
+        let mut facts = lock(&device.facts);
+        if facts.state == FactsState::Missed {
+            facts.state = FactsState::Wanted;
+            self.engine().are_grains_unsent.store(true, Ordering::SeqCst);
+        }
+        Ok(Some(answer))
+    }
+}
