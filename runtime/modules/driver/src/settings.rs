@@ -46,6 +46,17 @@ impl Settings {
         self.optional(key)?.context(format_args!("the setting '{key}' is missing"))
     }
 
+    /// A password or the like. An empty one is most often a template's mistake.
+    pub fn secret(&self, key: &str) -> Result<Option<String>> {
+        ensure!(
+            !matches!(self.0[key], Value::Bool(_) | Value::Float(_)),
+            "the setting '{key}' must be text\nhint: put it in quotes"
+        );
+        let secret: Option<String> = self.optional(key)?;
+        ensure!(secret.as_deref() != Some(""), "the setting '{key}' is empty");
+        Ok(secret)
+    }
+
     /// The seconds in `timeout`.
     pub fn timeout(&self, default: f64) -> Result<f64> {
         let seconds = self.optional("timeout")?.unwrap_or(default);

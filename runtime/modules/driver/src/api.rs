@@ -1,0 +1,163 @@
+use salt::http::{Request, Trust};
+use salt::json;
+use salt::prelude::*;
+
+use crate::Settings;
+use crate::base_url::BaseUrl;
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+const PIECE_BYTES: u32 = 64 << 10;
+const SHOWN_CHARACTERS: usize = 300;
+
+/// A device's JSON API.
+pub struct Api {
+    base: BaseUrl,
+    trust: Trust,
+    timeout: f64,
+    headers: Vec<(String, String)>,
+    /// What no error may show.
+    secrets: Vec<String>,
+}
+
+pub struct Response<'a> {
+    api: &'a Api,
+    /// The method and the path, without the query.
+    request: String,
+    pub status: u16,
+    pub etag: Option<String>,
+    pub text: String,
+}
+
+impl Api {
+    /// The settings that [`Self::new`] acts on.
+    pub const SETTINGS: [&str; 4] = ["url", "ca_cert", "verify_ssl", "timeout"];
+
+    pub fn new(url: &str, settings: &Settings) -> Result<Self> {
+        // Not any word that reads as false: a template prints a missing value as `None`.
+        let is_verified = settings.optional("verify_ssl")?.unwrap_or(Value::Bool(true)).as_bool();
+        let is_verified = is_verified.context("the setting 'verify_ssl' must be true or false")?;
+        let trust = match (settings.optional::<String>("ca_cert")?, is_verified) {
+            (None, true) => Trust::System,
+            (None, false) => Trust::Anyone,
+            (Some(_), false) => {
+                bail!("the setting 'ca_cert' is of no use with `verify_ssl: false`")
+            }
+            (Some(pem), true) => {
+                ensure!(
+                    pem.contains("-----BEGIN CERTIFICATE-----"),
+                    "the setting 'ca_cert' holds no certificate\nhint: give the PEM file's content, not its path"
+                );
+                Trust::Certificates(pem.trim_start_matches('\u{feff}').into())
+            }
+        };
+        Ok(Self {
+            base: BaseUrl::parse(url)?,
+            trust,
+            timeout: settings.timeout(30.0)?,
+            headers: vec![("Accept".into(), "application/json".into())],
+            secrets: Vec::new(),
+        })
+    }
+
+    /// Sends a header with every request, in place of any of that name.
+    pub fn set_header(&mut self, name: &str, value: &str) -> Result<()> {
+        ensure!(name.parse::<http::HeaderName>().is_ok(), "'{name}' cannot be a header's name");
+        ensure!(
+            value.parse::<http::HeaderValue>().is_ok(),
+            "the value for the header '{name}' has a line break or another control character"
+        );
+        self.headers.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
+        self.headers.push((name.into(), value.into()));
+        Ok(())
+    }
+
+    /// Keeps a text out of errors, even if the device sends it back.
+    pub fn conceal(&mut self, secret: &str) {
+        let quoted = json::dump(&secret.into(), json::Style::default());
+        self.secrets.extend([quoted[1..quoted.len() - 1].into(), secret.into()]);
+    }
+
+    fn concealed(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "<hidden>"))
+    }
+
+    pub fn get(&self, path: &str) -> Result<Response<'_>> {
+        self.send("GET", path, None, None)
+    }
+
+    /// With an `etag`, the device is to refuse if the resource has changed since it gave that.
+    pub fn send(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<&Value>,
+        etag: Option<&str>,
+    ) -> Result<Response<'_>> {
+        let exchange = || {
+            let mut request = Request::new(method, &self.base.join(path)?)
+                .trust(self.trust.clone())
+                .timeout(self.timeout);
+            for (name, value) in &self.headers {
+                request = request.header(name, value);
+            }
+            if let Some(etag) = etag {
+                request = request.header("If-Match", etag);
+            }
+            if let Some(body) = body {
+                request = request.body(json::dump(body, json::Style::default()));
+                if !self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+                    request = request.header("Content-Type", "application/json");
+                }
+            }
+            let salt::http::Response { status, headers, body } = request.send()?;
+            let request = format!(
+                "{method} /{}",
+                path.split('?').next().unwrap_or_default().trim_start_matches('/')
+            );
+            let mut bytes = Vec::new();
+            while let piece = body.next_bytes(PIECE_BYTES)?
+                && !piece.is_empty()
+            {
+                bytes.extend(piece);
+                ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
+            }
+            let etag = headers.into_iter().find(|(name, _)| name == "etag").map(|(_, tag)| tag);
+            let text = String::from_utf8_lossy(&bytes).into();
+            Ok(Response { api: self, request, status, etag, text })
+        };
+        exchange().map_err(|Error { kind, message }| {
+            let is_untrusted = message.contains("certificate") && !message.contains("hint:");
+            let hint = "\nhint: the setting 'ca_cert' takes the certificate of a private authority";
+            Error::new(kind, self.concealed(&message) + if is_untrusted { hint } else { "" })
+        })
+    }
+}
+
+impl Response<'_> {
+    /// Fails unless the status is 2xx, with the start of what the device said.
+    pub fn successful(self) -> Result<Self> {
+        if (200..300).contains(&self.status) {
+            return Ok(self);
+        }
+        // Written again, JSON has a secret in a known spelling.
+        let said = self.json().map(|body| json::dump(&body, json::Style::default()));
+        let said = said.ok().filter(|said| said != "null").unwrap_or_else(|| self.text.clone());
+        let said = self.api.concealed(&said);
+        let words = said.split(|c: char| c.is_whitespace() || c.is_control());
+        let said = Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ");
+        let said: String = said.chars().take(SHOWN_CHARACTERS).collect();
+        let (request, colon) =
+            (self.api.concealed(&self.request), if said.is_empty() { "" } else { ": " });
+        bail!("{request} failed with HTTP status {}{colon}{said}", self.status)
+    }
+
+    /// The body, which is null if empty.
+    pub fn json(&self) -> Result<Value> {
+        match self.text.trim_start_matches('\u{feff}').trim() {
+            "" => Ok(Value::Null),
+            text => json::parse(text).context(
+                self.api.concealed(&format!("the answer to {} is not JSON", self.request)),
+            ),
+        }
+    }
+}
