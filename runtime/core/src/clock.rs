@@ -1,13 +1,22 @@
-//! Local time.
+//! Local time, and lengths of time as users write them.
+
+use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Zoned};
+use saltern_value::Value;
 
 /// The machine's time zone. `TimeZone::system` alone would first list every zone there is, which
 /// takes milliseconds, so it is left the cases that need a zone's name.
 pub fn local_zone() -> TimeZone {
     let data = std::fs::read("/etc/localtime").ok().filter(|_| std::env::var_os("TZ").is_none());
     data.and_then(|data| TimeZone::tzif("localtime", &data).ok()).unwrap_or_else(TimeZone::system)
+}
+
+/// A number of seconds that is not negative, cut to a century so that it can be added to any time.
+pub fn seconds(value: &Value) -> Option<Duration> {
+    let number = value.as_float().filter(|number| *number >= 0.0)?;
+    Some(Duration::from_secs_f64(number.min(3.2e9)))
 }
 
 pub fn local_now() -> Zoned {

@@ -174,6 +174,18 @@ fn faults_are_errors_with_a_place() {
 }
 
 #[test]
+fn a_number_in_quotes_counts_as_the_number() {
+    let text = "auth_timeout: '7'\nloop_interval: ' 0.5'\nprocess_count_max: '3'\nown: '4'";
+    let config = minion(&[("minion", text)]).unwrap();
+    let milliseconds = |key| config.seconds(key).map(|time| time.as_millis());
+    assert_eq!(
+        ["auth_timeout", "loop_interval", "own"].map(milliseconds),
+        [Some(7000), Some(500), None]
+    );
+    assert_eq!(config.get("process_count_max").as_int(), Some(3));
+}
+
+#[test]
 fn only_a_daemon_minds_the_keys_of_daemons() {
     let verdict = |text: &str| {
         let verdict = minion(&[("minion.d/own.conf", text)]).unwrap().check_for_daemon();

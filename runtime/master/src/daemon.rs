@@ -21,7 +21,6 @@ use crate::jobs::{self, Jobs};
 use crate::minions::{Kind, Minions, Resolved, Target};
 use crate::pool::Pool;
 use crate::requests::Switch;
-use crate::support::seconds;
 use crate::{local, runners};
 
 /// The fewest threads that a pool may grow to. `worker_threads` can only raise it.
@@ -143,7 +142,7 @@ impl Master {
     }
 
     fn do_rounds(&self) {
-        let interval = seconds(self.config().get("loop_interval")).filter(|time| !time.is_zero());
+        let interval = self.config().seconds("loop_interval").filter(|time| !time.is_zero());
         let mut present = BTreeSet::new();
         let report =
             |outcome: Result<()>| outcome.unwrap_or_else(|error| tracing::error!("{error:#}"));

@@ -1,19 +1,14 @@
 //! Small things that many parts of the master need.
 
 use std::thread;
-use std::time::Duration;
 
+pub use saltern_core::clock::seconds;
 pub use saltern_core::lock;
 use saltern_value::{Map, Value};
 
 /// A thread that renders nothing, with room for the deepest data that the wire lets in.
 pub fn thread(name: &str) -> thread::Builder {
     thread::Builder::new().name(name.into()).stack_size(8 << 20)
-}
-
-/// A number of seconds, cut to a century so that it can be added to any time.
-pub fn seconds(value: &Value) -> Option<Duration> {
-    Duration::try_from_secs_f64(value.as_float()?.clamp(0.0, 3.2e9)).ok()
 }
 
 pub fn take_list(fields: &mut Map, key: &str) -> Vec<Value> {

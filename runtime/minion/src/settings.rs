@@ -37,13 +37,10 @@ impl Settings {
 
 /// A key in minutes. `None` for zero.
 fn period(config: &Config, key: &str) -> Result<Option<Duration>> {
-    const YEAR: f64 = 365.0 * 86400.0;
-    match config.get(key).as_float().map(|number| number * 60.0) {
+    match config.seconds(key) {
         _ if !config.flag(key) => Ok(None),
-        Some(seconds) if seconds > 0.0 => {
-            Ok(Some(Duration::from_secs_f64(seconds.clamp(1.0, YEAR))))
-        }
-        _ => bail!("the config key '{key}' must be a number that is not negative"),
+        Some(minutes) => Ok(Some((minutes * 60).max(Duration::from_secs(1)))),
+        None => bail!("the config key '{key}' must be a number that is not negative"),
     }
 }
 

@@ -27,10 +27,9 @@ pub fn context() -> zmq::Result<zmq::Context> {
     Ok(context)
 }
 
-/// A config key's number of seconds. A year stands for longer, which a clock could not add.
+/// A config key's length of time, or else `default` seconds.
 pub fn seconds(config: &Config, key: &str, default: f64) -> Duration {
-    let number = config.get(key).as_float().filter(|number| *number >= 0.0).unwrap_or(default);
-    Duration::from_secs_f64(number.min(365.0 * 86_400.0))
+    config.seconds(key).unwrap_or(Duration::from_secs_f64(default))
 }
 
 /// A config key's whole number, which may be written as text.

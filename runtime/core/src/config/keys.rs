@@ -73,15 +73,34 @@ pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diag
         return Err(unsupported(key));
     }
     // As text, `auto_accept: 'False'` would accept every key.
-    let is_number = || value.to_string().trim().parse::<f64>().is_ok();
-    match (TABLE["fleet"].get(key).or_else(|| TABLE["master"].get(key)), value) {
+    match (daemons_default(key), value) {
         (_, Value::Null | Value::Bool(false) | Value::Int(0 | 1)) => {}
         (Some(Value::Bool(_)), Value::Bool(_)) => {}
         (Some(Value::Bool(_)), _) => return Err(mistyped(key, "True or False", value)),
-        (Some(Value::Int(_)), _) if !is_number() => return Err(mistyped(key, "a number", value)),
+        (Some(Value::Int(_)), _) if value.as_float().is_none() => {
+            return Err(mistyped(key, "a number", value));
+        }
         _ => {}
     }
     Ok(differs("tuning_of_daemons", key, value).then(|| no_effect(key)))
+}
+
+fn daemons_default(key: &str) -> Option<&'static Value> {
+    TABLE["fleet"].get(key).or_else(|| TABLE["master"].get(key))
+}
+
+/// The number that was written in quotes for a daemon's key that takes one. Else the value as it is.
+pub fn unquote(key: &str, value: Value) -> Value {
+    let (Some(Value::Int(_)), Value::Str(text)) = (daemons_default(key), &value) else {
+        return value;
+    };
+    let fraction = || text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    text.trim()
+        .parse()
+        .ok()
+        .map(Value::Int)
+        .or_else(|| fraction().map(Value::Float))
+        .unwrap_or(value)
 }
 
 /// Whether `section` lists the key, and the value does something that its default does not.

@@ -209,6 +209,7 @@ fleet:
   file_buffer_size: 262144
   max_event_size: 1048576
   loop_interval: 1
+  resource_pillar_key: resources
 
 # Only a daemon would act on these, so only a daemon refuses them.
 unsupported_by_daemons:
@@ -312,7 +313,6 @@ inert:
   verify_env: true
   update_url: false
   update_restart_services: []
-  resource_pillar_key: resources
   syndic_retries: 3
   range_server: 'range:80'
   reactor_refresh_interval: 60

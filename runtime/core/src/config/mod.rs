@@ -10,6 +10,7 @@ mod modules;
 use std::collections::HashMap;
 use std::env;
 use std::path::{self, Path, PathBuf};
+use std::time::Duration;
 
 use saltern_value::{Map, Value, glob};
 
@@ -144,6 +145,7 @@ impl Config {
         let mut daemon_verdicts = Vec::new();
         for (key, value) in values {
             let name = key.to_string();
+            let value = keys::unquote(&name, value);
             warnings.extend(keys::check(&name, &value).map_err(|error| place(&name, error))?);
             let verdict = keys::check_for_daemon(&name, &value);
             daemon_verdicts.extend(verdict.map_err(|error| place(&name, error)).transpose());
@@ -241,6 +243,16 @@ impl Config {
     /// A key's text, unless it is empty.
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key).as_str().filter(|text| !text.is_empty())
+    }
+
+    /// A key's length of time, unless it is not set or is negative.
+    pub fn seconds(&self, key: &str) -> Option<Duration> {
+        crate::clock::seconds(self.get(key))
+    }
+
+    /// The key of a minion's pillar under which its resources are declared.
+    pub fn resource_pillar_key(&self) -> &str {
+        self.text("resource_pillar_key").unwrap_or("resources")
     }
 
     /// A key's items, where one may stand without a list.

@@ -40,9 +40,8 @@ impl Order {
             function: function.into(),
             arguments,
             options: Map::new(),
-            timeout: seconds(config.get("timeout")).unwrap_or(Duration::from_secs(5)),
-            gather_timeout: seconds(config.get("gather_job_timeout"))
-                .unwrap_or(Duration::from_secs(10)),
+            timeout: config.seconds("timeout").unwrap_or(Duration::from_secs(5)),
+            gather_timeout: config.seconds("gather_job_timeout").unwrap_or(Duration::from_secs(10)),
             detach: false,
         }
     }

@@ -10,7 +10,6 @@ use saltern_wire::server::Reach;
 use super::changes::{self, Expiry};
 use super::{Jid, store};
 use crate::daemon::Master;
-use crate::support::seconds;
 
 /// Removes the jobs that are past their retention, in steps that let returns in between.
 pub fn expire(master: &Master) -> Result<()> {
@@ -29,8 +28,15 @@ pub fn expire(master: &Master) -> Result<()> {
 /// `keep_jobs` is the older key, in hours. Zero keeps jobs for ever.
 fn retention(config: &Config) -> Option<Duration> {
     const DAY: Duration = Duration::from_secs(86_400);
-    let newer = seconds(config.get("keep_jobs_seconds")).filter(|time| *time != DAY);
-    let older = seconds(config.get("keep_jobs")).map(|hours| hours * 3600);
+    // A negative time is no reason to delete jobs.
+    if ["keep_jobs_seconds", "keep_jobs"]
+        .iter()
+        .any(|key| config.get(key).as_float().is_some_and(|time| time < 0.0))
+    {
+        return None;
+    }
+    let newer = config.seconds("keep_jobs_seconds").filter(|time| *time != DAY);
+    let older = config.seconds("keep_jobs").map(|hours| hours * 3600);
     Some(newer.or(older).unwrap_or(DAY)).filter(|time| !time.is_zero())
 }
 

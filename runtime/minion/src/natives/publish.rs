@@ -59,8 +59,7 @@ fn publish(call: &Call, form: &str) -> Result<Map, CallError> {
     if call.text("fun").starts_with("publish.") {
         return Err(CallError::invalid("a function of `publish` cannot be published"));
     }
-    let timeout = call.value("timeout")?.as_float();
-    let timeout = timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let timeout = saltern_core::clock::seconds(&call.value("timeout")?);
     let timeout = timeout.ok_or_else(|| call.wrong_type("timeout", "a number of seconds"))?;
     let mut fields = request_fields(call)?;
     fields.extend(map! {
