@@ -26,7 +26,7 @@ use crate::engine::Trees;
 use crate::loader::Loader;
 use crate::natives::Accumulators;
 use crate::roots::Roots;
-use crate::target::Minion;
+use crate::target::{Managed, Minion};
 use crate::top::{Matches, Top};
 
 /// A job, as seen with one pillar and one set of options. [`Job::with`] gives another view of it.
@@ -243,6 +243,7 @@ impl Job {
             grains: &|| self.grains(),
             pillar: &|| self.pillar(),
             nodegroups: &self.options()["nodegroups"],
+            resource: Managed::in_options(self.options()),
         })
     }
 

@@ -8,10 +8,12 @@ use saltern_value::{Map, Value, map};
 
 use super::Job;
 use crate::lock;
+use crate::target::Managed;
 use crate::top::Matches;
 
 /// The keys of a master's config that take the place of the minion's in a state run.
-const STATE_OPTIONS: [&str; 13] = [
+const STATE_OPTIONS: [&str; 14] = [
+    Managed::OPTION,
     "default_top",
     "env_order",
     "failhard",

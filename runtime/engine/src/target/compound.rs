@@ -45,6 +45,9 @@ pub(super) fn write(node: &Node) -> Vec<String> {
         Node::Glob(pattern) => pattern.clone(),
         Node::Regex(pattern, _) => format!("E@{pattern}"),
         Node::List(ids) => format!("L@{}", Vec::from_iter(ids.iter().cloned()).join(",")),
+        Node::Type(kind, None) => format!("T@{kind}"),
+        Node::Type(kind, Some(id)) => format!("T@{kind}:{id}"),
+        Node::Manager(id) => format!("M@{id}"),
         Node::Network(network) => format!("S@{network}"),
         Node::Grains(search) => searched(['G', 'P'], search),
         Node::Pillar(search) => searched(['I', 'J'], search),
@@ -105,6 +108,9 @@ impl Parser<'_> {
             return Err(CallError::invalid("an operator has no target beside it"));
         };
         self.words = rest;
+        if let Some(node) = resource_word(word) {
+            return node;
+        }
         match split_word(word)? {
             (Matcher::Nodegroup, _, name) => Ok(Node::Group(self.nodegroup(name, depth)?.into())),
             (matcher, delimiter, pattern) => Node::simple(matcher, pattern, delimiter),
@@ -129,6 +135,7 @@ impl Parser<'_> {
         let is_expression = |word: &String| {
             OPERATORS.contains(&word.as_str())
                 || word.contains('*')
+                || resource_word(word).is_some()
                 || split_word(word).is_ok_and(|(matcher, ..)| matcher != Matcher::Glob)
         };
         if words.iter().any(is_expression) {
@@ -148,6 +155,21 @@ fn join(parts: Vec<Node>, operator: fn(Vec<Node>) -> Node) -> Node {
     <[Node; 1]>::try_from(parts).map_or_else(operator, |[only]| only)
 }
 
+/// `T@TYPE`, `T@TYPE:ID` or `M@MINION`.
+fn resource_word(word: &str) -> Option<Result<Node, CallError>> {
+    let (node, name) = match word.split_once('@')? {
+        ("M", id) => (Node::Manager(id.into()), id),
+        ("T", named) => match named.split_once(':') {
+            // An id that a script left empty must not come to mean the whole type.
+            Some((kind, id)) => (Node::Type(kind.into(), Some(id.into())), id),
+            None => (Node::Type(named.into(), None), named),
+        },
+        _ => return None,
+    };
+    let incomplete = || CallError::invalid(format!("a name must follow `{word}`"));
+    Some((!name.is_empty()).then_some(node).ok_or_else(incomplete))
+}
+
 /// The matcher, delimiter and pattern of a word such as `web*`, `G@os:Debian` or `I;@a;b`.
 fn split_word(word: &str) -> Result<(Matcher, &str, &str), CallError> {
     let glob = (Matcher::Glob, ":", word);
@@ -162,9 +184,7 @@ fn split_word(word: &str) -> Result<(Matcher, &str, &str), CallError> {
         ("E", 0) => Matcher::Pcre,
         ("S", 0) => Matcher::Ipcidr,
         ("N", 0) => Matcher::Nodegroup,
-        ("R" | "T" | "M", 0) => {
-            return Err(CallError::invalid(format!("`{letter}@` is not supported")));
-        }
+        ("R", 0) => return Err(CallError::invalid("`R@` is not supported")),
         _ => return Ok(glob),
     };
     Ok((matcher, if delimiter.is_empty() { ":" } else { delimiter }, pattern))

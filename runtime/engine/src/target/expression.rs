@@ -10,7 +10,7 @@ use saltern_render::Live;
 use saltern_value::{Value, glob};
 
 use super::data::{Comparison, Search};
-use super::{Matcher, compound};
+use super::{Managed, Matcher, compound};
 
 /// What is known of one minion. `None` means that its data has never been seen.
 ///
@@ -18,6 +18,11 @@ use super::{Matcher, compound};
 pub trait Facts {
     fn grains(&self, key: Option<&str>) -> Result<Option<Live>, CallError>;
     fn pillar(&self, key: Option<&str>) -> Result<Option<Live>, CallError>;
+
+    /// `None` for a minion.
+    fn resource(&self) -> Option<Managed<'_>> {
+        None
+    }
 }
 
 pub struct Expression(pub(super) Node);
@@ -32,6 +37,10 @@ pub(super) enum Node {
     Regex(String, Box<Regex>),
     List(IndexSet<String>),
     Network(IpNet),
+    /// The resources of a type, or the one of them with this id.
+    Type(String, Option<String>),
+    /// A minion and its resources.
+    Manager(String),
     Grains(Search),
     Pillar(Search),
 }
@@ -134,6 +143,13 @@ impl Node {
                 Ok(Some(regex.match_start(id).map_err(CallError::invalid)?.is_some()))
             }
             Self::List(ids) => Ok(Some(ids.contains(id))),
+            Self::Type(kind, only) => Ok(Some(
+                facts.resource().is_some_and(|resource| resource.kind == kind)
+                    && only.as_ref().is_none_or(|only| only == id),
+            )),
+            Self::Manager(minion) => {
+                Ok(Some(facts.resource().map_or(id, |resource| resource.manager) == minion))
+            }
             Self::Network(network) => {
                 let grain = if network.addr().is_ipv4() { "ipv4" } else { "ipv6" };
                 Ok(facts.grains(Some(grain))?.map(|grains| {

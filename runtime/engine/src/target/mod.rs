@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 use saltern_core::{CallError, ErrorKind};
 use saltern_render::Live;
-use saltern_value::Value;
+use saltern_value::{Map, Value, map};
 
 pub use expression::{Expression, Facts};
 
@@ -65,6 +65,29 @@ impl FromStr for Matcher {
     }
 }
 
+/// What makes a target a resource.
+#[derive(Clone, Copy)]
+pub struct Managed<'a> {
+    /// Its type.
+    pub kind: &'a str,
+    pub manager: &'a str,
+}
+
+impl<'a> Managed<'a> {
+    /// The option that tells a job which resource it is about. Grains would not do for a pillar's
+    /// top file, since any minion can declare any.
+    pub const OPTION: &'static str = "__resource";
+
+    pub fn in_options(options: &'a Map) -> Option<Self> {
+        let option = &options[Self::OPTION];
+        Some(Self { kind: option["type"].as_str()?, manager: option["minion"].as_str()? })
+    }
+
+    pub fn to_options(self) -> Map {
+        map! { Self::OPTION => map! { "type" => self.kind, "minion" => self.manager } }
+    }
+}
+
 /// Gives grains or pillar, and is called only if the target needs them.
 pub type Data<'a> = &'a dyn Fn() -> Result<Live, CallError>;
 
@@ -75,6 +98,7 @@ pub struct Minion<'a> {
     pub pillar: Data<'a>,
     /// The config's `nodegroups`.
     pub nodegroups: &'a Value,
+    pub resource: Option<Managed<'a>>,
 }
 
 impl Minion<'_> {
@@ -103,5 +127,9 @@ impl Facts for Minion<'_> {
 
     fn pillar(&self, _: Option<&str>) -> Result<Option<Live>, CallError> {
         (self.pillar)().map(Some)
+    }
+
+    fn resource(&self) -> Option<Managed<'_>> {
+        self.resource
     }
 }
