@@ -26,7 +26,7 @@ pub mod top;
 
 use saltern_core::lock;
 
-pub use device::{Device, Driver};
+pub use device::{Device, Driver, PillarReader};
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject};

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
 use saltern_core::{CallError, Cancellation, Config, Upstream};
-use saltern_engine::{Engine, Job, JobSpec, Refresh, Relay, Surroundings};
+use saltern_engine::{Engine, Extension, Job, JobSpec, Refresh, Relay, Surroundings};
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::{Mode, Notice, Uplink};
 use saltern_wire::local;
@@ -21,9 +21,9 @@ use crate::settings::Settings;
 use crate::{SignInError, greeting, lock, natives, worker};
 
 /// How long running jobs have to end when the daemon is told to stop.
-const STOP_GRACE: Duration = Duration::from_secs(5);
+pub(crate) const STOP_GRACE: Duration = Duration::from_secs(5);
 /// After this long without a job, freed memory goes back to the system.
-const SHORT_REST: Duration = Duration::from_millis(500);
+pub(crate) const SHORT_REST: Duration = Duration::from_millis(500);
 /// After this much longer, so do the modules that were loaded.
 const LONG_REST: Duration = Duration::from_secs(10);
 
@@ -41,7 +41,72 @@ pub(crate) struct Minion {
     activity: Sender<()>,
 }
 
+/// Something that a minion does at intervals, if it has one.
+pub(crate) type Chore = (Option<Duration>, fn(&Arc<Minion>));
+
 impl Minion {
+    /// `engine` is given the daemon's own functions. `activity` is told when memory may be free.
+    pub fn new(
+        config: Config,
+        uplink: Arc<Uplink>,
+        activity: Sender<()>,
+        engine: impl FnOnce(Config, Extension) -> Result<Arc<Engine>, CallError>,
+    ) -> Result<Arc<Self>> {
+        let settings = Settings::read(&config)?;
+        let folder = config.cache_dir().join("returns");
+        let outbox = Outbox::open(folder.clone(), uplink.clone())
+            .with_context(|| format!("cannot use {}", folder.display()))?;
+        let control = Arc::new(Control::Within(OnceLock::new()));
+        let minion = Arc::new(Minion {
+            engine: engine(config, natives::extension(control.clone()))?,
+            jobs: Jobs::new(settings.max_running, outbox.jids()),
+            variables: Mutex::default(),
+            has_started: Mutex::new(false),
+            activity,
+            uplink,
+            settings,
+            outbox,
+        });
+        if let Control::Within(place) = &*control {
+            place.get_or_init(|| Arc::downgrade(&minion));
+        }
+        Ok(minion)
+    }
+
+    /// Acts on word from the uplink without waiting. An error is the end of the minion.
+    pub fn hear(self: &Arc<Self>, notice: Notice) -> Result<(), SignInError> {
+        match notice {
+            Notice::Job(load) => match Order::from_master(load) {
+                Some(order) => worker::start(self, order),
+                None => tracing::warn!("the master sent a job that is not whole"),
+            },
+            Notice::SignedIn => {
+                let minion = self.clone();
+                crate::spawn("greeting", move || greeting::greet(&minion));
+            }
+            Notice::Lost => {}
+            Notice::Fatal(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// The mine, the grains and the ping. None of them waits.
+    pub fn chores(&self) -> [Chore; 3] {
+        [
+            (self.settings.mine_interval, Self::update_mine),
+            (self.settings.grains_interval, |minion| {
+                minion.in_background("grains refresh", |minion| {
+                    minion.refresh(Refresh { machine: true, pillar: true })
+                })
+            }),
+            (self.settings.ping_interval, |minion| {
+                minion.in_background("ping", |minion| {
+                    minion.fire("minion_ping", "ping".into(), Map::new())
+                })
+            }),
+        ]
+    }
+
     pub fn job(
         &self,
         jid: Option<String>,
@@ -103,7 +168,7 @@ impl Minion {
         self.activity.try_send(()).ok();
     }
 
-    fn in_background(
+    pub fn in_background(
         self: &Arc<Self>,
         name: &'static str,
         work: fn(&Arc<Self>) -> Result<(), CallError>,
@@ -127,7 +192,7 @@ pub struct Daemon {
 
 impl Daemon {
     pub fn start(config: Config, mut surroundings: Surroundings) -> Result<Self> {
-        let settings = Settings::read(&config)?;
+        Settings::read(&config)?;
         let socket = control::socket_path(&config);
         let listener = local::bind(&socket).map_err(|error| match error.kind() {
             std::io::ErrorKind::AddrInUse => {
@@ -136,29 +201,13 @@ impl Daemon {
             _ => anyhow!("cannot listen at {}: {error}", socket.display()),
         })?;
         let uplink = crate::connect(&config, Mode::Daemon)?;
-        let folder = config.cache_dir().join("returns");
-        let outbox = Outbox::open(folder.clone(), uplink.clone())
-            .with_context(|| format!("cannot use {}", folder.display()))?;
-
-        let control = Arc::new(Control::Within(OnceLock::new()));
-        surroundings.extension = Some(natives::extension(control.clone()));
         if config.get("file_client") != "local" {
             surroundings.upstream = Some(uplink.clone());
         }
         let (note, activity) = crossbeam_channel::bounded(1);
-        let minion = Arc::new(Minion {
-            engine: Engine::new(config, surroundings)?,
-            jobs: Jobs::new(settings.max_running, outbox.jids()),
-            variables: Mutex::default(),
-            has_started: Mutex::new(false),
-            activity: note,
-            uplink,
-            settings,
-            outbox,
-        });
-        if let Control::Within(place) = &*control {
-            place.get_or_init(|| Arc::downgrade(&minion));
-        }
+        let minion = Minion::new(config, uplink, note, |config, extension| {
+            Engine::new(config, Surroundings { extension: Some(extension), ..surroundings })
+        })?;
         let served = minion.clone();
         ensure!(
             crate::spawn("socket", move || control::serve(served, listener)),
@@ -185,34 +234,17 @@ impl Daemon {
 
     fn serve(&self, release_memory: fn()) -> Result<(), SignInError> {
         let minion = &self.minion;
-        let (notices, settings) = (minion.uplink.notices(), &minion.settings);
-        let [mine, grains, ping]: [Receiver<Instant>; 3] =
-            [settings.mine_interval, settings.grains_interval, settings.ping_interval]
-                .map(|interval| interval.map_or_else(never, tick));
+        let notices = minion.uplink.notices();
+        let [mine, grains, ping] =
+            minion.chores().map(|(interval, chore)| (interval.map_or_else(never, tick), chore));
         let (mut short_rest, mut long_rest) = (never(), never());
         loop {
             select! {
                 recv(self.stop.1) -> _ => return Ok(()),
-                recv(notices) -> notice => match notice {
-                    Ok(Notice::Job(load)) => match Order::from_master(load) {
-                        Some(order) => worker::start(minion, order),
-                        None => tracing::warn!("the master sent a job that is not whole"),
-                    },
-                    Ok(Notice::SignedIn) => {
-                        let minion = minion.clone();
-                        crate::spawn("greeting", move || greeting::greet(&minion));
-                    }
-                    Ok(Notice::Lost) => {}
-                    Ok(Notice::Fatal(error)) => return Err(error),
-                    Err(_) => return Err(uplink_gone()),
-                },
-                recv(mine) -> _ => minion.update_mine(),
-                recv(grains) -> _ => minion.in_background("grains refresh", |minion| {
-                    minion.refresh(Refresh { machine: true, pillar: true })
-                }),
-                recv(ping) -> _ => minion.in_background("ping", |minion| {
-                    minion.fire("minion_ping", "ping".into(), Map::new())
-                }),
+                recv(notices) -> notice => minion.hear(notice.map_err(|_| uplink_gone())?)?,
+                recv(mine.0) -> _ => mine.1(minion),
+                recv(grains.0) -> _ => grains.1(minion),
+                recv(ping.0) -> _ => ping.1(minion),
                 recv(self.activity) -> _ => (short_rest, long_rest) = (after(SHORT_REST), after(LONG_REST)),
                 recv(short_rest) -> _ => {
                     if minion.engine.has_unsent_grains() && minion.uplink.is_signed_in() {

@@ -36,7 +36,7 @@ impl Settings {
 }
 
 /// A key in minutes. `None` for zero.
-fn period(config: &Config, key: &str) -> Result<Option<Duration>> {
+pub(crate) fn period(config: &Config, key: &str) -> Result<Option<Duration>> {
     match config.seconds(key) {
         _ if !config.flag(key) => Ok(None),
         Some(minutes) => Ok(Some((minutes * 60).max(Duration::from_secs(1)))),

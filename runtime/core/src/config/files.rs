@@ -31,6 +31,15 @@ impl Settings {
         Ok(Self { values, ..settings })
     }
 
+    /// Lays the `.conf` files of a folder beside `main` over what has been read.
+    pub fn add_folder(&mut self, main: &Path, folder: &Path) -> Result<(), Diagnostic> {
+        let literal = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.into() };
+        let folder = String::from_iter(folder.to_string_lossy().chars().map(literal));
+        let added = self.include(&format!("{folder}/*.conf").into(), &mut vec![main.into()], false)?;
+        self.values.extend(added);
+        Ok(())
+    }
+
     /// Merges the files that `patterns` name, relative to the last file of `chain`.
     fn include(
         &mut self,

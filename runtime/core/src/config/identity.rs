@@ -6,20 +6,6 @@ use std::path::Path;
 
 use saltern_value::{Map, Value};
 
-impl super::Config {
-    /// The config of a resource that this minion manages: the same settings with another id and
-    /// cache folder, and without the minion's grains or the user's own keys, which may be secrets.
-    pub fn for_resource(&self, id: &str) -> Self {
-        let (mut config, known) = (self.clone(), super::keys::defaults(self.role));
-        config.opts.retain(|key, _| known.contains_key(key));
-        let folder = format!("resources/{}.d", id.replace('%', "%25").replace('/', "%2F"));
-        config.opts.insert("cachedir", super::text(&self.cache_dir().join(folder)));
-        config.opts.insert("grains", Map::new());
-        config.opts.insert("id", id);
-        config
-    }
-}
-
 /// `id` from the config, else the one that Salt saved in `saved_id`, else the host's name.
 pub fn minion_id(opts: &Map, saved_id: &Path) -> String {
     let id = match &opts["id"] {

@@ -24,6 +24,7 @@ const NO_DEFAULT: &str = "unset";
 pub fn defaults(role: Role) -> Map {
     let differences: &[&str] = match role {
         Role::Minion => &[],
+        Role::Proxy => &["proxy"],
         Role::Master => &["master"],
         Role::Spm => &["master", "spm"],
     };
@@ -32,6 +33,11 @@ pub fn defaults(role: Role) -> Map {
         .flatten()
         .filter(|(_, default)| **default != NO_DEFAULT)
         .collect()
+}
+
+/// Whether the key is a setting of any kind, and so not the user's own data.
+pub fn is_known(key: &str) -> bool {
+    SECTIONS.iter().any(|section| TABLE[*section].get(key).is_some())
 }
 
 /// Refuses a setting that Saltern would have to ignore or guess at, or returns a warning about it.
@@ -86,7 +92,7 @@ pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diag
 }
 
 fn daemons_default(key: &str) -> Option<&'static Value> {
-    TABLE["fleet"].get(key).or_else(|| TABLE["master"].get(key))
+    ["fleet", "master", "proxy"].iter().find_map(|section| TABLE[*section].get(key))
 }
 
 /// The number that was written in quotes for a daemon's key that takes one. Else the value as it is.

@@ -377,6 +377,23 @@ master:
   worker_threads: 5
   zmq_backlog: 4096
 
+# A proxy's own keys, and where its defaults differ from a minion's.
+proxy:
+  append_minionid_config_dirs: [cachedir, pidfile, default_include, extension_modules]
+  cachedir: /var/cache/salt/proxy
+  default_include: proxy.d/*.conf
+  log_file: /var/log/salt/proxy
+  metaproxy: proxy
+  pidfile: /var/run/salt-proxy.pid
+  pki_dir: /etc/salt/pki/proxy
+  proxy_always_alive: true
+  proxy_keep_alive: true
+  proxy_keep_alive_interval: 1
+  proxy_merge_grains_in_module: true
+  proxy_merge_pillar_in_opts: false
+  proxy_mines_pillar: true
+  sock_dir: /var/run/salt/proxy
+
 # Where spm's defaults differ from a master's.
 spm:
   formula_path: /srv/spm/salt

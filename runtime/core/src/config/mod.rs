@@ -45,6 +45,8 @@ const ROOTED_KEYS: [&str; 15] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Minion,
+    /// A minion that stands for a device. Its id comes with the overrides.
+    Proxy,
     Master,
     Spm,
 }
@@ -54,6 +56,7 @@ impl Role {
     pub fn name(self) -> &'static str {
         match self {
             Self::Minion => "minion",
+            Self::Proxy => "proxy",
             Self::Master => "master",
             Self::Spm => "spm",
         }
@@ -63,6 +66,7 @@ impl Role {
     fn variable(self) -> &'static str {
         match self {
             Self::Minion => "SALT_MINION_CONFIG",
+            Self::Proxy => "SALT_PROXY_CONFIG",
             Self::Master => "SALT_MASTER_CONFIG",
             Self::Spm => "SPM_CONFIG",
         }
@@ -103,6 +107,9 @@ impl Config {
         let main = absolute(&named_file.unwrap_or_else(|| folder.join(role.name())))?;
 
         let mut settings = role.read(&main)?;
+        if let (Role::Proxy, Some(id)) = (role, overrides["id"].as_str()) {
+            settings.add_folder(&main, &Path::new("proxy.d").join(id))?;
+        }
         if named_dir.is_some() && !folder.is_dir() {
             settings
                 .warnings
@@ -193,6 +200,11 @@ impl Config {
                 *folder = format!("{folder}/{id}");
             }
         }
+        if self.list("append_minionid_config_dirs").iter().any(|key| key == "pidfile")
+            && let Some((folder, name)) = self.text("pidfile").and_then(|path| path.rsplit_once('/'))
+        {
+            self.opts.insert("pidfile", format!("{folder}/salt/{id}/{name}"));
+        }
         if self.text("extension_modules").is_none() {
             self.opts.insert("extension_modules", format!("{}/extmods", self.opts["cachedir"]));
         }
@@ -219,7 +231,22 @@ impl Config {
         self.opts.insert("id", id);
         self.opts.insert("root_dir", text(&self.root_dir));
         self.opts.insert("config_dir", text(&self.config_dir));
-        self.opts.insert("__role", if self.role == Role::Minion { "minion" } else { "master" });
+        let is_minion = matches!(self.role, Role::Minion | Role::Proxy);
+        self.opts.insert("__role", if is_minion { "minion" } else { "master" });
+    }
+
+    /// The config of a resource that this minion manages: the same settings with another id and
+    /// cache folder, and without the minion's grains or the user's own keys, which may be secrets.
+    pub fn for_resource(&self, id: &str) -> Self {
+        let mut config = self.clone();
+        let is_derived = |key: &str| key.starts_with("__") || key == "config_dir";
+        let is_kept = |key: &str| keys::is_known(key) && !key.ends_with("password");
+        config.opts.retain(|key, _| key.as_str().is_some_and(|key| is_kept(key) || is_derived(key)));
+        let folder = format!("{}.d", id.replace('%', "%25").replace('/', "%2F"));
+        config.opts.insert("cachedir", text(&self.cache_dir().join("resources").join(folder)));
+        config.opts.insert("grains", Map::new());
+        config.opts.insert("id", id);
+        config
     }
 
     pub fn role(&self) -> Role {

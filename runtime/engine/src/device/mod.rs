@@ -12,9 +12,10 @@ mod line;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use saltern_core::config::Role;
 use saltern_core::{Arguments, CallError, Config, ModuleKind, Reply, Scope};
 use saltern_sandbox::Module;
 use saltern_value::{Map, Value};
@@ -39,7 +40,12 @@ pub(crate) struct Family {
     loading: Mutex<HashMap<String, Arc<Mutex<()>>>>,
 }
 
+/// Reads the driver from a pillar. `None` leaves it as it is.
+pub type PillarReader = Box<dyn Fn(&Map) -> Option<Result<Option<Driver>, CallError>> + Send + Sync>;
+
 pub struct Device {
+    reader: OnceLock<PillarReader>,
+    has_seen_pillar: AtomicBool,
     driver: Mutex<Result<Option<Arc<Driver>>, CallError>>,
     line: Line,
     facts: Mutex<Facts>,
@@ -63,7 +69,30 @@ enum FactsState {
 
 impl Device {
     pub(crate) fn new() -> Self {
-        Self { driver: Mutex::new(Ok(None)), line: Line::default(), facts: Mutex::default() }
+        Self {
+            reader: OnceLock::new(),
+            has_seen_pillar: false.into(),
+            driver: Mutex::new(Ok(None)),
+            line: Line::default(),
+            facts: Mutex::default(),
+        }
+    }
+
+    /// Has the driver come from the pillar that the engine keeps, as a proxy's does.
+    pub fn follow_pillar(&self, reader: PillarReader) {
+        self.reader.get_or_init(|| reader);
+    }
+
+    /// Says whether this pillar has changed the driver, and with it the grains that it came from.
+    pub(crate) fn take_pillar(&self, pillar: &Map) -> bool {
+        let driver = self.reader.get().and_then(|read| read(pillar));
+        let is_new = driver.is_some_and(|driver| self.drive(driver));
+        self.has_seen_pillar.store(true, Ordering::SeqCst);
+        is_new
+    }
+
+    fn awaits_pillar(&self) -> bool {
+        self.reader.get().is_some() && !self.has_seen_pillar.load(Ordering::SeqCst)
     }
 
     /// Sets the driver, and says whether that is a change. The next call then connects anew.
@@ -97,8 +126,8 @@ impl Device {
 
 /// Where the grains that jobs set are kept.
 pub(crate) fn grains_file(config: &Config) -> PathBuf {
-    match config.role().name() {
-        "proxy" => {
+    match config.role() {
+        Role::Proxy => {
             config.config_dir().join("proxy.d").join(config.id()).join("grains")
         }
         _ => config.cache_dir().join("grains"),
@@ -110,8 +139,13 @@ impl Job {
     /// may ask.
     pub fn discover(&self, driver: &str, entry: &Value) -> Result<Vec<(String, Map)>, CallError> {
         let module = self.load_driver(ModuleKind::Resource, driver)?;
-        let found = module.discover(entry, self.owned(), &self.first_scope())?;
+        let found = module.discover(entry, self.handle(), &self.first_scope())?;
         Ok(found.into_iter().map(|device| (device.id, device.settings)).collect())
+    }
+
+    /// Fails if the device's driver cannot be loaded. It does not connect.
+    pub fn check_driver(&self) -> Result<(), CallError> {
+        self.driver().map(drop)
     }
 
     /// Succeeds if the device answers now. A connection that has died is made again.
@@ -130,7 +164,7 @@ impl Job {
     /// Has the driver disconnect, once its current call is over. A later call connects again.
     pub fn disconnect_device(&self) -> Result<(), CallError> {
         let device = self.engine().device();
-        device.map_or(Ok(()), |device| device.line.close(self.owned(), &self.first_scope()))
+        device.map_or(Ok(()), |device| device.line.close(self.handle(), &self.first_scope()))
     }
 
     pub(crate) fn ping_in(&self, scope: &Scope) -> Result<(), CallError> {
@@ -154,7 +188,7 @@ impl Job {
     /// that it had.
     pub(crate) fn gather_device_grains(&self) -> Result<(), CallError> {
         let Some(device) = self.engine().device() else { return Ok(()) };
-        if lock(&device.facts).state != FactsState::Wanted {
+        if device.awaits_pillar() || lock(&device.facts).state != FactsState::Wanted {
             return Ok(());
         }
         let scope = self.first_scope();
@@ -173,9 +207,18 @@ impl Job {
         Ok(())
     }
 
+    /// Fetches the pillar, if it is yet to name the driver.
+    pub(crate) fn await_driver(&self) -> Result<(), CallError> {
+        if self.engine().device().is_some_and(Device::awaits_pillar) {
+            self.kept_pillar()?;
+        }
+        Ok(())
+    }
+
     /// The driver of this job's device, and its module.
     pub(crate) fn driver(&self) -> Result<Option<(Arc<Driver>, Arc<Module>)>, CallError> {
         let Some(device) = self.engine().device() else { return Ok(None) };
+        self.await_driver()?;
         let Some(driver) = lock(&device.driver).clone()? else { return Ok(None) };
         let module = self.load_driver(driver.kind, &driver.name)?;
         Ok(Some((driver, module)))
@@ -208,7 +251,7 @@ impl Job {
         else {
             return Ok(None);
         };
-        let route = Route { id: self.id(), driver, module, job: self.owned(), scope };
+        let route = Route { id: self.id(), driver, module, job: self.handle(), scope };
         let answer = device.line.call(&route, is_query, act)?;
         let mut facts = lock(&device.facts);
         if facts.state == FactsState::Missed {

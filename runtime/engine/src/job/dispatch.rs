@@ -388,14 +388,3 @@ fn signature(
 ) -> Result<Option<Arc<Function>>, CallError> {
     Ok(module.functions(kind)?.iter().find(|known| known.name == short(function)).cloned())
 }
-
-impl Job {
-    /// The scope of a call that no other call made.
-    pub(crate) fn first_scope(&self) -> Scope {
-        Scope { cancellation: self.shared.spec.cancellation.clone(), ..Scope::default() }
-    }
-
-    pub(crate) fn owned(&self) -> Arc<Self> {
-        self.handle()
-    }
-}

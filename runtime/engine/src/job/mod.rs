@@ -137,17 +137,21 @@ impl Job {
         mut arguments: Arguments,
     ) -> Result<Answer, CallError> {
         self.mark_as_own_function(function, &mut arguments);
-        let scope = Scope {
-            cancellation: self.shared.spec.cancellation.clone(),
-            saltenv: Some(self.saltenv().into()),
-            ..Scope::default()
-        };
-        let mut reply = saltern_core::Job::call(self, function, arguments, &scope)?;
+        let mut reply = saltern_core::Job::call(self, function, arguments, &self.first_scope())?;
         let native = self.engine().natives().find(ModuleKind::Execution, function);
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {
             reply.retcode = 1;
         }
         Ok(Answer { reply, outputter: native.and_then(|native| native.outputter) })
+    }
+
+    /// The scope of a call that no other call made.
+    pub(crate) fn first_scope(&self) -> Scope {
+        Scope {
+            cancellation: self.shared.spec.cancellation.clone(),
+            saltenv: Some(self.saltenv().into()),
+            ..Scope::default()
+        }
     }
 
     /// Tells a function that declares `__pub_jid` that the user called it, and no template or module.
@@ -191,7 +195,7 @@ impl Job {
         })
     }
 
-    fn handle(&self) -> Arc<Self> {
+    pub(crate) fn handle(&self) -> Arc<Self> {
         self.this.upgrade().expect("a job is only ever made inside an Arc")
     }
 
@@ -312,6 +316,10 @@ impl saltern_core::Job for Job {
         scope: &Scope,
     ) -> Result<Value, CallError> {
         self.render_for_module(request, grants, scope)
+    }
+
+    fn confine(&self, grants: &Arc<Grants>) -> Arc<Grants> {
+        self.engine().device().map_or_else(|| grants.clone(), |_| grants.away_from_host().into())
     }
 
     /// Without a master there is no event bus, so nothing could be listening.

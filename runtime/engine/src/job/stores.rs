@@ -84,6 +84,7 @@ impl Job {
         if self.engine().upstream().is_none() {
             self.warn_of_grain_modules();
         }
+        self.await_driver()?;
         self.gather_device_grains()?;
         self.engine().grains().load()
     }

@@ -66,13 +66,20 @@ impl Job {
 
     fn renew_kept_pillar(&self, upstream: &dyn Upstream, extra: Map) -> Result<(), CallError> {
         let config = self.engine().config().opts();
-        let pillar = fetch_pillar(upstream, config, self.saved_grains()?, extra)?;
+        let fetch = || fetch_pillar(upstream, config, self.saved_grains()?, extra.clone());
+        let mut pillar = fetch()?;
+        // A proxy's pillar names its driver, whose grains the pillar may in turn depend on.
+        if let Some(device) = self.engine().device().filter(|device| device.take_pillar(&pillar)) {
+            pillar = fetch()?;
+            device.take_pillar(&pillar);
+        }
         *lock(&self.engine().kept_pillar.data) = Some(pillar.into());
         Ok(())
     }
 
     /// The grains without what this job's templates did to them.
     fn saved_grains(&self) -> Result<Value, CallError> {
+        self.gather_device_grains()?;
         self.engine().grains().load()?.to_value()
     }
 
