@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# provide.sh stock|linters|c-linters|js-linters|go
+# provide.sh stock|devices|linters|c-linters|js-linters|go
 # Installs stock Salt or the linters in the cache, unless they are there, and prints their bin folder.
 set -euo pipefail
 
@@ -8,6 +8,11 @@ case ${1:-} in
     venv=$SALTERN_CACHE/stock-3008.2
     # Jinja and PyYAML decide much of what Salt prints, so they are pinned with it.
     requirements=(salt==3008.2 Jinja2==3.1.6 PyYAML==6.0.5)
+    ;;
+  devices)
+    # What the drivers' cases talk to: a Redfish BMC and a Modbus device.
+    venv=$SALTERN_CACHE/devices
+    requirements=(sushy-tools==2.2.0 Flask==3.1.3 Werkzeug==3.1.9 pymodbus==3.16.1)
     ;;
   linters)
     venv=$SALTERN_CACHE/linters
@@ -45,7 +50,7 @@ case ${1:-} in
     exit
     ;;
   *)
-    echo "usage: $0 stock|linters|c-linters|js-linters|go" >&2
+    echo "usage: $0 stock|devices|linters|c-linters|js-linters|go" >&2
     exit 2
     ;;
 esac

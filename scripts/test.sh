@@ -66,6 +66,7 @@ step "first interface" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/sa
 step toolchains target/debug/salt-extend doctor --install
 step "gofmt and go vet" scripts/lint-go.sh
 step "module reference" scripts/reference.py --check
+step "emulated devices" scripts/provide.sh devices
 step cases tests/run
 
 if ((${#failed[@]})); then
