@@ -14,6 +14,7 @@ from harness import root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
 from .daemons import SUITES
+from .languages import OWN_SUITES
 from .minion import Minion, WrongAnswer
 from .packages import InstallFormulas, Resolve
 from .table import print_row
@@ -43,7 +44,7 @@ BENCHMARKS = {
     "spm-install": Benchmark(InstallFormulas(), 10),
     "spm-resolve": Benchmark(Resolve(), 200, in_milliseconds=True),
 }
-NAMES = [*BENCHMARKS, *SUITES]
+NAMES = [*BENCHMARKS, *SUITES, *OWN_SUITES]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -168,6 +169,9 @@ def main() -> None:
             print_row(name, "-", "-", "", "skipped", "")
         else:
             print(run_in_root(name, None, options), end="", flush=True)
+    for name, suite in OWN_SUITES.items():
+        if name in names and "ours" in sides:
+            suite(sides["ours"], options.runs)
 
 
 if __name__ == "__main__":
