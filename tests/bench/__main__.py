@@ -10,10 +10,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import root
+from harness import layer, root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
-from .daemons import SUITES
+from . import daemons, snmp
 from .languages import OWN_SUITES
 from .minion import Minion, WrongAnswer
 from .packages import InstallFormulas, Resolve
@@ -44,6 +44,9 @@ BENCHMARKS = {
     "spm-install": Benchmark(InstallFormulas(), 10),
     "spm-resolve": Benchmark(Resolve(), 200, in_milliseconds=True),
 }
+SUITES = {**daemons.SUITES, "snmp": snmp.snmp_devices}
+PACKAGES = {"snmp": snmp.PACKAGES}
+"""Debian's packages that a suite needs in its root."""
 NAMES = [*BENCHMARKS, *SUITES, *OWN_SUITES]
 
 
@@ -103,7 +106,9 @@ def run_in_root(name: str, workload: Workload | None, options: argparse.Namespac
         command += [f"--bin={options.bin.resolve()}"]
         command += [f"--only={options.only}"] if options.only else []
         command += chosen
-        root.run(exchange, f"{shlex.join(command)} >{root.INSIDE}/output", timeout=3600)
+        packages = layer.with_packages(PACKAGES[name]) if name in PACKAGES else None
+        script = f"{shlex.join(command)} >{root.INSIDE}/output"
+        root.run(exchange, script, timeout=3600, layer=packages)
         return (exchange / "output").read_text()
 
 

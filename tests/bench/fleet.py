@@ -41,8 +41,13 @@ class Fleet:
         self._start("master", "master", {**roots, **ports, **settings})
 
     def start_minion(self, name: str) -> None:
-        settings = {"id": name, "master": "127.0.0.1", "master_port": self.port}
-        self._start("minion", name, {**settings, "acceptance_wait_time": 1})
+        self._start("minion", name, {"id": name, **self._to_master()})
+
+    def start_proxy(self, name: str, **settings: Any) -> None:
+        self._start("proxy", name, {**self._to_master(), **settings}, "--proxyid", name)
+
+    def _to_master(self) -> dict[str, Any]:
+        return {"master": "127.0.0.1", "master_port": self.port, "acceptance_wait_time": 1}
 
     def start_crowd(self, count: int, *flags: str) -> float:
         """Starts the load generator, and returns the seconds until all its minions signed in."""
@@ -55,14 +60,13 @@ class Fleet:
             raise WrongAnswer(f"{count} minions could not sign in")
         return time.perf_counter() - started
 
-    def _start(self, role: str, name: str, settings: dict[str, Any]) -> None:
+    def _start(self, role: str, name: str, settings: dict[str, Any], *flags: str) -> None:
         home = self.folder / name
         home.mkdir(exist_ok=True)
         settings |= {"root_dir": str(home), "enable_fqdns_grains": False, "log_level": "quiet"}
         (home / role).write_text(as_yaml(settings))
-        self.daemons[name] = subprocess.Popen(
-            [self.commands / f"salt-{role}", "-c", home], env=ENVIRONMENT, start_new_session=True
-        )
+        command = [str(self.commands / f"salt-{role}"), "-c", str(home), *flags]
+        self.daemons[name] = subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True)
 
     def stop(self) -> None:
         for daemon in self.daemons.values():

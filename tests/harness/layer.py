@@ -5,6 +5,7 @@ import hashlib
 import shlex
 import shutil
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import root
@@ -28,15 +29,21 @@ def provide(case: Case) -> Path | None:
     """The case's layer, made now if the cache has none that fits this machine."""
     if not is_needed(case):
         return None
-    arguments = [" ".join(sorted(names)) for names in (case.packages, case.installable)]
-    arguments.append("online" if case.network else "offline")
+    return with_packages(case.packages, case.installable, case.network)
+
+
+def with_packages(
+    packages: Iterable[str], installable: Iterable[str] = (), network: bool = False
+) -> Path:
+    arguments = [" ".join(sorted(names)) for names in (packages, installable)]
+    arguments.append("online" if network else "offline")
     script = shlex.join(["bash", str(_SCRIPT), *arguments])
     key = hashlib.sha256(repr(arguments).encode() + _SCRIPT.read_bytes()).hexdigest()[:16]
     layer = cache() / "layers" / f"{key}.tar"
     layer.parent.mkdir(parents=True, exist_ok=True)
     with layer.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _is_fresh(layer, case.network):
+        if not _is_fresh(layer, network):
             with root.exchange_folder() as exchange:
                 root.run(exchange, script, timeout=900, network=True)
                 partial = layer.with_suffix(".partial")
