@@ -15,6 +15,7 @@ pub mod manifest;
 pub mod permissions;
 pub mod pyregex;
 pub mod pytext;
+pub mod python;
 mod signature;
 pub mod suggest;
 mod upstream;

@@ -18,17 +18,24 @@ pub(crate) struct Components {
     sandbox: Sandbox,
     builtins: Mutex<HashMap<&'static str, Arc<Module>>>,
     files: Mutex<Loaded>,
+    python: Mutex<Option<(Version, Arc<Module>)>>,
 }
 
 impl Components {
     pub fn new(config: &Config) -> Self {
         let sandbox = Sandbox::new(config.module_limits(), config.cache_dir());
-        Self { sandbox, builtins: Mutex::default(), files: Mutex::default() }
+        Self {
+            sandbox,
+            builtins: Mutex::default(),
+            files: Mutex::default(),
+            python: Mutex::default(),
+        }
     }
 
     pub fn clear(&self) {
         lock(&self.builtins).clear();
         lock(&self.files).clear();
+        lock(&self.python).take();
     }
 
     pub fn load_builtin(
@@ -71,6 +78,16 @@ impl Components {
         }
         lock(&self.files).insert(key, (version, module.clone()));
         Ok(module)
+    }
+
+    /// The component that runs Python files. Jobs that need it together wait for one download.
+    pub fn load_python(&self, found: &Found) -> Result<Arc<Module>, CallError> {
+        let mut known = lock(&self.python);
+        if let Some((_, module)) = known.as_ref().filter(|known| known.0 == found.version()) {
+            return Ok(module.clone());
+        }
+        let (file, version) = found.named_file()?;
+        Ok(known.insert((version, self.sandbox.load_python(&file)?)).1.clone())
     }
 
     /// Frees the module of a file that is gone.

@@ -2,27 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
+use saltern_core::config::Config;
 use saltern_core::manifest::check_module_name;
-use saltern_core::{CallError, ErrorKind, ModuleKind};
+use saltern_core::{CallError, ErrorKind, ModuleKind, python};
 use saltern_sandbox::Module;
 use saltern_value::{Map, Value};
 
 use crate::engine::Trees;
+use crate::python::{Load, Python, PythonFile};
 use crate::roots::{Found, OnDisk};
 use crate::store::Record;
-use crate::{Engine, lock};
+use crate::{Engine, Job, lock};
 
 /// A kind, a name, and the environments to look in.
 type Wanted = (ModuleKind, String, Vec<String>);
 type Choice = Result<Option<Arc<Module>>, CallError>;
 
 /// One job's modules. Once found, a name keeps its meaning until [`Loader::forget`].
+#[derive(Clone)]
 pub(crate) struct Loader {
     engine: Arc<Engine>,
     trees: Arc<Trees>,
+    view: Weak<Job>,
+    known: Arc<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    python: Python,
     chosen: Mutex<HashMap<Wanted, Choice>>,
     /// Of the last sync: the environments under `modules`, and a hash under `modules.NAME`.
     synced: Mutex<Option<Arc<Map>>>,
@@ -30,26 +41,42 @@ pub(crate) struct Loader {
 
 impl Loader {
     pub fn new(engine: Arc<Engine>, trees: Arc<Trees>) -> Self {
-        Self { engine, trees, chosen: Mutex::default(), synced: Mutex::default() }
+        Self { engine, trees, view: Weak::new(), known: Arc::default() }
+    }
+
+    /// The same modules, for the view of the job that will hold the result.
+    pub fn for_view(&self, view: &Weak<Job>) -> Self {
+        Self { view: view.clone(), ..self.clone() }
+    }
+
+    fn job(&self) -> Arc<Job> {
+        self.view.upgrade().expect("a loader is reached through its view")
+    }
+
+    pub fn python(&self) -> &Python {
+        &self.known.python
     }
 
     pub fn find(&self, kind: ModuleKind, name: &str, environments: Vec<String>) -> Choice {
         let key = (kind, name.to_owned(), environments);
-        if let Some(choice) = lock(&self.chosen).get(&key) {
+        if let Some(choice) = lock(&self.known.chosen).get(&key) {
             return choice.clone();
         }
         // A lost master is not remembered: it may come back, and each caller must learn of the loss.
         let choice = self.trees.files.unless_cut_off(|| self.choose(kind, name, &key.2))?;
-        // A state may yet put a missing module in place.
-        if !matches!(choice, Ok(None)) || self.engine.natives().has_module(name) {
-            lock(&self.chosen).insert(key, choice.clone());
+        // A state may yet put a missing module in place, or what a `__virtual__` looks for.
+        let is_missing =
+            choice.as_ref().map_or_else(|it| it.kind == ErrorKind::NotFound, Option::is_none);
+        if !is_missing || self.engine.natives().has_module(name) {
+            lock(&self.known.chosen).insert(key, choice.clone());
         }
         choice
     }
 
     pub fn forget(&self) {
-        lock(&self.chosen).clear();
-        lock(&self.synced).take();
+        lock(&self.known.chosen).clear();
+        lock(&self.known.synced).take();
+        self.known.python.forget();
         self.trees.files.forget();
     }
 
@@ -59,16 +86,13 @@ impl Loader {
     }
 
     fn choose(&self, kind: ModuleKind, name: &str, environments: &[String]) -> Choice {
-        if check_module_name(name).is_err() {
-            return Ok(None);
-        }
         let (config, components) = (self.engine.config(), &self.engine.components);
         if let (ModuleKind::Execution, Some(provider)) =
             (kind, config.get("providers")[name].as_str())
             && provider != name
         {
-            match self.file(kind, provider, environments)? {
-                Some(file) => return components.load_file(config, kind, provider, &file).map(Some),
+            match self.provider(provider, environments)? {
+                Some(module) => return Ok(Some(module)),
                 None => tracing::warn!(
                     "`providers` has no effect on {name}: there is no _modules/{provider}.wasm"
                 ),
@@ -77,39 +101,94 @@ impl Loader {
 
         let builtin = self.engine.surroundings.builtins.iter().find(|builtin| builtin.name == name);
         let builtin = builtin.filter(|builtin| builtin.kinds.contains(&kind));
-        let python = || {
-            Ok::<_, CallError>(self.first(kind, &format!("{name}.py"), environments)?.map(|file| {
-                format!(
-                    "{file} is a Python module, which is not supported\n\
-                     hint: `salt-extend {} {name}` starts a WebAssembly module to take its place",
-                    if kind == ModuleKind::Execution { "module" } else { kind.name() },
-                )
-            }))
-        };
-        let refusal = if self.is_open(name) {
-            match self.file(kind, name, environments)? {
-                Some(file) => return components.load_file(config, kind, name, &file).map(Some),
-                None => python()?,
-            }
-        } else if self.engine.upstream().is_none() {
-            // This is only for a warning, so a root that cannot be read stops no built-in.
-            let file = self.file(kind, name, environments).ok().flatten();
-            file.map(|file| name_is_taken(&file, name)).or_else(|| python().ok()?)
-        } else {
-            // A master is not asked for a file that could not be used.
-            None
-        };
-        match (builtin, refusal) {
-            (None, Some(refusal))
-                if self.engine.natives().of_module(kind, name).next().is_none() =>
+        let load_builtin = || builtin.map(|it| components.load_builtin(config, it)).transpose();
+        let has_own =
+            builtin.is_some() || self.engine.natives().of_module(kind, name).next().is_some();
+        if self.is_open(name) {
+            return match self.custom(kind, name, environments) {
+                Ok(mut layers) if !layers.is_empty() => {
+                    // As in Salt, a file of another name adds to a built-in, and hides only its own functions.
+                    if layers.iter().all(|layer| layer.manifest().name != name) {
+                        layers.extend(load_builtin()?);
+                    }
+                    Module::merged(kind, layers).map(Some)
+                }
+                Err(error) if !has_own || error.kind != ErrorKind::NotFound => Err(error),
+                _ => load_builtin(),
+            };
+        }
+        // A master is not asked for a file that could not be used, and since this is only for a
+        // warning, a root that cannot be read stops no built-in.
+        let endings = ["wasm", "py"].into_iter().filter(|_| self.engine.upstream().is_none());
+        let mut files = endings.map(|end| self.first(kind, &format!("{name}.{end}"), environments));
+        match files.find_map(|file| file.ok()?).map(|file| name_is_taken(&file, name)) {
+            Some(refusal) if !has_own => return Err(CallError::new(ErrorKind::NotFound, refusal)),
+            Some(refusal) => tracing::warn!("{refusal}"),
+            None => {}
+        }
+        load_builtin()
+    }
+
+    /// The files that take `name`. The user's own come before a package's, and then a component
+    /// before Python. [`ErrorKind::NotFound`] says why one that claims the name has declined.
+    fn custom(
+        &self,
+        kind: ModuleKind,
+        name: &str,
+        environments: &[String],
+    ) -> Result<Vec<Arc<Module>>, CallError> {
+        let component = self.file(kind, name, environments)?;
+        let mut declined = Ok(Vec::new());
+        for is_packaged in [false, true] {
+            if let Some(file) = component.as_ref().filter(|file| file.is_packaged() == is_packaged)
             {
-                Err(CallError::new(ErrorKind::NotFound, refusal))
+                return Ok(vec![self.engine.components.load_file(
+                    self.engine.config(),
+                    kind,
+                    name,
+                    file,
+                )?]);
             }
-            (builtin, refusal) => {
-                refusal.inspect(|refusal| tracing::warn!("{refusal}"));
-                builtin.map(|builtin| components.load_builtin(config, builtin)).transpose()
+            let mut files = self.python_files(kind, environments)?;
+            files.retain(|file| file.found.is_packaged() == is_packaged);
+            match self.job().python_modules(kind, name, &files) {
+                Err(error) if error.kind == ErrorKind::NotFound => {
+                    declined = declined.and(Err(error))
+                }
+                Ok(modules) if modules.is_empty() => {}
+                found => return found,
             }
         }
+        declined
+    }
+
+    /// The execution module in the file of that name, whatever name it takes itself.
+    fn provider(&self, name: &str, environments: &[String]) -> Choice {
+        let kind = ModuleKind::Execution;
+        if let Some(file) = self.file(kind, name, environments)? {
+            return self
+                .engine
+                .components
+                .load_file(self.engine.config(), kind, name, &file)
+                .map(Some);
+        }
+        let file =
+            self.python_files(kind, environments)?.into_iter().find(|file| file.name == name);
+        Ok(match file.map(|file| self.job().load_python(kind, &file)).transpose()? {
+            Some(Load::Ready((module, _))) => Some(module),
+            _ => None,
+        })
+    }
+
+    fn python_files(
+        &self,
+        kind: ModuleKind,
+        environments: &[String],
+    ) -> Result<Vec<PythonFile>, CallError> {
+        if !python::KINDS.contains(&kind) {
+            return Ok(Vec::new());
+        }
+        self.job().python_files(kind.folder(), &self.with_synced(kind.folder(), environments))
     }
 
     /// Whether a file may bear `name`. A built-in takes it for every kind, as permissions and the
@@ -128,6 +207,9 @@ impl Loader {
         name: &str,
         environments: &[String],
     ) -> Result<Option<Found>, CallError> {
+        if check_module_name(name).is_err() {
+            return Ok(None);
+        }
         let Some(first) = self.first(kind, &format!("{name}.wasm"), environments)? else {
             return Ok(None);
         };
@@ -155,13 +237,13 @@ impl Loader {
         file_name: &str,
         environments: &[String],
     ) -> Result<Option<Found>, CallError> {
-        for folder in self.module_folders(kind) {
+        for folder in loose_folders(self.engine.config(), kind.folder()) {
             if let Some(loose) = OnDisk::at(folder, file_name)? {
                 return Ok(Some(loose.into()));
             }
         }
         let (path, mut packaged) = (format!("{}/{file_name}", kind.folder()), None);
-        for saltenv in self.with_synced(kind, environments) {
+        for saltenv in self.with_synced(kind.folder(), environments) {
             match self.trees.files.find(&saltenv, &path)? {
                 Some(own) if !own.is_packaged() => return Ok(Some(own)),
                 other => packaged = packaged.or(other),
@@ -170,38 +252,77 @@ impl Loader {
         Ok(packaged)
     }
 
-    fn module_folders(&self, kind: ModuleKind) -> impl Iterator<Item = &Path> {
-        let key = match kind {
-            ModuleKind::State => "states_dirs",
-            ModuleKind::Runner => "runner_dirs",
-            _ => "module_dirs",
-        };
-        self.engine.config().list(key).iter().filter_map(|folder| folder.as_str().map(Path::new))
-    }
-
-    /// The names of the modules that are files.
-    pub fn custom_names(
+    /// The names of the files in a folder such as `_modules` that have an ending, without it.
+    pub fn file_names(
         &self,
-        kind: ModuleKind,
+        folder: &str,
+        ending: &str,
         environments: &[String],
     ) -> Result<BTreeSet<String>, CallError> {
-        let loose = self.module_folders(kind).flat_map(std::fs::read_dir).flatten().flatten();
-        let mut files =
-            Vec::from_iter(loose.map(|entry| entry.file_name().to_string_lossy().into()));
-        for saltenv in self.with_synced(kind, environments) {
-            files.extend(self.trees.files.names(&saltenv, kind.folder())?);
+        let loose = loose_folders(self.engine.config(), folder).flat_map(std::fs::read_dir);
+        let mut files = Vec::from_iter(
+            loose.flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into()),
+        );
+        for saltenv in self.with_synced(folder, environments) {
+            files.extend(self.trees.files.names(&saltenv, folder)?);
         }
-        let names = files.iter().filter_map(|file: &String| file.strip_suffix(".wasm"));
-        Ok(names.filter(|name| check_module_name(name).is_ok()).map(String::from).collect())
+        Ok(files
+            .iter()
+            .filter_map(|file: &String| file.strip_suffix(ending))
+            .map(String::from)
+            .collect())
     }
 
-    /// The names of all modules that are components.
+    /// The names of all modules that are not native. A Python file is taken at its word, and not run.
     pub fn names(&self, kind: ModuleKind, environments: &[String]) -> BTreeSet<String> {
         let builtins = self.engine.surroundings.builtins.iter();
         let builtins = builtins.filter(|builtin| builtin.kinds.contains(&kind));
-        let custom = self.custom_names(kind, environments);
-        let custom = custom.inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
+        let custom = || {
+            let mut names = self.file_names(kind.folder(), ".wasm", environments)?;
+            names.retain(|name| check_module_name(name).is_ok());
+            for file in self.python_files(kind, environments)? {
+                names.extend(
+                    self.job().python_names(&file)?.into_iter().filter(|it| self.is_open(it)),
+                );
+            }
+            Ok::<_, CallError>(names)
+        };
+        let custom = custom().inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
         builtins.map(|builtin| builtin.name.into()).chain(custom).collect()
+    }
+
+    /// Corrects [`Self::names`] by running the Python files that claim a wanted name.
+    pub fn settle_names(
+        &self,
+        kind: ModuleKind,
+        environments: &[String],
+        names: &mut BTreeSet<String>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<(), CallError> {
+        let mut claimed = BTreeSet::new();
+        for file in self.python_files(kind, environments)? {
+            let own = self.job().python_names(&file)?;
+            if own.iter().any(|name| is_wanted(name)) {
+                claimed.extend(own);
+                if let Ok(Load::Ready((_, name))) = self.job().load_python(kind, &file) {
+                    claimed.insert(name);
+                }
+            }
+        }
+        claimed.retain(|name| self.is_open(name) && !self.is_disabled(kind, name));
+        for name in claimed {
+            match self.find(kind, &name, environments.into()) {
+                Ok(Some(_)) if self.engine.device().is_none() => drop(names.insert(name)),
+                Ok(Some(_)) => {}
+                Ok(None) if self.engine.natives().has_module(&name) => {}
+                Err(error) if error.kind != ErrorKind::NotFound => {
+                    tracing::warn!("{error}");
+                    names.remove(&name);
+                }
+                _ => drop(names.remove(&name)),
+            }
+        }
+        Ok(())
     }
 
     fn record(&self) -> Record {
@@ -211,15 +332,16 @@ impl Loader {
     /// A record that cannot be read only loses the modules of other environments.
     fn synced(&self) -> Arc<Map> {
         let read = || self.record().read().unwrap_or_default().into();
-        lock(&self.synced).get_or_insert_with(read).clone()
+        lock(&self.known.synced).get_or_insert_with(read).clone()
     }
 
-    /// `environments`, then the others of the last sync.
-    fn with_synced(&self, kind: ModuleKind, environments: &[String]) -> Vec<String> {
+    /// `environments`, then the others of the last sync of a folder such as `_modules`.
+    pub fn with_synced(&self, folder: &str, environments: &[String]) -> Vec<String> {
         let synced = self.synced();
-        let others = synced[word(kind)].one_or_many().iter().map(Value::to_string);
-        let others = others.filter(|saltenv| !environments.contains(saltenv));
-        environments.iter().cloned().chain(others).collect()
+        let others = synced[word(folder)].one_or_many().iter().map(Value::to_string);
+        IndexSet::<String>::from_iter(environments.iter().cloned().chain(others))
+            .into_iter()
+            .collect()
     }
 
     /// Fetches and compiles a module, so that its first call is quick.
@@ -230,51 +352,78 @@ impl Loader {
         self.engine.components.load_file(self.engine.config(), kind, name, file).map(drop)
     }
 
-    /// Notes that these are all the modules of a kind, and gives those that are new or changed.
+    /// Warns if `file` cannot have the name that it claims.
+    pub fn check_claim(&self, name: &str, file: &Found) {
+        if !self.is_open(name) {
+            tracing::warn!("{}", name_is_taken(file, name));
+        }
+    }
+
+    /// Notes that these are all the files of a folder such as `_modules`.
     pub fn record_sync(
         &self,
-        kind: ModuleKind,
+        folder: &str,
         environments: &[String],
-        modules: &BTreeMap<String, Found>,
-    ) -> Result<Vec<String>, CallError> {
-        let (word, mut now) = (word(kind), Map::new());
-        for (name, file) in modules {
-            if !self.is_open(name) {
-                tracing::warn!("{}", name_is_taken(file, name));
-            }
+        files: &BTreeMap<String, Found>,
+    ) -> Result<Synced, CallError> {
+        let (word, mut now) = (word(folder), Map::new());
+        for (name, file) in files {
             now.insert(format!("{word}.{name}"), file.hash()?);
         }
         let before = self.synced();
         let changed = now.iter().filter(|(key, hash)| before.get(*key) != Some(hash));
         let changed = changed.map(|(key, _)| key.to_string()).collect();
-        if !modules.is_empty() {
-            now.insert(
-                word,
-                Value::from_iter(environments.iter().collect::<indexmap::IndexSet<_>>()),
-            );
+        if !files.is_empty() {
+            now.insert(word, Value::from_iter(environments.iter().collect::<IndexSet<_>>()));
         }
         let is_of_kind =
             |key: &Value| key.as_str().and_then(|key| key.split('.').next()) == Some(word);
         let before = Map::from_iter(before.iter().filter(|(key, _)| is_of_kind(key)));
-        if before != now {
-            for gone in
-                before.keys().filter(|key| !now.contains_key(*key)).filter_map(Value::as_str)
-            {
-                self.engine.components.unload(kind, gone.rsplit('.').next().unwrap_or(gone));
+        let is_different = before != now;
+        if is_different {
+            let gone =
+                before.keys().filter(|key| !now.contains_key(*key)).filter_map(Value::as_str);
+            for name in gone.filter_map(|key| Some(key.split_once('.')?.1)) {
+                let kinds = ModuleKind::ALL.into_iter().filter(|kind| kind.folder() == folder);
+                kinds.for_each(|kind| self.engine.components.unload(kind, name));
             }
             self.record().change(|entries| {
                 entries.retain(|key, _| !is_of_kind(key));
                 entries.extend(now);
             })?;
-            lock(&self.synced).take();
+            lock(&self.known.synced).take();
         }
-        Ok(changed)
+        Ok(Synced { changed, is_different })
     }
 }
 
+/// How a folder compares with its last sync.
+#[derive(Default)]
+pub(crate) struct Synced {
+    /// The new and the changed, such as `modules.mycheck`.
+    pub changed: Vec<String>,
+    /// Also if a file has gone.
+    pub is_different: bool,
+}
+
+/// The folders that the config adds to one such as `_modules`.
+pub(crate) fn loose_folders<'a>(
+    config: &'a Config,
+    folder: &str,
+) -> impl Iterator<Item = &'a Path> + use<'a> {
+    let key = match folder {
+        "_states" => "states_dirs",
+        "_runners" => "runner_dirs",
+        python::GRAINS_FOLDER => "grains_dirs",
+        python::UTILS_FOLDER => "utils_dirs",
+        _ => "module_dirs",
+    };
+    config.list(key).iter().filter_map(|folder| folder.as_str().map(Path::new))
+}
+
 /// As in `sync_modules`.
-fn word(kind: ModuleKind) -> &'static str {
-    kind.folder().trim_start_matches('_')
+fn word(folder: &str) -> &str {
+    folder.trim_start_matches('_')
 }
 
 fn name_is_taken(file: &Found, name: &str) -> String {

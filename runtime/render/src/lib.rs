@@ -19,7 +19,7 @@ mod secrets;
 mod stateconf;
 mod stateconf_options;
 
-pub use host::Host;
+pub use host::{Host, PythonTemplate};
 pub use live::{Live, LiveArguments, MergeStrategy};
 pub use renderer::{Renderer, Request};
 pub use secrets::Secrets;

@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use saltern_core::{Diagnostic, Template};
-use saltern_value::{Map, Value, json};
+use saltern_value::{Map, Value, json, map};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::Options;
-use crate::{Host, Live, Secrets, gpg, stateconf, stateconf_options};
+use crate::{Host, Live, PythonTemplate, Secrets, gpg, stateconf, stateconf_options};
 
 /// One thing to render.
 pub struct Request {
@@ -35,6 +35,7 @@ enum Step {
     Yaml,
     Json,
     Gpg,
+    Python,
     Stateconf(stateconf_options::Options),
 }
 
@@ -66,6 +67,17 @@ impl Renderer {
     pub fn text(&self, request: &Request, host: Arc<dyn Host>) -> Result<String, Diagnostic> {
         let document = open(request, &*host)?;
         Ok(self.jinja(request).render(document, request, host, false)?.text)
+    }
+
+    /// Runs the file as Python, as `template: py` does. A `#!` line is a comment.
+    pub fn python_text(&self, request: &Request, host: &dyn Host) -> Result<String, Diagnostic> {
+        let document = open(request, host)?;
+        self.steps("py").map_err(|fault| fault.at(document.location(None)))?;
+        match run_python(&document.text, &document, request, host)? {
+            Value::Str(text) => Ok(text),
+            other => Err(Diagnostic::new(format!("run() returned {}, not text", other.kind()))
+                .at(document.location(None))),
+        }
     }
 
     /// Renders through the pipeline of the template's `#!` line; without one through `pipeline`
@@ -120,9 +132,10 @@ impl Renderer {
             "yaml" => Ok(Step::Yaml),
             "json" => Ok(Step::Json),
             "gpg" => Ok(Step::Gpg),
+            "py" => Ok(Step::Python),
             _ => stateconf_options::Options::parse(name).map(Step::Stateconf).ok_or_else(|| {
                 Diagnostic::new(format!("the renderer '{name}' is not supported"))
-                    .hint("the renderers are jinja, yaml, json, gpg and stateconf [-Gos]")
+                    .hint("the renderers are jinja, yaml, json, py, gpg and stateconf [-Gos]")
             }),
         };
         pipeline.split('|').map(str::trim).map(step).collect()
@@ -180,6 +193,19 @@ impl Renderer {
                     fault.column,
                 )),
             },
+            (Step::Python, Product::Text(input)) if input.is_secret() => {
+                Err(in_file(Diagnostic::new("py cannot follow gpg in a pipeline")))
+            }
+            (Step::Python, Product::Text(input)) => {
+                Ok(match run_python(&input.text, document, request, &**host)? {
+                    Value::Null => Product::Data(Map::new().into()),
+                    Value::Str(text) => Product::Text(Rendered::verbatim(Document {
+                        text: text.into(),
+                        ..document.clone()
+                    })),
+                    data => Product::Data(data),
+                })
+            }
             (Step::Json, Product::Text(input)) => read_json(&input).map(Product::Data),
             (Step::Stateconf(options), Product::Text(input)) => {
                 self.stateconf(input, options, document, request, host).map(Product::Data)
@@ -246,6 +272,25 @@ fn open(request: &Request, host: &dyn Host) -> Result<Document, Diagnostic> {
     let path = below_root(path).ok_or_else(missing)?;
     let text = host.load(saltenv, &path).map_err(Diagnostic::new)?.ok_or_else(missing)?;
     Ok(Document { name: name.into(), path: Some(path.into()), text })
+}
+
+fn run_python(
+    text: &str,
+    document: &Document,
+    request: &Request,
+    host: &dyn Host,
+) -> Result<Value, Diagnostic> {
+    let run = || {
+        let mut variables = map! { "saltenv" => &request.saltenv };
+        variables.extend(request.sls.as_ref().map(|sls| (Value::from("sls"), Value::from(sls))));
+        if let Value::Map(given) = request.context.to_value()? {
+            variables.insert("context", given.clone());
+            variables.extend(given);
+        }
+        let (name, path, saltenv) = (&*document.name, document.path.as_deref(), &*request.saltenv);
+        host.run_python(PythonTemplate { name, path, saltenv, text, variables })
+    };
+    run().map_err(|error| Diagnostic::new(error).at(document.location(None)))
 }
 
 fn read_json(input: &Rendered) -> Result<Value, Diagnostic> {

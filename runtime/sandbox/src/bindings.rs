@@ -59,6 +59,7 @@ impl From<wasmtime::component::ResourceTableError> for Error {
 
 impl From<CallError> for Error {
     fn from(error: CallError) -> Self {
+        let error = crate::python::notices::advise(error);
         crate::rehearsal::note(&error);
         let kind = match error.kind {
             ErrorKind::NotFound => types::ErrorKind::NoSuchFunction,

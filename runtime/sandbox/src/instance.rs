@@ -5,15 +5,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use saltern_core::manifest::{WIT_PACKAGE, WIT_VERSION};
 use saltern_core::{Arguments, CallError, ErrorKind, Job, ModuleKind, Outcome, Reply, Scope};
-use saltern_value::{Map, wire};
+use saltern_value::{Map, Value, wire};
 use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
 use wasmtime::{Store, Trap, UpdateDeadline};
 
 use crate::Module;
-use crate::bindings::Error;
 use crate::bindings::wit::types;
+use crate::bindings::{Error, decode, decode_map};
 use crate::host::{Guest, Variables};
 use crate::limits::Exceeded;
+use crate::python::{Role, Script, Virtual, notices};
 
 /// The instances of one job. Each is made on first use and kept until this is dropped.
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Instances {
         scope: &Scope,
     ) -> Result<Reply, CallError> {
         let parameters = (function, types::Arguments::from(arguments));
-        self.run(module, function, job, scope, |instance| {
+        self.run(module.answering(kind, function), function, job, scope, |instance| {
             let (reply,): (Result<types::Reply, Error>,) =
                 instance.invoke(kind, "call", parameters)?;
             Ok(reply.and_then(Reply::try_from))
@@ -59,11 +60,69 @@ impl Instances {
         scope: &Scope,
     ) -> Result<Outcome, CallError> {
         let parameters = (function, wire::encode_map(arguments));
-        self.run(module, function, job, scope, |instance| {
-            let (outcome,): (Result<types::Outcome, Error>,) =
-                instance.invoke(ModuleKind::State, "apply", parameters)?;
-            Ok(outcome.and_then(Outcome::try_from))
+        let module = module.answering(ModuleKind::State, function);
+        notices::mark_unenforced(|| {
+            self.run(module, function, job, scope, |instance| {
+                let (outcome,): (Result<types::Outcome, Error>,) =
+                    instance.invoke(ModuleKind::State, "apply", parameters)?;
+                Ok(outcome.and_then(Outcome::try_from))
+            })
         })
+    }
+
+    /// Starts a Python module. One that takes a name can then be described and called.
+    pub fn load_script(
+        &self,
+        module: &Arc<Module>,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+    ) -> Result<Virtual, CallError> {
+        let (instance, (decision, functions)) =
+            self.start_script(module, job, scope, Script::load)?;
+        if let (Virtual::Named(_), Some(&kind)) = (&decision, module.kinds().first()) {
+            module.functions[kind as usize].get_or_init(|| Ok(functions));
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+        }
+        Ok(decision)
+    }
+
+    /// Runs a Python file of [`Role::Grains`].
+    pub fn collect_grains(
+        &self,
+        module: &Arc<Module>,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+    ) -> Result<Map, CallError> {
+        Ok(decode_map(&self.start_script(module, job, scope, Script::collect_grains)?.1)?)
+    }
+
+    /// Runs a Python file of [`Role::Template`].
+    pub fn render_script(
+        &self,
+        module: &Arc<Module>,
+        variables: &Map,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+    ) -> Result<Value, CallError> {
+        let render = |script: &Script, instance: &mut Instance| {
+            script.render(instance, wire::encode_map(variables))
+        };
+        Ok(decode(&self.start_script(module, job, scope, render)?.1)?)
+    }
+
+    fn start_script<T>(
+        &self,
+        module: &Arc<Module>,
+        job: Arc<dyn Job>,
+        scope: &Scope,
+        start: impl FnOnce(&Script, &mut Instance) -> wasmtime::Result<Result<T, Error>>,
+    ) -> Result<(Instance, T), CallError> {
+        let script = module.script.as_ref().expect("only a Python file is started");
+        let mut instance = Instance::new(module, self.variables.clone())?;
+        let part = if script.role == Role::Template { "run" } else { "start-up" };
+        let answer = instance.run(part, job, scope, |instance| start(script, instance))?;
+        scope.cancellation.check()?;
+        Ok((instance, answer?))
     }
 
     fn run<T>(
@@ -76,6 +135,9 @@ impl Instances {
     ) -> Result<T, CallError> {
         let mut instance = match self.take_idle(module) {
             Some(instance) => instance,
+            None if module.script.is_some() => {
+                self.start_script(module, job.clone(), scope, Script::load_again)?.0
+            }
             None => Instance::new(module, self.variables.clone())?,
         };
         // A trap leaves the instance in an unknown state, so it is not kept.
@@ -148,7 +210,11 @@ impl Instance {
         let ticker = self.store.data().module.ticker.clone();
         let _ticking = ticker.ticking();
         self.store.data_mut().begin_call(job, scope);
-        let answer = invoke(self);
+        let script = Some(&self.store.data().module).filter(|module| module.script.is_some());
+        let answer = match script.cloned() {
+            Some(module) => notices::while_running(&module, || invoke(self)),
+            None => invoke(self),
+        };
         self.store.data_mut().end_call();
         answer.or_else(|trap| {
             scope.cancellation.check()?;
@@ -172,6 +238,27 @@ impl Instance {
         function.typed::<P, R>(&self.store)?.call(&mut self.store, parameters)
     }
 
+    /// Calls a function of another package than `salt:module`, if it is there with these types.
+    pub fn invoke_in<P, R>(
+        &mut self,
+        interface: &str,
+        export: &str,
+        parameters: P,
+    ) -> wasmtime::Result<Option<R>>
+    where
+        P: ComponentNamedList + Lower,
+        R: ComponentNamedList + Lift,
+    {
+        let function = self.function(interface, export).and_then(|it| it.typed(&self.store).ok());
+        function.map(|function| function.call(&mut self.store, parameters)).transpose()
+    }
+
+    fn function(&mut self, interface: &str, name: &str) -> Option<Func> {
+        let interface = self.instance.get_export_index(&mut self.store, None, interface)?;
+        let index = self.instance.get_export_index(&mut self.store, Some(&interface), name)?;
+        self.instance.get_func(&mut self.store, index)
+    }
+
     fn export(&mut self, kind: ModuleKind, name: &'static str) -> Option<Func> {
         if let Some((_, function)) = self.found_exports.iter().find(|(key, _)| *key == (kind, name))
         {
@@ -179,9 +266,7 @@ impl Instance {
         }
         // The lookup also finds the interface of an older, compatible version.
         let interface = format!("{WIT_PACKAGE}/{}@{WIT_VERSION}", kind.interface());
-        let interface = self.instance.get_export_index(&mut self.store, None, &interface)?;
-        let index = self.instance.get_export_index(&mut self.store, Some(&interface), name)?;
-        let function = self.instance.get_func(&mut self.store, index)?;
+        let function = self.function(&interface, name)?;
         self.found_exports.push(((kind, name), function));
         Some(function)
     }

@@ -30,6 +30,8 @@ mod limits;
 mod module;
 #[cfg(feature = "host")]
 mod paths;
+#[cfg(feature = "host")]
+pub mod python;
 
 #[cfg(feature = "host")]
 pub use {

@@ -1,12 +1,15 @@
 //! Loads modules and reads what they offer.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 use saltern_core::config::ModuleLimits;
 use saltern_core::manifest::{Builtin, Inspection, Manifest};
-use saltern_core::permissions::{Grants, Permissions};
+use saltern_core::permissions::{Capability, Grants, OWN_CACHE, Permissions};
+use saltern_core::python::union;
 use saltern_core::{CallError, Function, ModuleKind};
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 
@@ -17,6 +20,7 @@ use crate::device::Operation;
 use crate::host::{Guest, wasi};
 use crate::instance::Instance;
 use crate::limits::{Limits, Ticker};
+use crate::python::{self, Role, Script};
 
 /// Loads modules. Making one costs nothing until the first is loaded.
 pub struct Sandbox {
@@ -40,7 +44,11 @@ pub struct Module {
     pub(crate) ticker: Arc<Ticker>,
     pub(crate) own_cache: PathBuf,
     pub(crate) prepared: InstancePre<Guest>,
-    functions: [OnceLock<Result<Vec<Arc<Function>>, CallError>>; ModuleKind::ALL.len()],
+    /// The Python file that its instances run.
+    pub(crate) script: Option<Script>,
+    /// The modules that answer in its place, if it is [`Module::merged`].
+    layers: Vec<Arc<Module>>,
+    pub(crate) functions: [OnceLock<Result<Vec<Arc<Function>>, CallError>>; ModuleKind::ALL.len()],
     pub(crate) operations: [OnceLock<Result<Vec<Operation>, CallError>>; ModuleKind::ALL.len()],
 }
 
@@ -67,6 +75,7 @@ impl Sandbox {
             let component =
                 unsafe { Component::deserialize(&self.runtime()?.settings.0, builtin.precompiled) };
             self.prepare(
+                &self.runtime()?.linker,
                 inspection,
                 &component.map_err(|error| anyhow!("{error:#}"))?,
                 narrowed,
@@ -83,11 +92,35 @@ impl Sandbox {
 
     /// Loads a `.wasm` file, whose manifest must name it as the file is named.
     pub fn load_file(&self, path: &Path, narrowed: Permissions) -> Result<Arc<Module>, CallError> {
+        self.load_with(path, narrowed, |linker| Ok(Cow::Borrowed(linker)))
+    }
+
+    /// Loads the component that runs Python files. [`Module::running`] makes a module of each.
+    pub fn load_python(&self, path: &Path) -> Result<Arc<Module>, CallError> {
+        self.load_with(path, Permissions::default(), |linker| {
+            let mut linker = linker.clone();
+            python::link(&mut linker).map_err(|error| anyhow!("{error:#}"))?;
+            Ok(Cow::Owned(linker))
+        })
+    }
+
+    fn load_with(
+        &self,
+        path: &Path,
+        narrowed: Permissions,
+        extend: fn(&Linker<Guest>) -> Result<Cow<'_, Linker<Guest>>>,
+    ) -> Result<Arc<Module>, CallError> {
         let load = || {
             let cache = self.cache_dir.join("compiled");
             let (inspection, component) =
                 Cache::open(&self.runtime()?.settings, &cache)?.load(path)?;
-            self.prepare(inspection, &component, narrowed, false)
+            self.prepare(
+                &*extend(&self.runtime()?.linker)?,
+                inspection,
+                &component,
+                narrowed,
+                false,
+            )
         };
         load().map_err(|error| {
             CallError::failed(format!("cannot load the module {}: {error:#}", path.display()))
@@ -109,6 +142,7 @@ impl Sandbox {
 
     fn prepare(
         &self,
+        linker: &Linker<Guest>,
         inspection: Inspection,
         component: &Component,
         narrowed: Permissions,
@@ -117,7 +151,6 @@ impl Sandbox {
         let Manifest { name, permissions, .. } = &inspection.manifest;
         // A module that takes a built-in's name does not inherit what that one cached.
         let origin = if is_builtin { "builtin" } else { "added" };
-        let linker = &self.runtime()?.linker;
         let with_wasi = if is_builtin { Ok(None) } else { wasi::link(linker, component) };
         let prepared = with_wasi
             .and_then(|with_wasi| with_wasi.as_ref().unwrap_or(linker).instantiate_pre(component));
@@ -127,6 +160,8 @@ impl Sandbox {
             own_cache: self.cache_dir.join("modules").join(origin).join(name),
             limits: self.limits,
             ticker: self.runtime()?.ticker.clone(),
+            script: None,
+            layers: Vec::new(),
             functions: Default::default(),
             operations: Default::default(),
             is_builtin,
@@ -136,6 +171,83 @@ impl Sandbox {
 }
 
 impl Module {
+    /// The Python component as the module of one file, which may always use its own cache folder.
+    pub fn running(&self, script: Script, manifest: Manifest, narrowed: Permissions) -> Arc<Self> {
+        let cache = BTreeMap::from([(Capability::Write, vec![OWN_CACHE.to_owned()])]);
+        let cache = cache.try_into().expect("it is a valid entry");
+        let grants = Grants::new(&manifest.name, union([&manifest.permissions, &cache]), narrowed);
+        self.running_under(script, manifest, grants.into())
+    }
+
+    /// As [`Self::running`], with another module's grants in place of the manifest's.
+    pub fn running_under(
+        &self,
+        script: Script,
+        manifest: Manifest,
+        grants: Arc<Grants>,
+    ) -> Arc<Self> {
+        let kinds = if let Role::Module(kind) = script.role { vec![kind] } else { Vec::new() };
+        // A package's module does not inherit what one of the operator's cached.
+        let origin = if script.granted.is_some() { "own" } else { "added" };
+        let own_cache =
+            self.own_cache.join(origin).join(format!("{}.py", manifest.name.replace('/', "%")));
+        Arc::new(Self {
+            grants,
+            own_cache,
+            script: Some(script),
+            ..self.like(Inspection { manifest, kinds })
+        })
+    }
+
+    /// One module with the functions of several. The first that has a function answers for it.
+    pub fn merged(kind: ModuleKind, layers: Vec<Arc<Self>>) -> Result<Arc<Self>, CallError> {
+        if let [only] = &layers[..] {
+            return Ok(only.clone());
+        }
+        let mut functions = BTreeMap::new();
+        for function in layers
+            .iter()
+            .map(|layer| layer.functions(kind))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat()
+        {
+            functions.entry(function.name.clone()).or_insert(function);
+        }
+        let mut inspection = layers[0].inspection.clone();
+        inspection.manifest.permissions =
+            union(layers.iter().map(|layer| &layer.manifest().permissions));
+        let first = layers[0].like(inspection);
+        first.functions[kind as usize].get_or_init(|| Ok(functions.into_values().collect()));
+        Ok(Arc::new(Self { layers, ..first }))
+    }
+
+    fn like(&self, inspection: Inspection) -> Self {
+        Self {
+            inspection,
+            grants: self.grants.clone(),
+            own_cache: self.own_cache.clone(),
+            ticker: self.ticker.clone(),
+            prepared: self.prepared.clone(),
+            script: None,
+            layers: Vec::new(),
+            functions: Default::default(),
+            operations: Default::default(),
+            ..*self
+        }
+    }
+
+    /// The module whose instance runs `function`.
+    pub(crate) fn answering<'a>(
+        self: &'a Arc<Self>,
+        kind: ModuleKind,
+        function: &str,
+    ) -> &'a Arc<Self> {
+        let has_it = |layer: &&Arc<Self>| {
+            layer.functions(kind).is_ok_and(|all| all.iter().any(|known| known.name == function))
+        };
+        self.layers.iter().find(has_it).or(self.layers.first()).unwrap_or(self)
+    }
+
     pub fn manifest(&self) -> &Manifest {
         &self.inspection.manifest
     }

@@ -48,6 +48,8 @@ supported:
   allow_undefined: unset
   module_dirs: []
   states_dirs: []
+  grains_dirs: []
+  utils_dirs: []
   providers: {}
   disable_modules: []
   state_top: top.sls
@@ -93,6 +95,8 @@ supported:
   module_limits: {}
   module_overrides: []
   module_permissions: {}
+  python_component: ''
+  python_permissions: {}
 
 # Salt acts on these and Saltern does not: anything but the default is an error.
 unsupported:
@@ -110,7 +114,6 @@ unsupported:
   extmod_whitelist: {}
   extmod_blacklist: {}
   autoload_dynamic_modules: true
-  grains_dirs: []
   render_dirs: []
   returner_dirs: []
   outputter_dirs: []
@@ -145,7 +148,6 @@ tuning:
   cython_enable: false
   enable_zip_modules: false
   modules_max_memory: -1
-  utils_dirs: []
   state_aggregate: false
   log_granular_levels: {}
   log_rotate_max_bytes: 0

@@ -7,7 +7,7 @@ mod identity;
 mod keys;
 mod modules;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::env;
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
@@ -91,6 +91,7 @@ pub struct Config {
     pillar_roots: Roots,
     module_limits: ModuleLimits,
     module_permissions: HashMap<String, Permissions>,
+    python_permissions: BTreeMap<String, Permissions>,
     warnings: Vec<String>,
     daemon_verdicts: Vec<Result<String, Diagnostic>>,
 }
@@ -174,6 +175,8 @@ impl Config {
                 .map_err(invalid("module_limits"))?,
             module_permissions: modules::permissions(&opts["module_permissions"])
                 .map_err(invalid("module_permissions"))?,
+            python_permissions: modules::permissions(&opts["python_permissions"])
+                .map_err(invalid("python_permissions"))?,
             role,
             opts,
             config_dir,
@@ -201,7 +204,8 @@ impl Config {
             }
         }
         if self.list("append_minionid_config_dirs").iter().any(|key| key == "pidfile")
-            && let Some((folder, name)) = self.text("pidfile").and_then(|path| path.rsplit_once('/'))
+            && let Some((folder, name)) =
+                self.text("pidfile").and_then(|path| path.rsplit_once('/'))
         {
             self.opts.insert("pidfile", format!("{folder}/salt/{id}/{name}"));
         }
@@ -241,7 +245,9 @@ impl Config {
         let mut config = self.clone();
         let is_derived = |key: &str| key.starts_with("__") || key == "config_dir";
         let is_kept = |key: &str| keys::is_known(key) && !key.ends_with("password");
-        config.opts.retain(|key, _| key.as_str().is_some_and(|key| is_kept(key) || is_derived(key)));
+        config
+            .opts
+            .retain(|key, _| key.as_str().is_some_and(|key| is_kept(key) || is_derived(key)));
         let folder = format!("{}.d", id.replace('%', "%25").replace('/', "%2F"));
         config.opts.insert("cachedir", text(&self.cache_dir().join("resources").join(folder)));
         config.opts.insert("grains", Map::new());
@@ -330,6 +336,12 @@ impl Config {
     /// The operator's narrowing of a module's permissions.
     pub fn module_permissions(&self, module: &str) -> Option<&Permissions> {
         self.module_permissions.get(module)
+    }
+
+    /// What the operator grants a Python file of theirs, under its name or a glob.
+    pub fn python_permissions(&self, name: &str) -> impl Iterator<Item = &Permissions> {
+        let applies = move |key: &str| key == name || glob::matches(key, name);
+        self.python_permissions.iter().filter(move |(key, _)| applies(key)).map(|entry| entry.1)
     }
 
     /// Whether a module of this name may take the place of a built-in one or a package's.

@@ -1,7 +1,5 @@
 //! Saltern's own keys, with which an operator governs modules.
 
-use std::collections::HashMap;
-
 use saltern_value::Value;
 
 use crate::permissions::Permissions;
@@ -36,7 +34,7 @@ pub fn limits(setting: &Value) -> Result<ModuleLimits, String> {
     Ok(limits)
 }
 
-pub fn permissions(setting: &Value) -> Result<HashMap<String, Permissions>, String> {
+pub fn permissions<T: FromIterator<(String, Permissions)>>(setting: &Value) -> Result<T, String> {
     let read = |(module, value): (&Value, &Value)| match Permissions::from_value(value) {
         Ok(permissions) => Ok((module.to_string(), permissions)),
         Err(error) => Err(format!("{module}: {error}")),

@@ -70,7 +70,15 @@ const GROUPS: &[Group] = &[
 
 /// Each is `proxy` on a device, unless its driver knows better.
 const PROXY_GRAINS: [&str; 9] = [
-    "kernel", "kernelrelease", "kernelversion", "os", "os_family", "osarch", "osfinger", "osfullname", "osrelease",
+    "kernel",
+    "kernelrelease",
+    "kernelversion",
+    "os",
+    "os_family",
+    "osarch",
+    "osfinger",
+    "osfullname",
+    "osrelease",
 ];
 
 /// The config keys that grains depend on.
@@ -93,6 +101,8 @@ pub(crate) struct Grains {
     gathered: [OnceLock<Map>; GROUPS.len()],
     /// What a device's driver gave, which stands in for all the groups.
     device: Option<Map>,
+    /// What each module in `_grains` gave.
+    pub from_modules: OnceLock<Vec<Map>>,
 }
 
 impl Grains {
@@ -100,7 +110,7 @@ impl Grains {
     pub fn new(config: &Map, file: PathBuf) -> Arc<Self> {
         let settings = SETTINGS.iter().filter_map(|key| config.get_key_value(*key)).collect();
         let gathered = std::array::from_fn(|_| OnceLock::new());
-        Arc::new(Self { settings, file, gathered, device: None })
+        Arc::new(Self { settings, file, gathered, device: None, from_modules: OnceLock::new() })
     }
 
     /// These, with a device's in place of the machine's. No driver chooses the id.
@@ -111,10 +121,16 @@ impl Grains {
         device.extend(process::identity(self));
         let gathered = std::array::from_fn(|_| OnceLock::new());
         let (settings, file) = (self.settings.clone(), self.file.clone());
-        Arc::new(Self { settings, file, gathered, device: Some(device) })
+        Arc::new(Self {
+            settings,
+            file,
+            gathered,
+            device: Some(device),
+            from_modules: OnceLock::new(),
+        })
     }
 
-    /// A new mapping of all grains: the machine's, then the grains file's, then the config's.
+    /// A new mapping of all grains: the machine's, the modules', the grains file's, then the config's.
     pub fn load(self: &Arc<Self>) -> Result<Live, CallError> {
         let grains = Live::map();
         if self.settings["skip_grains"].is_truthy() {
@@ -132,9 +148,11 @@ impl Grains {
                 grains.insert_lazy(name, move || source.group(index)[name].clone());
             }
         }
-        match self.settings["grains_deep_merge"].is_truthy() {
-            true => grains.update(&self.read_file()?.into(), false)?,
-            false => overlay(&grains, &self.read_file()?),
+        for layer in self.from_modules.get().into_iter().flatten().chain([&self.read_file()?]) {
+            match self.settings["grains_deep_merge"].is_truthy() {
+                true => grains.update(&layer.into(), false)?,
+                false => overlay(&grains, layer),
+            }
         }
         for pattern in self.settings["grains_blacklist"].one_or_many() {
             let pattern = pattern.to_string();

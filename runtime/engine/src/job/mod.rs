@@ -7,7 +7,7 @@ mod upstream;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Once, Weak};
+use std::sync::{Arc, Weak};
 
 use saltern_core::permissions::Grants;
 use saltern_core::{
@@ -32,10 +32,25 @@ use crate::top::{Matches, Top};
 /// A job, as seen with one pillar and one set of options. [`Job::with`] gives another view of it.
 pub struct Job {
     this: Weak<Job>,
-    shared: Arc<Shared>,
+    shared: Share,
     /// The config with this view's overrides, if it has any.
     options: Option<Arc<Map>>,
     stores: Stores,
+}
+
+/// One view's hold on what all have in common.
+struct Share {
+    all: Arc<Shared>,
+    /// A Python file's `__virtual__` runs in the view that first asks for it.
+    loader: Loader,
+}
+
+impl std::ops::Deref for Share {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.all
+    }
 }
 
 /// What all views of a job have in common.
@@ -43,12 +58,10 @@ struct Shared {
     engine: Arc<Engine>,
     spec: JobSpec,
     trees: Arc<Trees>,
-    loader: Loader,
     instances: Instances,
     templates: Templates,
     accumulators: Accumulators,
     master_options: Slot<Map>,
-    grain_modules_checked: Once,
 }
 
 /// What sets a job apart from others of its engine.
@@ -97,13 +110,12 @@ pub struct Overrides {
 
 impl Job {
     pub(crate) fn new(engine: Arc<Engine>, trees: Arc<Trees>, spec: JobSpec) -> Arc<Self> {
+        let loader = Loader::new(engine.clone(), trees.clone());
         let shared = Shared {
-            loader: Loader::new(engine.clone(), trees.clone()),
             instances: Instances::with_variables(spec.variables.clone()),
             templates: Templates::default(),
             accumulators: Accumulators::default(),
             master_options: Slot::default(),
-            grain_modules_checked: Once::new(),
             engine,
             spec,
             trees,
@@ -111,7 +123,7 @@ impl Job {
         let stores = Stores::new(PillarSource::Kept, Arc::default());
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
-            shared: shared.into(),
+            shared: Share { all: shared.into(), loader: loader.for_view(this) },
             options: None,
             stores,
         })
@@ -189,7 +201,7 @@ impl Job {
     fn view(&self, options: Option<Arc<Map>>, stores: Stores) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
-            shared: self.shared.clone(),
+            shared: Share { all: self.shared.all.clone(), loader: self.loader().for_view(this) },
             options,
             stores,
         })
@@ -223,6 +235,10 @@ impl Job {
 
     pub fn pillar_files(&self) -> &Roots {
         &self.shared.trees.pillar
+    }
+
+    pub(crate) fn instances(&self) -> &Instances {
+        &self.shared.instances
     }
 
     pub(crate) fn accumulators(&self) -> &Accumulators {

@@ -81,26 +81,9 @@ impl Job {
         if let Some(subject) = self.subject() {
             return Ok(Live::from(&subject.grains));
         }
-        if self.engine().upstream().is_none() {
-            self.warn_of_grain_modules();
-        }
         self.await_driver()?;
         self.gather_device_grains()?;
-        self.engine().grains().load()
-    }
-
-    /// It takes a request to a master, so under one only a state run looks.
-    fn warn_of_grain_modules(&self) {
-        self.shared.grain_modules_checked.call_once(|| {
-            if self.subject().is_none()
-                && self.files().has_folder(&self.saltenv(), "_grains") == Ok(true)
-            {
-                tracing::warn!(
-                    "salt://_grains is not used: grain modules are not supported\n\
-                     hint: set those grains in the config, or with grains.setval"
-                );
-            }
-        });
+        self.machine_grains()
     }
 
     /// The pillar that functions see. Whatever could not be compiled is listed under `_errors`.
@@ -180,10 +163,7 @@ impl Job {
     /// What a template's variable holds.
     pub(super) fn variable(&self, store: Store, is_sls: bool) -> Result<Live, CallError> {
         match (store, is_sls) {
-            (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| {
-                self.warn_of_grain_modules();
-                self.load_grains()
-            }),
+            (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| self.load_grains()),
             (Store::Grains, false) => self.grains(),
             (Store::Pillar, true) => self.pillars().map(|[_, for_sls]| for_sls),
             (Store::Pillar, false) => self.pillar(),
@@ -239,6 +219,12 @@ impl Job {
             PillarSource::Copied(original) => original.stores_with(overrides)?.source,
         };
         Ok(Stores::new(source, self.stores.grains.clone()))
+    }
+
+    /// A view for grain modules, which come before the pillar. It has grains of its own.
+    pub(crate) fn without_pillar(&self) -> Arc<Self> {
+        let source = PillarSource::Compiling { so_far: Live::map(), was_read: false.into() };
+        self.view(None, Stores::new(source, Arc::default()))
     }
 
     /// A view whose templates cannot change what the rest of the job sees.

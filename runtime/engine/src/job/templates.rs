@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 use saltern_core::permissions::{Capability, Grants};
 use saltern_core::{CallError, Diagnostic, ModuleKind, RenderRequest, Scope, Store, Template};
-use saltern_render::{Host, Live, LiveArguments, Renderer, Request};
+use saltern_render::{Host, Live, LiveArguments, PythonTemplate, Renderer, Request};
 use saltern_value::{Map, Value, glob};
 
 use super::Job;
-use crate::lock;
 use crate::roots::{Found, Roots, Version, split_saltenv};
+use crate::{lock, python};
 
 #[derive(Default)]
 pub(super) struct Templates {
@@ -101,6 +101,7 @@ impl Job {
         let request = Request { template, saltenv, sls: None, context: context.into() };
         self.files().unless_cut_off(|| match renderer.as_str() {
             "jinja" => Ok(self.renderer()?.text(&request, host)?.into()),
+            "py" => Ok(self.renderer()?.python_text(&request, &*host)?.into()),
             pipeline => Ok(self.renderer()?.data(&request, Some(pipeline), host)?),
         })?
     }
@@ -185,6 +186,15 @@ impl Host for TemplateHost {
             }
             _ => self.job.variable(store, is_sls),
         }
+    }
+
+    fn run_python(&self, template: PythonTemplate<'_>) -> Result<Value, CallError> {
+        let author = match &self.author {
+            Author::StateFile | Author::Caller => python::Author::States,
+            Author::PillarFile => python::Author::Pillar,
+            Author::Module(grants) => python::Author::Module(grants),
+        };
+        self.job.run_python_template(template, author, &self.scope)
     }
 
     fn local_path(&self, saltenv: &str, path: &str) -> Option<String> {

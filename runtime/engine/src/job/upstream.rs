@@ -80,7 +80,7 @@ impl Job {
     /// The grains without what this job's templates did to them.
     fn saved_grains(&self) -> Result<Value, CallError> {
         self.gather_device_grains()?;
-        self.engine().grains().load()?.to_value()
+        self.machine_grains()?.to_value()
     }
 
     /// Compiled anew by the master, for this view's environments.

@@ -1,7 +1,6 @@
 //! The `saltutil` modules.
 
-use saltern_core::{CallError, ModuleKind, Reply};
-use saltern_value::{Value, map};
+use saltern_core::{CallError, Reply};
 
 use super::{Call, Native, sync};
 use crate::roots::CACHE_FOLDER;
@@ -27,15 +26,17 @@ pub(super) const FUNCTIONS: &[Native] = &[
     .changing(),
     Native::data(
         "saltutil.sync_grains(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None, clean_pillar_cache=False)",
-        "Warns of each file in `_grains`: grain modules are not supported.",
+        "As saltutil.sync_all, for `_grains`. The grains and the pillar are then refreshed.",
         sync::one,
     )
     .changing(),
-    Native::data("saltutil.list_extmods()", "The custom modules, by kind.", |call| {
-        let environments = call.job.module_environments(&call.scope);
-        let names = |kind| call.job.loader().custom_names(kind, &environments).map(Value::from_iter);
-        Ok(map! { "modules" => names(ModuleKind::Execution)?, "states" => names(ModuleKind::State)? }.into())
-    }),
+    Native::data(
+        "saltutil.sync_utils(saltenv=None, refresh=True, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_utils`.",
+        sync::one,
+    )
+    .changing(),
+    Native::data("saltutil.list_extmods()", "The custom modules, by kind.", sync::list),
     Native::data("saltutil.refresh_modules(**kwargs)", "Has the rest of this job look for its modules again.", |call| {
         call.job.refresh_modules();
         Ok(true.into())
@@ -69,6 +70,8 @@ pub(super) const RUNNERS: &[Native] = &[
     sync_runner!("runners"),
     sync_runner!("modules"),
     sync_runner!("states"),
+    sync_runner!("grains"),
+    sync_runner!("utils"),
 ];
 
 pub(super) const STATES: &[Native] = &[
@@ -89,7 +92,12 @@ pub(super) const STATES: &[Native] = &[
     ),
     Native::state(
         "saltutil.sync_grains(name, saltenv=None, extmod_whitelist=None, extmod_blacklist=None)",
-        "Warns of each file in `_grains`: grain modules are not supported.",
+        "As saltutil.sync_all, for `_grains`.",
+        sync::state,
+    ),
+    Native::state(
+        "saltutil.sync_utils(name, saltenv=None, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_utils`.",
         sync::state,
     ),
 ];

@@ -3,14 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use saltern_core::{CallError, ModuleKind, Outcome, Reply, Scope};
+use saltern_core::python::{self, GRAINS_FOLDER, UTILS_FOLDER};
+use saltern_core::{CallError, Job as _, Outcome, Reply, Scope, Store};
 use saltern_value::{Map, Value, map};
 
 use super::Call;
 use crate::roots::Found;
 use crate::{Job, Overrides, Refresh};
 
-/// The keys of `sync_all`. Only `modules` and `states` can list anything.
+const MINION_FOLDERS: [&str; 4] = ["_modules", "_states", UTILS_FOLDER, GRAINS_FOLDER];
+/// The keys of `sync_all`. Only those of [`MINION_FOLDERS`] can list anything.
 const SYNC_KINDS: &str = "tops clouds beacons modules states sdb grains renderers returners output \
                           utils log_handlers executors proxymodules engines thorium serializers \
                           matchers resources pillar wrapper";
@@ -38,11 +40,11 @@ fn synced_kind(call: &Call) -> &'static str {
 }
 
 pub(super) fn all(call: &Call) -> Result<Map, CallError> {
+    let changed = several(call, SYNC_KINDS)?;
     if call.flag("refresh") {
-        call.job.refresh_pillar();
-        call.job.spread(Refresh { machine: true, pillar: true })?;
+        refresh(&call.job)?;
     }
-    several(call, SYNC_KINDS)
+    Ok(changed)
 }
 
 pub(super) fn all_on_master(call: &Call) -> Result<Reply, CallError> {
@@ -55,7 +57,11 @@ fn several(call: &Call, kinds: &str) -> Result<Map, CallError> {
 }
 
 pub(super) fn one(call: &Call) -> Result<Reply, CallError> {
-    Ok(sync(&call.job, synced_kind(call), &begin(call)?)?.into())
+    let changed = sync(&call.job, synced_kind(call), &begin(call)?)?;
+    if synced_kind(call) == "grains" && (call.flag("refresh") || !call.was_given("refresh")) {
+        refresh(&call.job)?;
+    }
+    Ok(changed.into())
 }
 
 /// Gives the environments to sync: those named, or else the job's and those of the top file.
@@ -86,49 +92,104 @@ fn top_environments(job: &Job, scope: &Scope) -> Result<Vec<String>, CallError> 
     Ok(job.top_matches(&job.state_top(scope)?)?.into_keys().collect())
 }
 
-/// The names, such as `modules.mycheck`, of the components in `_KIND` that changed.
+/// The names, such as `modules.mycheck`, of the files in `_KIND` that changed.
 fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, CallError> {
     let folder = format!("_{word}");
-    for file in files(job, &folder, ".py", environments)?.values() {
-        tracing::warn!("{file} is a Python module, which is not supported");
-    }
-    let kinds = [ModuleKind::Execution, ModuleKind::State, ModuleKind::Runner];
-    let Some(kind) = kinds.into_iter().find(|kind| kind.folder() == folder) else {
+    let files = files(job, &folder, environments)?;
+    let kind = python::KINDS.into_iter().find(|kind| kind.folder() == folder);
+    if kind.is_none() && ![GRAINS_FOLDER, UTILS_FOLDER].contains(&&*folder) {
+        for file in files.values().filter(|file| is_python(file)) {
+            tracing::warn!("{file} is not used: Python modules in {folder} are not supported");
+        }
         return Ok(Vec::new());
-    };
-    let modules = files(job, &folder, ".wasm", environments)?;
-    for (name, file) in &modules {
-        saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
     }
-    job.loader().record_sync(kind, environments, &modules)
+    for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
+        if let Some(kind) = kind {
+            job.loader().check_claim(name, file);
+            saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
+        }
+    }
+    if kind.is_some() {
+        for file in job.python_files(&folder, environments)? {
+            job.python_names(&file)?
+                .iter()
+                .for_each(|name| job.loader().check_claim(name, &file.found));
+        }
+    }
+    // The files are in place without it, so the sync still gives its answer.
+    if let Some(file) = files.values().find(|file| python::module_at(&file.path).is_some())
+        && let Err(error) = job.files().unless_cut_off(|| job.python_component(file))?
+    {
+        tracing::warn!("{error}");
+    }
+    Ok(job.loader().record_sync(&folder, environments, &files)?.changed)
 }
 
 /// As Salt's highstate syncs. Nothing is fetched or compiled before a state needs it.
 pub(crate) fn for_state_run(job: &Job, environments: &[String]) -> Result<(), CallError> {
-    for kind in [ModuleKind::Execution, ModuleKind::State] {
-        let modules = files(job, kind.folder(), ".wasm", environments)?;
-        if let Err(error) = job.loader().record_sync(kind, environments, &modules) {
-            // A state may be what frees a full disk.
-            tracing::warn!("{error}");
+    for folder in MINION_FOLDERS {
+        let files = files(job, folder, environments)?;
+        for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
+            job.loader().check_claim(name, file);
+        }
+        let synced = job.loader().record_sync(folder, environments, &files);
+        // A state may be what frees a full disk.
+        let synced = synced.inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
+        if synced.is_different && folder == GRAINS_FOLDER {
+            refresh(job)?;
+            if let Some(errors) = job.lookup(Store::Pillar, "_errors")?.filter(Value::is_truthy) {
+                let message = format!("Pillar failed to render with the new grains: {errors}");
+                return Err(CallError::failed(message));
+            }
         }
     }
     Ok(())
 }
 
-/// The files of a folder that have an ending, by name without it. The first environment wins.
+/// Has the grains made again, for this job, later ones and the master, and with them the pillar.
+fn refresh(job: &Job) -> Result<(), CallError> {
+    job.reread_grains();
+    job.refresh_pillar();
+    job.spread(Refresh { machine: true, pillar: true })
+}
+
+/// `saltutil.list_extmods`.
+pub(super) fn list(call: &Call) -> Result<Reply, CallError> {
+    let (environments, mut lists) = (call.job.module_environments(&call.scope), Map::new());
+    for folder in MINION_FOLDERS {
+        let mut names = call.job.loader().file_names(folder, ".wasm", &environments)?;
+        names.extend(call.job.loader().file_names(folder, ".py", &environments)?);
+        if !names.is_empty() || ![GRAINS_FOLDER, UTILS_FOLDER].contains(&folder) {
+            lists.insert(&folder[1..], Value::from_iter(names));
+        }
+    }
+    Ok(lists.into())
+}
+
+fn is_python(file: &Found) -> bool {
+    file.path.ends_with(".py")
+}
+
+/// The components in a folder and the Python at any depth, by dotted name. The first environment wins.
 fn files(
     job: &Job,
     folder: &str,
-    ending: &str,
     environments: &[String],
 ) -> Result<BTreeMap<String, Found>, CallError> {
     let mut files = BTreeMap::new();
     for saltenv in environments {
-        for file_name in job.files().names(saltenv, folder)? {
-            if let Some(name) = file_name.strip_suffix(ending)
-                && let Some(found) = job.files().find(saltenv, &format!("{folder}/{file_name}"))?
-            {
-                files.entry(name.into()).or_insert(found);
+        let mut paths = job.files().names(saltenv, folder)?;
+        if paths.iter().any(|name| !name.contains('.')) {
+            paths = job.files().list(saltenv, folder)?.into_keys().collect();
+        }
+        let components = paths.iter().filter_map(|path| Some((path.strip_suffix(".wasm")?, path)));
+        let python = paths.iter().filter_map(|path| Some((path.strip_suffix(".py")?, path)));
+        let wanted = components.filter(|(name, _)| !name.contains('/')).chain(python);
+        let wanted = Vec::from_iter(wanted.map(|(name, path)| (name, format!("{folder}/{path}"))));
+        wanted.iter().for_each(|(_, path)| job.files().expect(saltenv, path));
+        for (name, path) in wanted {
+            if let Some(found) = job.files().find(saltenv, &path)? {
+                files.entry(name.replace('/', ".")).or_insert(found);
             }
         }
     }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use saltern_core::permissions::{Consent, Places};
-use saltern_core::{CallError, Function, ModuleKind, Parameter, ParameterKind, Reply, suggest};
+use saltern_core::{
+    CallError, ErrorKind, Function, ModuleKind, Parameter, ParameterKind, Reply, suggest,
+};
 use saltern_value::{Map, Value, glob, map};
 
 use super::{Call, Native};
@@ -120,7 +122,16 @@ fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
 }
 
 fn module_names(call: &Call) -> Result<BTreeSet<String>, CallError> {
-    call.job.files().unless_cut_off(|| call.job.module_names(kind(call), &call.scope))
+    let (job, kind, patterns) = (&call.job, kind(call), patterns(call));
+    let is_wanted = |name: &str| patterns.iter().any(|(pattern, _)| glob::matches(pattern, name));
+    job.files().unless_cut_off(|| {
+        let mut names = job.module_names(kind, &call.scope);
+        let environments = job.module_environments(&call.scope);
+        if let Err(error) = job.loader().settle_names(kind, &environments, &mut names, is_wanted) {
+            tracing::debug!("the Python modules are not listed: {error}");
+        }
+        names
+    })
 }
 
 fn list_functions(call: &Call) -> Result<Reply, CallError> {
@@ -183,7 +194,11 @@ fn permissions(call: &Call) -> Result<Reply, CallError> {
     let (job, name) = (&call.job, call.text("module"));
     let mut components = Vec::new();
     for kind in [ModuleKind::Execution, ModuleKind::State, ModuleKind::Runner] {
-        components.extend(job.component(kind, &name, &call.scope)?);
+        match job.component(kind, &name, &call.scope) {
+            // Its `__virtual__` declined, which that of another kind may not have.
+            Err(error) if error.kind == ErrorKind::NotFound && !components.is_empty() => {}
+            found => components.extend(found?),
+        }
     }
     components.dedup_by(|a, b| a.manifest() == b.manifest());
     if components.is_empty() {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustix::io::Errno;
-use saltern_core::{CallError, config};
+use saltern_core::{CallError, config, python};
 use walkdir::WalkDir;
 
 use super::withheld::{PillarRoots, Withheld};
@@ -70,6 +70,21 @@ impl OnDisk {
             package: None,
             stamp: (&facts).into(),
         }))
+    }
+
+    /// For a package's Python module, the manifest that spm showed. It is read from the package
+    /// itself: were it hidden or ignored in the roots, the module would seem to have full control.
+    pub fn approved_manifest(&self) -> Result<Option<String>, CallError> {
+        let module = python::module_at(&self.path).filter(|_| self.package.is_some());
+        let root = self.file.ancestors().nth(self.path.split('/').count());
+        let (Some((folder, name)), Some(root)) = (module, root) else { return Ok(None) };
+        let path = python::manifest_path(folder, name);
+        match std::fs::read_to_string(root.join(&path)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Ok(Some(python::FULL_CONTROL.into()))
+            }
+            read => read.map(Some).map_err(|error| unreadable(path, error)),
+        }
     }
 }
 

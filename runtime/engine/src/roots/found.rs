@@ -102,9 +102,27 @@ impl Found {
         }
     }
 
+    /// For a Python module: what was approved for it, or nothing if it is the operator's own.
+    pub(crate) fn approved_manifest(&self) -> Result<Option<String>, CallError> {
+        let approved = match &self.place {
+            _ if !self.is_packaged() => return Ok(None),
+            Place::Disk { file, stamp } => {
+                let (path, file) = (self.path.clone(), file.clone());
+                OnDisk { path, file, package: self.package, stamp: *stamp }.approved_manifest()?
+            }
+            Place::Master { remote, key, .. } => {
+                remote.facts(key)?.and_then(|it| it.approved.clone())
+            }
+        };
+        approved.map(Some).ok_or_else(|| self.unreadable(&"its permissions are not known"))
+    }
+
+    pub(crate) fn read(&self) -> Result<Vec<u8>, CallError> {
+        std::fs::read(self.file()?).map_err(|error| self.unreadable(&error))
+    }
+
     pub fn read_text(&self) -> Result<String, CallError> {
-        let bytes = std::fs::read(self.file()?).map_err(|error| self.unreadable(&error))?;
-        String::from_utf8(bytes).map_err(|error| {
+        String::from_utf8(self.read()?).map_err(|error| {
             let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = before.split(|&byte| byte == b'\n').count();
             self.unreadable(&format!(

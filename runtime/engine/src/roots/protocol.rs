@@ -72,22 +72,32 @@ pub struct Facts {
     pub package: Option<usize>,
     /// For a module, every package that has one at this path.
     pub rivals: Vec<usize>,
+    /// For a package's Python module, the manifest that was approved with it.
+    pub approved: Option<String>,
 }
 
 impl Facts {
     pub fn write(self) -> Value {
-        let Self { hash, size, mode, package, rivals } = self;
-        Value::List(vec![hash.into(), size.into(), mode.into(), package.into(), rivals.into()])
+        let Self { hash, size, mode, package, rivals, approved } = self;
+        Value::List(vec![
+            hash.into(),
+            size.into(),
+            mode.into(),
+            package.into(),
+            rivals.into(),
+            approved.into(),
+        ])
     }
 
     pub(super) fn read(value: &Value) -> Option<Self> {
-        let [hash, size, mode, package, rivals, ..] = value.as_list()? else { return None };
+        let [hash, size, mode, package, rivals, later @ ..] = value.as_list()? else { return None };
         Some(Self {
             hash: hash.as_str()?.into(),
             size: Some(as_number(size)?),
             mode: as_number(mode)?,
             package: as_number(package),
             rivals: rivals.as_list()?.iter().map(as_number).collect::<Option<_>>()?,
+            approved: later.first().and_then(Value::as_str).map(String::from),
         })
     }
 }

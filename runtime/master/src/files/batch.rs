@@ -31,8 +31,7 @@ pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
     let mut room = if fields["content"].is_truthy() { MAX_CONTENT_BYTES } else { 0 };
     let mut rows = Vec::new();
     for key in &asked {
-        let found = view.folders(&key.0).find(&key.0, &key.1);
-        rows.push(row(view, key, found, &mut room));
+        rows.push(row(view, key, view.find(key), &mut room));
     }
     let asked = HashSet::from_iter(&asked);
     for (key, found) in survey.files.into_iter().filter(|(key, _)| !asked.contains(key)) {
@@ -68,6 +67,7 @@ fn row(view: &View, key: &Key, found: Result<Option<OnDisk>, CallError>, room: &
             mode: stamp.mode,
             package: found.package,
             rivals: rivals.transpose().map_err(on_master)?.unwrap_or_default(),
+            approved: found.approved_manifest().map_err(on_master)?,
         };
         Ok((facts.write(), content.map_or(Value::Null, |(bytes, _)| Value::Bytes(bytes))))
     };

@@ -13,9 +13,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use saltern_core::{CallError, Config};
-use saltern_engine::Engine;
-use saltern_engine::roots::Folders;
-use saltern_engine::roots::protocol::{HAS_FOLDER, LIST, LOOK, OFFER_PREFIX, STARTING_WITH};
+use saltern_engine::roots::protocol::{HAS_FOLDER, Key, LIST, LOOK, OFFER_PREFIX, STARTING_WITH};
+use saltern_engine::roots::{Folders, OnDisk};
+use saltern_engine::{Engine, served_component};
 use saltern_value::{Map, Value};
 
 use self::contents::Contents;
@@ -89,6 +89,12 @@ impl FileServer {
 }
 
 impl View<'_> {
+    /// A file of the roots, or the component that runs Python.
+    fn find(&self, key: &Key) -> Result<Option<OnDisk>, CallError> {
+        let in_roots = || self.folders(&key.0).find(&key.0, &key.1);
+        served_component(self.config, key).unwrap_or_else(in_roots)
+    }
+
     fn folders(&self, saltenv: &str) -> Cow<'_, Folders> {
         let is_offer = saltenv.starts_with(OFFER_PREFIX);
         match is_offer.then(|| offer::folder_for(self.config, saltenv, self.id)).flatten() {

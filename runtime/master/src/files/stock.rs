@@ -145,7 +145,9 @@ impl Request<'_> {
     fn find(&self) -> Result<Option<(Key, OnDisk)>, CallError> {
         let Some((saltenv, path)) = self.key() else { return Ok(None) };
         let folders = self.view.folders(&saltenv);
-        let Some(found) = folders.find(&saltenv, &path)? else { return Ok(None) };
+        let Some(found) = self.view.find(&(saltenv.clone(), path.clone()))? else {
+            return Ok(None);
+        };
         // The minion tries `a.sls` first, and a package's must not hide the user's `a/init.sls`.
         if let Some(stem) = path.strip_suffix(".sls")
             && found.package.is_some()

@@ -6,7 +6,7 @@ use salt_fetch::Source;
 
 #[derive(Arguments)]
 pub struct Template {
-    /// Renders the content first. The renderer is `jinja`.
+    /// Renders the content first. The renderer is `jinja` or `py`.
     pub template: Option<Value>,
     /// Variables for the template.
     pub context: Map,
@@ -22,14 +22,20 @@ impl Template {
     /// Adds `defaults` and `context` to the variables that a state gives.
     pub fn variables(&self, mut given: Map) -> Map {
         let own = self.defaults.iter().chain(&self.context);
-        given.extend(own.map(|(name, value)| (name.clone(), value.clone())));
+        let own = own.map(|(name, value)| (name.clone(), value.clone()));
+        if self.template.as_ref().is_some_and(|renderer| *renderer == "py") {
+            given.insert("context", Map::from_iter(own.clone()));
+        }
+        given.extend(own);
         given
     }
 
     fn renderer(&self) -> Result<&str> {
         let renderer = self.template.as_ref().unwrap_or(&Value::Null);
-        ensure!(*renderer == "jinja", "Specified template format {renderer} is not supported");
-        Ok("jinja")
+        match renderer.as_str() {
+            Some(known @ ("jinja" | "py")) => Ok(known),
+            _ => bail!("Specified template format {renderer} is not supported"),
+        }
     }
 
     pub fn render_text(&self, name: &str, text: &str, given: Map) -> Result<String> {

@@ -7,6 +7,7 @@ use saltern_value::{Value, wire};
 use super::{Call, Guest, Result, rehearsal};
 use crate::bindings::wit::{job, types};
 use crate::bindings::{Error, decode, decode_map};
+use crate::python::notices;
 
 impl Guest {
     fn lookup_granted(
@@ -65,7 +66,11 @@ impl job::Host for Guest {
         if let Some(reply) = rehearsal::call(&function, &arguments) {
             return Ok(reply?.into());
         }
-        self.nested(|call| call.job.call(&function, arguments, &call.scope)).map(Into::into)
+        let exempt = notices::exemption(&self.module, &function, &self.current()?.scope);
+        self.nested(|call| {
+            call.job.call(&function, arguments, exempt.as_ref().unwrap_or(&call.scope))
+        })
+        .map(Into::into)
     }
 
     fn apply(&mut self, function: String, arguments: String) -> Result<types::Outcome> {

@@ -102,6 +102,10 @@ impl Guest {
         self.call.as_ref().map_or(Ok(()), |call| call.scope.cancellation.check())
     }
 
+    pub fn job(&self) -> Result<(&Arc<dyn Job>, &Scope)> {
+        self.current().map(|call| (&call.job, &call.scope))
+    }
+
     /// The only way to the module's grants, so nothing is allowed outside a call.
     fn current(&self) -> Result<&Call> {
         self.call.as_ref().ok_or_else(|| {

@@ -50,6 +50,7 @@ pub(super) fn facts(link: &Link, key: &Key) -> Result<Option<Facts>, CallError> 
         mode: stat.first().and_then(as_number).unwrap_or(0o644),
         package: None,
         rivals: Vec::new(),
+        approved: None,
     }))
 }
 

@@ -1,0 +1,68 @@
+//! Finds the optional component that runs Python: on this machine, or else at the master.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use saltern_core::CallError;
+use saltern_core::config::Config;
+use saltern_sandbox::Module;
+
+use crate::roots::protocol::Key;
+use crate::roots::{Found, OnDisk};
+use crate::{Job, lock};
+
+const FILE_NAME: &str = "salt_python.wasm";
+/// From the program's folder.
+const FOLDERS: [&str; 3] = [".", "../lib/saltern", "../share/saltern"];
+/// The environment in which a master serves that one file.
+const ENVIRONMENT: &str = "saltern:python";
+
+fn on_this_machine(config: &Config) -> Result<Option<OnDisk>, CallError> {
+    if let Some(path) = config.text("python_component").map(Path::new) {
+        let is_named = path.file_name().is_some_and(|name| name == FILE_NAME);
+        let folder = path.parent().filter(|_| is_named).unwrap_or(path);
+        return OnDisk::at(folder, FILE_NAME)?.map(Some).ok_or_else(|| {
+            CallError::failed(format!(
+                "there is no {FILE_NAME} at {}\nhint: set `python_component` to that file or its folder",
+                path.display()
+            ))
+        });
+    }
+    let program = std::env::current_exe().unwrap_or_default();
+    let folders = FOLDERS.iter().filter_map(|folder| Some(program.parent()?.join(folder)));
+    let folders = folders.map(|folder| PathBuf::from_iter(folder.components()));
+    folders.filter_map(|folder| OnDisk::at(&folder, FILE_NAME).transpose()).next().transpose()
+}
+
+/// For a master: its answer for `key`, if that is how a minion asks for the component.
+pub fn served_component(config: &Config, key: &Key) -> Option<Result<Option<OnDisk>, CallError>> {
+    (key.0 == ENVIRONMENT && key.1 == FILE_NAME).then(|| on_this_machine(config))
+}
+
+impl Job {
+    /// Compiled on this machine, once. `user` is the file that needs it.
+    pub(crate) fn python_component(&self, user: &dyn Display) -> Result<Arc<Module>, CallError> {
+        let mut known = lock(&self.python().component);
+        if let Some(component) = &*known {
+            return Ok(component.clone());
+        }
+        let has_own_master = self.engine().upstream().is_some_and(|master| master.is_saltern());
+        let found = match on_this_machine(self.engine().config())? {
+            None if has_own_master => self.files().find(ENVIRONMENT, FILE_NAME)?,
+            local => local.map(Found::from),
+        };
+        let found = found.ok_or_else(|| {
+            let (who, place) = match has_own_master {
+                true => ("neither this machine nor its master has", " on the master"),
+                false => ("this machine does not have", ""),
+            };
+            CallError::failed(format!(
+                "{user} is Python, and {who} the component that runs it\n\
+                 hint: `cargo build --release` makes target/release/{FILE_NAME} where python3 has venv and pip; \
+                 put it beside salt-unity{place}, or name it as `python_component` in the config"
+            ))
+        })?;
+        Ok(known.insert(self.engine().components.load_python(&found)?).clone())
+    }
+}
