@@ -42,6 +42,7 @@ const COMMANDS: &[Command] = &[
     Command { name: "salt-key", main: commands::key::main },
     Command { name: "salt-master", main: commands::master::main },
     Command { name: "salt-minion", main: commands::minion::main },
+    Command { name: "salt-proxy", main: commands::proxy::main },
     Command { name: "salt-run", main: commands::run::main },
     Command { name: "spm", main: commands::spm::main },
 ];

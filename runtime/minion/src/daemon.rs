@@ -23,7 +23,7 @@ use crate::{SignInError, greeting, lock, natives, worker};
 /// How long running jobs have to end when the daemon is told to stop.
 pub(crate) const STOP_GRACE: Duration = Duration::from_secs(5);
 /// After this long without a job, freed memory goes back to the system.
-pub(crate) const SHORT_REST: Duration = Duration::from_millis(500);
+const SHORT_REST: Duration = Duration::from_millis(500);
 /// After this much longer, so do the modules that were loaded.
 const LONG_REST: Duration = Duration::from_secs(10);
 
@@ -168,7 +168,7 @@ impl Minion {
         self.activity.try_send(()).ok();
     }
 
-    pub fn in_background(
+    fn in_background(
         self: &Arc<Self>,
         name: &'static str,
         work: fn(&Arc<Self>) -> Result<(), CallError>,

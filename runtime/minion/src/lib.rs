@@ -12,13 +12,14 @@ mod natives;
 mod order;
 mod outbox;
 mod programs;
+mod proxy;
 pub mod report;
 mod settings;
 mod worker;
 
 use std::sync::Arc;
 
-use saltern_core::{Config, lock};
+use saltern_core::{CallError, Config, lock};
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::Value;
 pub use saltern_wire::client::Error as SignInError;
@@ -26,17 +27,20 @@ use saltern_wire::client::{Mode, Uplink};
 
 pub use caller::Caller;
 pub use daemon::Daemon;
+pub use proxy::Proxies;
 
 fn connect(config: &Config, mode: Mode) -> Result<Arc<Uplink>, SignInError> {
-    let grain = |name: &str| {
-        let job = Engine::new(config.clone(), Surroundings::default())?.job(JobSpec::default())?;
-        job.grains()?.get(name).unwrap_or_default().to_value()
-    };
-    let logged = |error| {
+    let engine = || Engine::new(config.clone(), Surroundings::default());
+    Uplink::connect(config, mode, |name| autosign_grain(engine(), name)).map(Arc::new)
+}
+
+fn autosign_grain(engine: Result<Arc<Engine>, CallError>, name: &str) -> Value {
+    let read =
+        || engine?.job(JobSpec::default())?.grains()?.get(name).unwrap_or_default().to_value();
+    read().unwrap_or_else(|error| {
         tracing::error!("a grain for `autosign_grains` cannot be read: {error}");
         Value::Null
-    };
-    Uplink::connect(config, mode, |name| grain(name).unwrap_or_else(logged)).map(Arc::new)
+    })
 }
 
 /// An id in a master's form, for a job that no master sent.

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use nix::libc;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use saltern_core::Config;
 pub use saltern_core::lock;
 use zmq::{PollItem, SocketEvent};
@@ -25,6 +26,12 @@ pub fn context() -> zmq::Result<zmq::Context> {
         unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
     Ok(context)
+}
+
+pub fn raise_descriptor_limit() {
+    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    }
 }
 
 /// A config key's length of time, or else `default` seconds.

@@ -1,4 +1,4 @@
-//! What `salt-master` and `salt-minion` share: options, `-d`, the pidfile, the user and signals.
+//! What the daemons share: options, `-d`, the pidfile, the user and signals.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -44,6 +44,24 @@ struct MinionOptions {
     options: Options,
 }
 
+/// Runs a minion that stands for a device, or many, until it gets SIGTERM or SIGINT
+#[derive(clap::Parser)]
+#[command(name = "salt-proxy")]
+struct ProxyOptions {
+    /// The id of the proxy minion
+    #[arg(long, value_name = "ID", required_unless_present = "versions_report", value_parser = proxy_id)]
+    proxyid: Option<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn proxy_id(id: &str) -> Result<String, &'static str> {
+    let is_safe = saltern_wire::keys::is_safe_id(id);
+    is_safe
+        .then(|| id.into())
+        .ok_or("an id is not empty, has no slash and does not start with a dot")
+}
+
 // A Saltfile sets an option by its field's name, so these are Salt's.
 #[derive(clap::Args)]
 #[command(version = crate::version::short(), disable_version_flag = true)]
@@ -78,6 +96,8 @@ struct Options {
     // Marks the process that `-d` started.
     #[arg(long, hide = true)]
     in_background: bool,
+    #[arg(skip)]
+    id: Option<String>,
 }
 
 /// A process that has its pidfile, its user and its log, and catches the signals that stop it.
@@ -97,6 +117,8 @@ pub fn main(
         Role::Minion => {
             command_line::parse(arguments.clone()).map(|all: MinionOptions| all.options)
         }
+        Role::Proxy => command_line::parse(arguments.clone())
+            .map(|all: ProxyOptions| Options { id: all.proxyid, ..all.options }),
         _ => command_line::parse(arguments.clone()).map(|all: MasterOptions| all.options),
     };
     let options = match parsed {
@@ -124,7 +146,7 @@ fn run(
 ) -> Result<ExitCode> {
     let signals = Signals::new([SIGTERM, SIGINT])?;
     // Salt's minion outlives a SIGHUP, so scripts send it one.
-    if role == Role::Minion {
+    if role != Role::Master {
         signals.add_signal(SIGHUP)?;
     }
     if options.in_background {
@@ -134,6 +156,7 @@ fn run(
     }
     let mut settings: Map = map! {
         "__cli" => format!("salt-{}", role.name()),
+        "id" => options.id.as_ref(),
         "user" => options.user.as_ref(),
     };
     settings.extend(options.log.settings());

@@ -7,6 +7,7 @@ pub mod extend;
 pub mod key;
 pub mod master;
 pub mod minion;
+pub mod proxy;
 pub mod run;
 pub mod salt;
 pub mod spm;

@@ -61,6 +61,10 @@ impl Line {
         lock(&self.state).is_busy
     }
 
+    pub fn is_open(&self) -> bool {
+        lock(&self.state).open.is_some()
+    }
+
     fn take_turn(&self, scope: &Scope) -> Result<Turn<'_>, CallError> {
         let mut state = lock(&self.state);
         while state.is_busy {
@@ -116,7 +120,8 @@ impl Line {
 impl Route<'_> {
     fn connect(&self) -> Result<Open, CallError> {
         let Self { id, driver, module, job, scope } = self;
-        let device = saltern_sandbox::Device { id: (*id).into(), settings: driver.settings.clone() };
+        let device =
+            saltern_sandbox::Device { id: (*id).into(), settings: driver.settings.clone() };
         let connection = Connection::open(module, driver.kind, &device, job.clone(), scope)
             .map_err(|error| CallError::failed(format!("cannot connect to '{id}': {error}")))?;
         Ok(Open { connection, driver: driver.clone(), module: module.clone() })

@@ -41,7 +41,8 @@ pub(crate) struct Family {
 }
 
 /// Reads the driver from a pillar. `None` leaves it as it is.
-pub type PillarReader = Box<dyn Fn(&Map) -> Option<Result<Option<Driver>, CallError>> + Send + Sync>;
+pub type PillarReader =
+    Box<dyn Fn(&Map) -> Option<Result<Option<Driver>, CallError>> + Send + Sync>;
 
 pub struct Device {
     reader: OnceLock<PillarReader>,
@@ -115,6 +116,11 @@ impl Device {
         lock(&self.facts).state == FactsState::Wanted && matches!(*lock(&self.driver), Ok(Some(_)))
     }
 
+    /// Whether a connection is open and waits for the next call.
+    pub fn is_connected(&self) -> bool {
+        self.line.is_open()
+    }
+
     pub(crate) fn known_grains(&self) -> Map {
         lock(&self.facts).grains.clone()
     }
@@ -127,9 +133,7 @@ impl Device {
 /// Where the grains that jobs set are kept.
 pub(crate) fn grains_file(config: &Config) -> PathBuf {
     match config.role() {
-        Role::Proxy => {
-            config.config_dir().join("proxy.d").join(config.id()).join("grains")
-        }
+        Role::Proxy => config.config_dir().join("proxy.d").join(config.id()).join("grains"),
         _ => config.cache_dir().join("grains"),
     }
 }
@@ -156,7 +160,7 @@ impl Job {
     /// As [`Self::ping_device`], except that a device that is at work on a call is left alone.
     pub fn keep_device_alive(&self) -> Result<(), CallError> {
         match self.engine().device() {
-            Some(device) if !device.line.is_busy() => self.ping_device(),
+            Some(device) if !device.line.is_busy() && !device.awaits_pillar() => self.ping_device(),
             _ => Ok(()),
         }
     }

@@ -14,9 +14,10 @@ use super::Job;
 use crate::loader::Loader;
 use crate::natives::{Body, Call, Native};
 
-enum Callee {
+enum Callee<'a> {
     Native(&'static Native),
-    Module(Arc<Module>),
+    /// With the name that the module knows the function by.
+    Module(Arc<Module>, &'a str),
     /// A function of a device's driver.
     Operation(Operation),
 }
@@ -55,12 +56,12 @@ impl Job {
     }
 
     /// A module is not asked whether it has the function: describing itself costs more than a call.
-    fn find(
+    fn find<'a>(
         &self,
         kind: ModuleKind,
-        function: &str,
+        function: &'a str,
         scope: &Scope,
-    ) -> Result<Option<Callee>, CallError> {
+    ) -> Result<Option<Callee<'a>>, CallError> {
         let Some((module, _)) = function.split_once('.') else { return Ok(None) };
         if self.loader().is_disabled(kind, module) {
             return Ok(None);
@@ -72,13 +73,13 @@ impl Job {
     }
 
     /// The engine's own functions work without the driver, since they are how one is put right.
-    fn find_on_device(
+    fn find_on_device<'a>(
         &self,
         kind: ModuleKind,
         module: &str,
-        function: &str,
+        function: &'a str,
         scope: &Scope,
-    ) -> Result<Option<Callee>, CallError> {
+    ) -> Result<Option<Callee<'a>>, CallError> {
         let operations = match self.operations(kind) {
             Err(_) if self.engine().natives().find(kind, function).is_some() => Vec::new(),
             operations => operations?,
@@ -86,8 +87,13 @@ impl Job {
         if let Some(found) = operations.into_iter().find(|known| known.function.name == function) {
             return Ok(Some(Callee::Operation(found)));
         }
+        if let Some(driver) = self.driver_with_states(kind)
+            && signature(&driver, kind, function)?.is_some()
+        {
+            return Ok(Some(Callee::Module(driver, function)));
+        }
         Ok(self.find_here(kind, module, function, scope)?.filter(|callee| match callee {
-            Callee::Module(module) => leaves_host_alone(module),
+            Callee::Module(module, _) => leaves_host_alone(module),
             _ => !OF_THE_HOST.contains(&function),
         }))
     }
@@ -100,30 +106,47 @@ impl Job {
         }
     }
 
-    fn operation_names(&self, kind: ModuleKind) -> impl Iterator<Item = String> + use<> {
-        self.operations(kind).into_iter().flatten().map(|known| known.function.name.clone())
+    /// A driver's state that is named in full, such as `pkg.installed`, is that state on its device.
+    fn driver_with_states(&self, kind: ModuleKind) -> Option<Arc<Module>> {
+        (kind == ModuleKind::State).then(|| self.driver().ok().flatten())?.map(|(_, module)| module)
     }
 
-    fn find_here(
+    /// The functions that the driver of this job's device names in full.
+    fn operation_names(&self, kind: ModuleKind) -> impl Iterator<Item = String> + use<> {
+        let operations = self.operations(kind).into_iter().flatten().map(|known| known.function);
+        let driver = self.driver_with_states(kind);
+        let states = driver.and_then(|driver| driver.functions(kind).ok().map(Vec::from));
+        let functions = operations.chain(states.into_iter().flatten());
+        functions.map(|function| function.name.clone()).filter(|name| name.contains('.'))
+    }
+
+    fn find_here<'a>(
         &self,
         kind: ModuleKind,
         module: &str,
-        function: &str,
+        function: &'a str,
         scope: &Scope,
-    ) -> Result<Option<Callee>, CallError> {
+    ) -> Result<Option<Callee<'a>>, CallError> {
         let Some(native) = self.engine().natives().find(kind, function) else {
-            return Ok(self.component(kind, module, scope)?.map(Callee::Module));
+            return Ok(self
+                .component(kind, module, scope)?
+                .map(|found| Callee::Module(found, short(function))));
         };
         if self.engine().config().allows_override(module)
             && let Some(component) = self.component(kind, module, scope)?
-            && signature(&component, kind, function)?.is_some()
+            && signature(&component, kind, short(function))?.is_some()
         {
-            return Ok(Some(Callee::Module(component)));
+            return Ok(Some(Callee::Module(component, short(function))));
         }
         Ok(Some(Callee::Native(native)))
     }
 
-    fn callee(&self, kind: ModuleKind, function: &str, scope: &Scope) -> Result<Callee, CallError> {
+    fn callee<'a>(
+        &self,
+        kind: ModuleKind,
+        function: &'a str,
+        scope: &Scope,
+    ) -> Result<Callee<'a>, CallError> {
         self.find(kind, function, scope)?.ok_or_else(|| self.missing(kind, function, scope))
     }
 
@@ -153,8 +176,8 @@ impl Job {
     /// Whether there is such a function. A module that cannot be loaded has none.
     pub fn has(&self, kind: ModuleKind, function: &str, scope: &Scope) -> bool {
         match self.find(kind, function, scope) {
-            Ok(Some(Callee::Module(module))) => {
-                matches!(signature(&module, kind, function), Ok(Some(_)))
+            Ok(Some(Callee::Module(module, name))) => {
+                matches!(signature(&module, kind, name), Ok(Some(_)))
             }
             found => matches!(found, Ok(Some(_))),
         }
@@ -169,10 +192,9 @@ impl Job {
     ) -> Result<Arc<Function>, CallError> {
         match self.callee(kind, function, scope)? {
             Callee::Native(native) => Ok(native.describe().into()),
-            Callee::Operation(Operation { function: whole, .. }) => {
-                Ok(Function { name: short(function).into(), ..(*whole).clone() }.into())
-            }
-            Callee::Module(module) => signature(&module, kind, function)?
+            Callee::Operation(operation) => Ok(with_short_name(operation.function)),
+            Callee::Module(module, name) => signature(&module, kind, name)?
+                .map(with_short_name)
                 .ok_or_else(|| self.missing(kind, function, scope)),
         }
     }
@@ -182,9 +204,13 @@ impl Job {
         let mut names = self.loader().names(kind, &self.module_environments(scope));
         if self.engine().device().is_some() {
             let is_usable = |module: Arc<Module>| leaves_host_alone(&module);
-            names.retain(|name| self.component(kind, name, scope).ok().flatten().is_some_and(is_usable));
+            names.retain(|name| {
+                self.component(kind, name, scope).ok().flatten().is_some_and(is_usable)
+            });
         }
-        names.extend(self.operation_names(kind).filter_map(|name| Some(name.split_once('.')?.0.into())));
+        names.extend(
+            self.operation_names(kind).filter_map(|name| Some(name.split_once('.')?.0.into())),
+        );
         names.extend(self.engine().natives().modules(kind).map(String::from));
         names.retain(|name| !self.loader().is_disabled(kind, name));
         names
@@ -208,10 +234,13 @@ impl Job {
                 component
                     .functions(kind)?
                     .iter()
+                    .filter(|function| !function.name.contains('.'))
                     .map(|function| format!("{module}.{}", function.name)),
             );
         }
-        names.extend(self.operation_names(kind).filter(|name| name.split('.').next() == Some(module)));
+        names.extend(
+            self.operation_names(kind).filter(|name| name.split('.').next() == Some(module)),
+        );
         names.retain(|name| self.has(kind, name, scope));
         names.iter().map(|name| self.describe(kind, name, scope)).collect()
     }
@@ -292,14 +321,14 @@ impl Job {
             Callee::Operation(operation) => {
                 self.operate(function, operation.is_query, &arguments, &scope)
             }
-            Callee::Module(_) if function == PING && self.engine().device().is_some() => {
+            Callee::Module(..) if function == PING && self.engine().device().is_some() => {
                 let Err(error) = self.ping_in(&scope) else { return Ok(true.into()) };
                 scope.cancellation.check()?;
                 tracing::warn!("'{}' does not answer: {error}", self.id());
                 Ok(Reply { value: false.into(), retcode: 1 })
             }
-            Callee::Module(module) => (self.shared.instances)
-                .call(&module, kind, short(function), arguments, self.handle(), &scope)
+            Callee::Module(module, name) => (self.shared.instances)
+                .call(&module, kind, name, arguments, self.handle(), &scope)
                 .map_err(|error| self.reword(error, kind, function, &scope)),
             Callee::Native(native) => {
                 match (native.body, self.bind(native, arguments.into(), scope)?) {
@@ -347,8 +376,8 @@ impl Job {
     ) -> Result<Outcome, CallError> {
         let scope = scope.enter(function)?;
         match self.callee(ModuleKind::State, function, &scope)? {
-            Callee::Module(module) => (self.shared.instances)
-                .apply(&module, short(function), &arguments, self.handle(), &scope)
+            Callee::Module(module, name) => (self.shared.instances)
+                .apply(&module, name, &arguments, self.handle(), &scope)
                 .map_err(|error| self.reword(error, ModuleKind::State, function, &scope)),
             Callee::Native(native @ Native { body: Body::State(body), .. }) => {
                 body(&self.bind(native, Arguments::new([], arguments).into(), scope)?)
@@ -381,10 +410,17 @@ fn short(function: &str) -> &str {
     function.split_once('.').map_or(function, |(_, name)| name)
 }
 
+fn with_short_name(function: Arc<Function>) -> Arc<Function> {
+    match function.name.split_once('.') {
+        Some((_, name)) => Function { name: name.into(), ..(*function).clone() }.into(),
+        None => function,
+    }
+}
+
 fn signature(
     module: &Arc<Module>,
     kind: ModuleKind,
-    function: &str,
+    name: &str,
 ) -> Result<Option<Arc<Function>>, CallError> {
-    Ok(module.functions(kind)?.iter().find(|known| known.name == short(function)).cloned())
+    Ok(module.functions(kind)?.iter().find(|known| known.name == name).cloned())
 }

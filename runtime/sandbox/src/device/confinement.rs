@@ -40,7 +40,8 @@ fn address(settings: &Map) -> Result<Option<Address>, CallError> {
     if key == "host" && !text.contains("://") {
         return Ok(Some(Address { host: text.into(), port }));
     }
-    let url = Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") });
+    let url =
+        Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") });
     let url = url.map_err(|error| invalid(key, &format!("a URL: {error}")))?;
     let host = url.host_str().ok_or_else(|| invalid(key, "a URL with a host"))?;
     Ok(Some(Address { host: host.into(), port: url.port_or_known_default().or(port) }))

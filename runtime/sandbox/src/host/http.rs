@@ -79,9 +79,9 @@ impl Host for Guest {
         let Request { headers, body, .. } = request;
         let response = unless_killed(&cancellation, move || {
             let pending = client.build()?.request(method, url);
-            let pending = headers.into_iter().fold(pending, |pending, (name, value)| {
-                pending.header(name, value)
-            });
+            let pending = headers
+                .into_iter()
+                .fold(pending, |pending, (name, value)| pending.header(name, value));
             if body.is_empty() { pending.send() } else { pending.body(body).send() }
         });
         let response = response.map_err(|error| Error::io(format_args!("fetch {name}"), error))?;

@@ -51,7 +51,8 @@ impl Socket {
             Self::Udp(socket) => return socket.send(bytes).map(drop),
         };
         while !bytes.is_empty() {
-            let write = |slice| stream.set_write_timeout(Some(slice)).and_then(|()| stream.write(bytes));
+            let write =
+                |slice| stream.set_write_timeout(Some(slice)).and_then(|()| stream.write(bytes));
             bytes = &bytes[wait.in_slices(write)?..];
         }
         Ok(())

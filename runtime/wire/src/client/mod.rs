@@ -1,6 +1,7 @@
 //! The minion's end.
 //!
-//! One thread owns the sockets, signs in, and makes a new connection whenever one is lost.
+//! One thread owns the sockets, signs in, and makes a new connection whenever one is lost. The
+//! uplinks of a [`Switchboard`] share such threads.
 
 mod direct;
 mod requests;
@@ -9,11 +10,11 @@ mod settings;
 mod sockets;
 mod stock;
 mod supervisor;
+mod switchboard;
 mod trust;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
@@ -22,9 +23,12 @@ use saltern_value::{Map, Value};
 
 use self::requests::Request;
 use self::settings::Settings;
-use self::supervisor::Supervisor;
-use self::trust::Identity;
+use self::switchboard::Group;
+pub use self::switchboard::Switchboard;
 use crate::socket::Mailbox;
+
+/// The most notices that may lie unread.
+const MAX_NOTICES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -99,6 +103,7 @@ struct Shared {
 pub struct Uplink {
     shared: Arc<Shared>,
     notices: Receiver<Notice>,
+    _group: Arc<Group>,
 }
 
 impl Uplink {
@@ -109,17 +114,13 @@ impl Uplink {
         mode: Mode,
         grain: impl Fn(&str) -> Value,
     ) -> Result<Self, Error> {
-        let failed = |error| Diagnostic::new(format!("cannot connect to the master: {error}"));
-        let settings = Settings::read(config, mode)?;
-        let identity = Identity::load(config, grain)?;
-        let mailbox = Mailbox::new().map_err(failed)?;
-        let (is_signed_in, is_saltern) = Default::default();
-        let shared = Arc::new(Shared { settings, mailbox, is_signed_in, is_saltern });
         let (sender, notices) = crossbeam_channel::unbounded();
-        let context = crate::socket::context().map_err(|error| failed(error.into()))?;
-        let supervisor = Supervisor::new(shared.clone(), identity, context, sender);
-        thread::Builder::new().name("uplink".into()).spawn(|| supervisor.run()).map_err(failed)?;
-        let uplink = Self { shared, notices };
+        let listener = move |notice| {
+            (!matches!(notice, Notice::Job(_)) || sender.len() < MAX_NOTICES)
+                && sender.send(notice).is_ok()
+        };
+        let mut uplink = Switchboard::default().link(config, mode, grain, Box::new(listener))?;
+        uplink.notices = notices;
         if mode == Mode::Caller
             && let Ok(Notice::Fatal(error)) = uplink.notices.recv()
         {

@@ -9,7 +9,7 @@ use super::trust::{Attempt, Verdict};
 use super::{Error, ErrorKind, Mode, direct, stock};
 use crate::protocol::direct::{HINT, Hint, SEALED};
 use crate::protocol::salt;
-use crate::socket::{Frames, wait};
+use crate::socket::Frames;
 
 /// Why a connection is over.
 pub enum Ending {
@@ -44,8 +44,8 @@ enum Channel {
     Stock(stock::Channel),
 }
 
-pub struct Session<'a> {
-    owner: &'a mut Supervisor,
+pub struct Session {
+    owner: Box<Supervisor>,
     address: SocketAddr,
     connection: Connection,
     channel: Option<Channel>,
@@ -60,13 +60,9 @@ pub struct Session<'a> {
     should_retry: bool,
 }
 
-impl<'a> Session<'a> {
-    pub fn run(owner: &'a mut Supervisor, address: SocketAddr) -> Ending {
-        let connection = match Connection::open(&owner.context, zmq::DEALER, address) {
-            Ok(connection) => connection,
-            Err(error) => return Ending::lost(error),
-        };
-        let mut session = Self {
+impl Session {
+    pub fn new(owner: Box<Supervisor>, address: SocketAddr, connection: Connection) -> Self {
+        Self {
             acceptance_wait: owner.settings().acceptance_wait,
             owner,
             address,
@@ -77,26 +73,27 @@ impl<'a> Session<'a> {
             next_attempt: Some(Instant::now()),
             refusal: None,
             should_retry: false,
-        };
-        loop {
-            if let Err(ending) = session.step() {
-                return ending;
-            }
-            session.wait();
         }
     }
 
-    fn wait(&self) {
-        let mut items = vec![self.owner.shared.mailbox.poll_item()];
+    pub fn close(self) -> (Box<Supervisor>, SocketAddr) {
+        (self.owner, self.address)
+    }
+
+    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<zmq::PollItem<'a>>) {
+        items.push(self.owner.shared.mailbox.poll_item());
         items.extend(self.connection.poll_items());
         if let Some(Channel::Stock(channel)) = &self.channel {
             items.extend(channel.subscription.iter().flat_map(Connection::poll_items));
         }
-        let deadlines = [self.sign_in_by, self.next_attempt, self.owner.requests.next_deadline()];
-        wait(&mut items, deadlines.into_iter().flatten().min());
     }
 
-    fn step(&mut self) -> Result<(), Ending> {
+    pub fn deadline(&self) -> Option<Instant> {
+        let deadlines = [self.sign_in_by, self.next_attempt, self.owner.requests.next_deadline()];
+        deadlines.into_iter().flatten().min()
+    }
+
+    pub fn step(&mut self) -> Result<(), Ending> {
         while let Some(frames) = self.connection.receive()? {
             self.receive(&frames)?;
         }
@@ -109,8 +106,8 @@ impl<'a> Session<'a> {
                 return Err(Ending::lost("it left a request unanswered"));
             }
             Some(Channel::Stock(channel)) => {
-                channel.receive_publishes(self.owner)?;
-                if self.attempt.is_none() && channel.needs_new_keys(self.owner) {
+                channel.receive_publishes(&mut self.owner)?;
+                if self.attempt.is_none() && channel.needs_new_keys(&mut self.owner) {
                     self.next_attempt = Some(Instant::now());
                 }
                 if channel.is_ready() {
@@ -130,10 +127,10 @@ impl<'a> Session<'a> {
         }
         match (&mut self.channel, &self.refusal) {
             (Some(Channel::Direct(channel)), _) if is_ready => {
-                channel.send_queued(self.owner, &self.connection)?;
+                channel.send_queued(&mut self.owner, &self.connection)?;
             }
             (Some(Channel::Stock(channel)), _) if self.attempt.is_none() => {
-                channel.send_queued(self.owner, &self.connection)?;
+                channel.send_queued(&mut self.owner, &self.connection)?;
             }
             (None, Some(refusal)) => self.owner.requests.fail_queued(refusal),
             _ => {}
@@ -151,13 +148,15 @@ impl<'a> Session<'a> {
 
     fn receive(&mut self, frames: &Frames) -> Result<(), Ending> {
         match (frames.label(), &mut self.channel) {
-            (SEALED, Some(Channel::Direct(channel))) => channel.receive(self.owner, &frames.body),
+            (SEALED, Some(Channel::Direct(channel))) => {
+                channel.receive(&mut self.owner, &frames.body)
+            }
             (HINT, _) => self.take_hint(Hint::read(&frames.body)),
             (salt::DELIMITER, channel) => {
                 let reply = salt::outer(&frames.body).unwrap_or_default();
                 match channel {
                     Some(Channel::Stock(channel)) if reply["enc"] != "clear" => {
-                        channel.receive_reply(self.owner, &reply);
+                        channel.receive_reply(&mut self.owner, &reply);
                         Ok(())
                     }
                     _ => {
@@ -215,21 +214,21 @@ impl<'a> Session<'a> {
             }
             (Verdict::Direct { session, lifetime }, old) => {
                 let old = if let Some(Channel::Direct(old)) = old { Some(old) } else { None };
-                let channel = direct::Channel::start(old, &session, self.owner, &self.connection)?;
+                let channel = direct::Channel::start(old, &session, &self.owner, &self.connection)?;
                 self.channel = Some(Channel::Direct(channel));
                 // Between three quarters and all of it, so a fleet does not renew all at once.
                 self.next_attempt =
                     Some(Instant::now() + lifetime * 5 / 8 + jittered(lifetime / 4));
             }
             (Verdict::Stock(grant), Some(Channel::Stock(mut channel))) => {
-                channel.renew(grant, self.owner)?;
+                channel.renew(grant, &mut self.owner)?;
                 self.channel = Some(Channel::Stock(channel));
             }
             (Verdict::Stock(_), Some(Channel::Direct(_))) => {
                 return Err(Ending::lost("it went back from direct delivery"));
             }
             (Verdict::Stock(grant), None) => {
-                let channel = stock::Channel::start(grant, self.owner, self.address)?;
+                let channel = stock::Channel::start(grant, &self.owner, self.address)?;
                 self.channel = Some(Channel::Stock(channel));
             }
         }

@@ -1,24 +1,22 @@
-//! The uplink's thread: it finds the master, and makes one connection after another.
+//! An uplink's life: it finds the master, and makes one connection after another. Nothing here
+//! waits, except for a name's lookup.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Sender;
 use saltern_value::Map;
 
 use super::requests::Requests;
 use super::session::{Ending, Session};
 use super::settings::Settings;
+use super::sockets::Connection;
 use super::trust::Identity;
 use super::{Error, ErrorKind, Mode, Notice, Shared};
 use crate::crypto::{self, SharedKey};
-use crate::socket::wait;
 
 const SHORTEST_WAIT: Duration = Duration::from_millis(40);
-/// The most notices that may lie unread.
-const MAX_NOTICES: usize = 10_000;
 /// A session that ends sooner than this does not count as the end of an outage.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
 
@@ -27,6 +25,73 @@ pub fn jittered(time: Duration) -> Duration {
     time.mul_f64(0.5 + f64::from(u16::from_le_bytes(crypto::random())) / 65_536.0)
 }
 
+/// Takes a notice, and says whether it had room.
+pub type Listener = Box<dyn Fn(Notice) -> bool + Send>;
+
+/// A supervisor, and what it is doing.
+pub enum Link {
+    PausedUntil(Instant, Box<Supervisor>),
+    Connected(Box<Session>),
+}
+
+impl Link {
+    pub fn new(owner: Supervisor) -> Self {
+        let delay = owner.settings().startup_delay;
+        Self::PausedUntil(Instant::now() + jittered(delay).saturating_sub(delay / 2), owner.into())
+    }
+
+    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<zmq::PollItem<'a>>) {
+        match self {
+            Self::PausedUntil(_, owner) => items.push(owner.shared.mailbox.poll_item()),
+            Self::Connected(session) => session.add_poll_items(items),
+        }
+    }
+
+    /// When it has something to do even if none of its items is ready.
+    pub fn deadline(&self) -> Option<Instant> {
+        match self {
+            Self::PausedUntil(end, owner) => {
+                Some(owner.requests.next_deadline().map_or(*end, |next| next.min(*end)))
+            }
+            Self::Connected(session) => session.deadline(),
+        }
+    }
+
+    /// Does what is due. `None` once the uplink is dropped or has given up.
+    pub fn step(self) -> Option<Self> {
+        let (mut owner, pause) = match self {
+            Self::Connected(mut session) => {
+                let Err(ending) = session.step() else { return Some(Self::Connected(session)) };
+                let (mut owner, address) = session.close();
+                let pause = owner.recover(address, ending);
+                (owner, pause)
+            }
+            Self::PausedUntil(end, mut owner) => match owner.collect_requests() {
+                Err(ending) => (owner, Err(ending)),
+                Ok(_) if Instant::now() < end => return Some(Self::PausedUntil(end, owner)),
+                Ok(_) => match owner.dial() {
+                    Ok((address, connection)) => {
+                        return Some(Self::Connected(
+                            Session::new(owner, address, connection).into(),
+                        ));
+                    }
+                    Err(pause) => (owner, pause),
+                },
+            },
+        };
+        match pause {
+            Ok(pause) => Some(Self::PausedUntil(Instant::now() + pause, owner)),
+            Err(ending) => {
+                owner.end(ending);
+                None
+            }
+        }
+    }
+}
+
+/// How long to wait before the next connection, or why there will be none.
+type Pause = Result<Duration, Ending>;
+
 pub struct Supervisor {
     pub shared: Arc<Shared>,
     pub identity: Identity,
@@ -34,7 +99,10 @@ pub struct Supervisor {
     pub requests: Requests,
     /// The newest serial from a stock master, and the fleet key that it counts under.
     pub last_publish: Option<(SharedKey, i64)>,
-    notices: Sender<Notice>,
+    listener: Listener,
+    outage_start: Option<Instant>,
+    failures: usize,
+    failed_lookups: u32,
     /// Since when the master has been heard on this connection.
     answered: Option<Instant>,
     has_signed_in: bool,
@@ -45,7 +113,7 @@ impl Supervisor {
         shared: Arc<Shared>,
         identity: Identity,
         context: zmq::Context,
-        notices: Sender<Notice>,
+        listener: Listener,
     ) -> Self {
         Self {
             shared,
@@ -53,7 +121,10 @@ impl Supervisor {
             context,
             requests: Requests::default(),
             last_publish: None,
-            notices,
+            listener,
+            outage_start: None,
+            failures: 0,
+            failed_lookups: 0,
             answered: None,
             has_signed_in: false,
         }
@@ -63,85 +134,66 @@ impl Supervisor {
         &self.shared.settings
     }
 
-    pub fn run(mut self) {
-        let Err(ending) = self.keep_connected();
+    fn end(&mut self, ending: Ending) {
         self.shared.is_signed_in.store(false, Ordering::Relaxed);
         self.requests.queued.extend(self.shared.mailbox.close());
         if let Ending::Fatal(error) = ending {
             self.requests.recall(false, &error.diagnostic.message);
             self.requests.fail_queued(&error.diagnostic.message);
-            _ = self.notices.send(Notice::Fatal(error));
-        }
-    }
-
-    fn keep_connected(&mut self) -> Result<std::convert::Infallible, Ending> {
-        let delay = self.settings().startup_delay;
-        self.pause(jittered(delay).saturating_sub(delay / 2))?;
-        let (mut outage_start, mut failures) = (Instant::now(), 0);
-        loop {
-            let addresses = self.resolve()?;
-            let address = addresses[failures % addresses.len()];
-            let (cause, is_unwelcome) = match Session::run(self, address) {
-                Ending::Lost { cause, is_unwelcome } => (cause, is_unwelcome),
-                ending => return Err(ending),
-            };
-            self.signed_out(&cause);
-            let answered = self.answered.take();
-            if answered.is_some_and(|since| since.elapsed() > SETTLING_TIME) {
-                (outage_start, failures) = (Instant::now(), 0);
-            }
-            let message = format!("cannot reach the master at {address}: {cause}");
-            let settings = self.settings();
-            let is_impatient = settings.mode == Mode::Caller && !self.has_signed_in;
-            if is_impatient && outage_start.elapsed() >= settings.auth_timeout {
-                let hint = "check that it is running, and master and master_port in this config";
-                return Err(Error::new(ErrorKind::Unreachable, message, hint).into());
-            }
-            if !is_impatient && (failures == 0 || is_unwelcome) {
-                tracing::warn!("{message}; trying until it answers");
-            }
-            failures += 1;
-            // In proportion to the outage: a restart is over quickly, and a long one costs little.
-            let longest = settings.reconnect_wait_max;
-            let pause = match is_unwelcome && !is_impatient {
-                true => longest,
-                false => (outage_start.elapsed() / 5).min(longest),
-            };
-            self.pause(jittered(pause.max(SHORTEST_WAIT)))?;
+            self.notify(Notice::Fatal(error));
         }
     }
 
     /// Looks the name up anew for each connection, as the master may have moved.
-    fn resolve(&mut self) -> Result<Vec<SocketAddr>, Ending> {
-        let mut retries = 0;
-        loop {
-            let settings = self.settings();
-            let message = match settings.resolve() {
-                Ok(addresses) => return Ok(addresses),
-                Err(cause) => format!("cannot find the master '{}': {cause}", settings.host),
-            };
-            let is_last = settings.mode == Mode::Caller
-                || (!self.has_signed_in
-                    && settings.dns_retries.is_some_and(|most| retries >= most));
-            if is_last {
-                let hint = "set master in the minion's config, or use --local";
-                return Err(Error::new(ErrorKind::Unreachable, message, hint).into());
-            }
-            let pause = settings.dns_wait.max(Duration::from_secs(1));
-            tracing::error!("{message}; trying again in {} seconds", pause.as_secs());
-            retries += 1;
-            self.pause(pause)?;
+    fn dial(&mut self) -> Result<(SocketAddr, Connection), Pause> {
+        self.outage_start.get_or_insert_with(Instant::now);
+        let addresses = self.settings().resolve().map_err(|cause| self.await_name(&cause))?;
+        self.failed_lookups = 0;
+        let address = addresses[self.failures % addresses.len()];
+        match Connection::open(&self.context, zmq::DEALER, address) {
+            Ok(connection) => Ok((address, connection)),
+            Err(error) => Err(self.recover(address, Ending::lost(error))),
         }
     }
 
-    fn pause(&mut self, time: Duration) -> Result<(), Ending> {
-        let end = Instant::now() + time;
-        while Instant::now() < end {
-            let deadline = self.requests.next_deadline().map_or(end, |next| next.min(end));
-            wait(&mut [self.shared.mailbox.poll_item()], Some(deadline));
-            self.collect_requests()?;
+    fn recover(&mut self, address: SocketAddr, ending: Ending) -> Pause {
+        let Ending::Lost { cause, is_unwelcome } = ending else { return Err(ending) };
+        self.signed_out(&cause);
+        if self.answered.take().is_some_and(|since| since.elapsed() > SETTLING_TIME) {
+            (self.outage_start, self.failures) = (None, 0);
         }
-        Ok(())
+        let outage = self.outage_start.get_or_insert_with(Instant::now).elapsed();
+        self.failures += 1;
+        let message = format!("cannot reach the master at {address}: {cause}");
+        let settings = self.settings();
+        let is_impatient = settings.mode == Mode::Caller && !self.has_signed_in;
+        if is_impatient && outage >= settings.auth_timeout {
+            let hint = "check that it is running, and master and master_port in this config";
+            return Err(Error::new(ErrorKind::Unreachable, message, hint).into());
+        }
+        if !is_impatient && (self.failures == 1 || is_unwelcome) {
+            tracing::warn!("{message}; trying until it answers");
+        }
+        // In proportion to the outage: a restart is over quickly, and a long one costs little.
+        let longest = settings.reconnect_wait_max;
+        let pause = if is_unwelcome && !is_impatient { longest } else { (outage / 5).min(longest) };
+        Ok(jittered(pause.max(SHORTEST_WAIT)))
+    }
+
+    fn await_name(&mut self, cause: &str) -> Pause {
+        let settings = self.settings();
+        let message = format!("cannot find the master '{}': {cause}", settings.host);
+        let is_last = settings.mode == Mode::Caller
+            || (!self.has_signed_in
+                && settings.dns_retries.is_some_and(|most| self.failed_lookups >= most));
+        if is_last {
+            let hint = "set master in the minion's config, or use --local";
+            return Err(Error::new(ErrorKind::Unreachable, message, hint).into());
+        }
+        let pause = settings.dns_wait.max(Duration::from_secs(1));
+        tracing::error!("{message}; trying again in {} seconds", pause.as_secs());
+        self.failed_lookups += 1;
+        Ok(pause)
     }
 
     /// Takes in new requests and gives up on old ones. Returns whether any of those was in flight.
@@ -186,7 +238,6 @@ impl Supervisor {
     }
 
     fn notify(&self, notice: Notice) -> bool {
-        let is_job = matches!(notice, Notice::Job(_));
-        (!is_job || self.notices.len() < MAX_NOTICES) && self.notices.send(notice).is_ok()
+        (self.listener)(notice)
     }
 }

@@ -6,8 +6,8 @@ mod own;
 
 pub use self::folder::{KeyFolder, KeyState, is_safe_id};
 pub use self::own::{
-    MasterKeys, MinionKeys, generate_pair, key_bits, read_private_key, read_public_key,
-    signing_key_name,
+    MasterKeys, MinionKeys, generate_pair, key_bits, pair_folder, read_private_key,
+    read_public_key, signing_key_name,
 };
 pub use crate::crypto::{Pem, PrivateKey, PublicKey};
 

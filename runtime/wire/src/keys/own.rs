@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use openssl::base64;
+use saltern_core::config::Role;
 use saltern_core::{Config, Diagnostic};
 
 use super::files::{self, failed};
@@ -131,6 +132,25 @@ impl MasterKeys {
     }
 }
 
+/// Holds the id of the proxy whose key pair is in `pki_dir` itself.
+const OWNER_FILE: &str = "minion.id";
+
+/// Where a minion's `minion.pem` and `minion.pub` are.
+///
+/// Salt's proxies share the pair in `pki_dir`. Here that is the first proxy's, and each other has a
+/// folder of its own below. A pair that nobody has claimed stays shared: masters know it by each id.
+pub fn pair_folder(config: &Config) -> PathBuf {
+    let root = files::pki_dir(config);
+    let own = root.join(config.id());
+    let is_anothers = || {
+        let owner = fs::read_to_string(root.join(OWNER_FILE));
+        owner.is_ok_and(|owner| owner.trim_end_matches(['\r', '\n']) != config.id())
+    };
+    let is_apart =
+        config.role() == Role::Proxy && (own.join("minion.pem").exists() || is_anothers());
+    if is_apart { own } else { root }
+}
+
 pub struct MinionKeys {
     pub key: PrivateKey,
     /// Where the master's key is kept from the first sign-in on.
@@ -146,7 +166,15 @@ impl MinionKeys {
             return Err(folder::unsafe_id(config.id()));
         }
         let root = files::pki_dir(config);
-        let key = generate_pair(&root, "minion", key_bits(config), None)?;
+        if config.role() == Role::Proxy
+            && pair_folder(config).join("minion.pem").symlink_metadata().is_err()
+        {
+            files::make_folder(&root)?;
+            if !root.join(OWNER_FILE).exists() {
+                files::write_once(&root.join(OWNER_FILE), format!("{}\n", config.id()).as_bytes())?;
+            }
+        }
+        let key = generate_pair(&pair_folder(config), "minion", key_bits(config), None)?;
         files::hide_from_others(&root);
         let read_endorser = || {
             let path = root.join(format!("{}.pub", signing_key_name(config)));

@@ -3,7 +3,6 @@
 use std::os::fd::{AsFd, AsRawFd};
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use saltern_core::Diagnostic;
 use zmq::{PollItem, SocketEvent};
 
@@ -45,9 +44,7 @@ pub enum Changed {
 
 impl Sockets {
     pub fn bind(settings: &Settings, folder: &KeyFolder) -> Result<Self, Diagnostic> {
-        if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
-            _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
-        }
+        crate::socket::raise_descriptor_limit();
         let [(connections, requests), (subscribers, publisher)] = open(settings)
             .map_err(|error| Diagnostic::new(format!("cannot open a socket: {error}")))?;
         let ports = Ports {
