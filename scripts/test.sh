@@ -47,6 +47,7 @@ step "ruff check" "$linters/ruff" check --quiet
 step "ruff format" "$linters/ruff" format --quiet --diff
 step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin scripts
 step "mypy, Python SDK" scripts/lint-python.sh
+step "mypy, Python component" scripts/lint-python-salt.sh
 step "Biome and tsc" scripts/lint-js.sh
 step "clang-format and clang-tidy" scripts/lint-c.sh
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest

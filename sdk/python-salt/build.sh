@@ -13,7 +13,10 @@ cd "$(dirname "$0")/../.."
 
 readonly compiler=componentize-py==0.25.1
 # Pure Python, at the versions that Salt 3008.2 is compared with.
-readonly libraries=(Jinja2==3.1.6 MarkupSafe==3.0.3 PyYAML==6.0.5 six==1.17.0)
+readonly libraries=(
+  Jinja2==3.1.6 MarkupSafe==3.0.4 PyYAML==6.0.5 looseversion==1.3.0 packaging==24.0 six==1.17.0
+  requests==2.34.2 certifi==2026.10.19.post1 idna==3.22 urllib3==2.8.1
+)
 readonly tools=${SALTERN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/saltern}/python-salt
 
 mkdir -p "$(dirname "$tools")" "$(dirname "$output")"
@@ -41,9 +44,9 @@ fi
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p "$stage"/{source,wit/deps,environment/lib/site-packages}
-cp -r sdk/python-salt/src/. sdk/python/saltern "$tools/libraries/." "$stage/source"
+cp -R sdk/python-salt/src/. sdk/python/saltern "$tools/libraries/." "$stage/source"
 cp sdk/python-salt/wit/python.wit "$stage/wit"
-cp -r wit "$stage/wit/deps/module"
+cp -R wit "$stage/wit/deps/module"
 VIRTUAL_ENV=$stage/environment "$tools/bin/componentize-py" --quiet --wit-path "$stage/wit" \
   --world python-salt componentize python_salt_app --python-path "$stage/source" \
   --output "$output.unfinished"

@@ -1,0 +1,108 @@
+"""`__grains__`, `__pillar__` and `__opts__`."""
+
+from collections.abc import Callable, Iterator, MutableMapping
+from typing import Any
+
+import yaml
+from saltern import job
+
+from . import host
+
+_ABSENT: Any = object()
+
+
+class Store(MutableMapping[Any, Any]):
+    """Fetches only the keys that are used, so a key that is not granted gives a denial."""
+
+    def __init__(self, look_up: Callable[[str, Any], Any]) -> None:
+        self._look_up = look_up
+        self._known: dict[Any, Any] = {}
+        self._is_whole = False
+        self._assigned: dict[Any, Any] = {}
+
+    def refresh(self) -> None:
+        self._known, self._is_whole = {}, False
+
+    def value(self) -> dict[Any, Any]:
+        """All that the module may see, as a real dict."""
+        if not self._is_whole:
+            whole = host.call(self._look_up, "", {})
+            self._known, self._is_whole = whole | self._known, True
+        merged = self._known | self._assigned
+        return {key: value for key, value in merged.items() if value is not _ABSENT}
+
+    copy = value
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self._assigned and key not in self._known:
+            # To the host, other keys would be paths.
+            if isinstance(key, str) and key and ":" not in key:
+                self._known[key] = host.call(self._look_up, key, _ABSENT)
+            else:
+                self.value()
+        found = self._assigned.get(key, self._known.get(key, _ABSENT))
+        if found is _ABSENT:
+            raise KeyError(key)
+        return found
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._assigned[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        self[key]
+        self._assigned[key] = _ABSENT
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.value())
+
+    def __len__(self) -> int:
+        return len(self.value())
+
+    def __repr__(self) -> str:
+        return repr(self.value())
+
+
+class Copy(dict[Any, Any]):
+    """A store as the real dict that a `#!py` file gets. A key that is not granted is denied."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.value())
+        self._store = store
+
+    def __missing__(self, key: Any) -> Any:
+        return self._store[key]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self._store
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _option(key: str, default: Any) -> Any:
+    if key == "test":
+        return job.is_dry_run()
+    return job.config(key, default) if key else job.config("", {}) | {"test": job.is_dry_run()}
+
+
+grains, pillar, opts = Store(job.grain), Store(job.pillar), Store(_option)
+# True in a runner, where `__salt__` has the other runners.
+is_on_master = False
+
+
+def refresh() -> None:
+    for store in grains, pillar, opts:
+        store.refresh()
+
+
+def begin_call() -> None:
+    refresh()
+    opts._assigned.pop("test", None)
+
+
+for _dumper in yaml.Dumper, yaml.SafeDumper:
+    for _kind in Store, Copy:
+        _dumper.add_representer(_kind, yaml.SafeDumper.represent_dict)

@@ -1,0 +1,4 @@
+import ipaddress
+from xml.etree import ElementTree
+
+__all__ = ["ElementTree", "ipaddress"]

@@ -1,0 +1,1 @@
+"""`six` is added here when the component is built."""

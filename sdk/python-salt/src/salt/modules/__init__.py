@@ -1,0 +1,1 @@
+"""A submodule is made when it is imported, and calls through `__salt__`."""

@@ -1,0 +1,7 @@
+from salt.exceptions import SaltException, SaltRenderError
+
+
+class DeserializationError(SaltRenderError, RuntimeError): ...
+
+
+class SerializationError(SaltException, RuntimeError): ...
