@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# provide.sh stock|devices|linters|c-linters|js-linters|go
+# provide.sh stock|devices|moto|linters|c-linters|js-linters|go
 # Installs stock Salt or the linters in the cache, unless they are there, and prints their bin folder.
 set -euo pipefail
 
@@ -13,6 +13,11 @@ case ${1:-} in
     # What the drivers' cases talk to: a Redfish BMC and a Modbus device.
     venv=$SALTERN_CACHE/devices
     requirements=(sushy-tools==2.2.0 Flask==3.1.3 Werkzeug==3.1.9 pymodbus==3.16.1)
+    ;;
+  moto)
+    # What the ec2 driver's case talks to.
+    venv=$SALTERN_CACHE/moto
+    requirements=(moto==5.2.7 boto3==1.45.11 botocore==1.45.11 Flask==3.1.3 Werkzeug==3.1.9 flask-cors==6.1.0)
     ;;
   linters)
     venv=$SALTERN_CACHE/linters
@@ -50,7 +55,7 @@ case ${1:-} in
     exit
     ;;
   *)
-    echo "usage: $0 stock|devices|linters|c-linters|js-linters|go" >&2
+    echo "usage: $0 stock|devices|moto|linters|c-linters|js-linters|go" >&2
     exit 2
     ;;
 esac

@@ -68,6 +68,7 @@ step toolchains target/debug/salt-extend doctor --install
 step "gofmt and go vet" scripts/lint-go.sh
 step "module reference" scripts/reference.py --check
 step "emulated devices" scripts/provide.sh devices
+step "emulated EC2" scripts/provide.sh moto
 step cases tests/run
 
 if ((${#failed[@]})); then
