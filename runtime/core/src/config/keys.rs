@@ -45,10 +45,7 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
     if differs("unsupported", key, value) {
         return Err(unsupported(key));
     }
-    if has_sdb_url(value) {
-        let message = format!("the config key '{key}' holds an sdb:// URL, which is not supported");
-        return Err(Diagnostic::new(message).hint("write the value itself, or keep it in pillar"));
-    }
+    refuse_sdb(key, value)?;
     if differs("tuning", key, value) {
         return Ok(Some(no_effect(key)));
     }
@@ -128,6 +125,14 @@ fn mistyped(key: &str, wanted: &str, value: &Value) -> Diagnostic {
 
 fn no_effect(key: &str) -> String {
     format!("the config key '{key}' has no effect in Saltern")
+}
+
+pub fn refuse_sdb(key: &str, value: &Value) -> Result<(), Diagnostic> {
+    if has_sdb_url(value) {
+        let message = format!("the config key '{key}' holds an sdb:// URL, which is not supported");
+        return Err(Diagnostic::new(message).hint("write the value itself, or keep it in pillar"));
+    }
+    Ok(())
 }
 
 /// Salt replaces each of these with a value from a store.

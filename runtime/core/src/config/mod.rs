@@ -360,6 +360,17 @@ impl Config {
     }
 }
 
+/// What a file of no role says, such as `cloud.providers`, with those that `folder_pattern` and its
+/// `include` name. Also gives the warnings.
+pub fn read_files(main: &Path, folder_pattern: &str) -> Result<(Map, Vec<String>), Diagnostic> {
+    let Settings { values, warnings, .. } =
+        Settings::read(main, "default_include", folder_pattern)?;
+    for (key, value) in &values {
+        keys::refuse_sdb(&key.to_string(), value)?;
+    }
+    Ok((values, warnings))
+}
+
 /// As in Salt, roots that the user wrote stay where they are; only defaults get a `root_dir`.
 fn read_roots(setting: &Value, root_dir: Option<&PathBuf>) -> Result<Roots, String> {
     let environments = setting.as_map().ok_or("it must map each environment to its folders")?;

@@ -1,5 +1,6 @@
 //! One call from outside, and everything that it calls in turn.
 
+mod cloud;
 mod dispatch;
 mod stores;
 mod templates;
