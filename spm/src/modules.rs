@@ -1,11 +1,15 @@
 //! The modules that a package carries.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
-use saltern_core::ModuleKind;
 use saltern_core::manifest::{self, Manifest};
+use saltern_core::{ModuleKind, python};
 use serde::{Deserialize, Serialize};
 
 use crate::package::File;
+
+const GRAINS: &str = "grains";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Module {
@@ -20,13 +24,28 @@ impl Module {
     /// The module that the file at this `salt://` path would be loaded as.
     pub fn at(path: &str) -> Option<Self> {
         let (folder, file) = path.split_once('/')?;
-        let kind = ModuleKind::ALL.into_iter().find(|kind| kind.folder() == folder)?;
-        let (name, extension) = file.rsplit_once('.')?;
-        (matches!(extension, "wasm" | "py") && !name.contains('/')).then(|| Self {
-            name: name.into(),
-            kind: kind.name().into(),
-            extension: extension.into(),
-        })
+        let (name, extension) = match file.strip_suffix(".wasm") {
+            Some(name) if !name.contains('/') => (name, "wasm"),
+            _ => (python::module_name(file)?, "py"),
+        };
+        let kind = match ModuleKind::ALL.into_iter().find(|kind| kind.folder() == folder) {
+            None if folder == python::GRAINS_FOLDER && extension == "py" => GRAINS,
+            kind => kind?.name(),
+        };
+        Some(Self { name: name.into(), kind: kind.into(), extension: extension.into() })
+    }
+
+    /// Nothing calls one by its name, so it takes none from other modules.
+    pub fn is_of_grains(&self) -> bool {
+        self.kind == GRAINS
+    }
+
+    /// The folder of a Python module that Saltern runs.
+    pub fn python_folder(&self) -> Option<&'static str> {
+        let kind = python::KINDS.into_iter().find(|kind| kind.name() == self.kind);
+        let folder =
+            kind.map(ModuleKind::folder).or(self.is_of_grains().then_some(python::GRAINS_FOLDER));
+        folder.filter(|_| !self.is_wasm())
     }
 
     pub fn is_wasm(&self) -> bool {
@@ -34,7 +53,9 @@ impl Module {
     }
 
     pub fn is(&self, kind: ModuleKind, name: &str) -> bool {
-        self.is_wasm() && self.kind == kind.name() && self.name == name
+        self.kind == kind.name()
+            && self.name == name
+            && (self.is_wasm() || self.python_folder().is_some())
     }
 }
 
@@ -44,9 +65,12 @@ pub fn path_of(kind: ModuleKind, name: &str) -> String {
 
 /// Checks each component against its path, which is all that later checks of names look at.
 pub fn find<'a>(files: impl Iterator<Item = (&'a str, &'a File)>) -> Result<Vec<Module>> {
-    let mut modules = Vec::new();
-    for (path, file) in files {
-        let Some(module) = Module::at(path) else { continue };
+    let (mut modules, files) = (Vec::new(), BTreeMap::from_iter(files));
+    for (&path, file) in &files {
+        let Some(module) = Module::at(path) else {
+            check_python_manifest(path, &files)?;
+            continue;
+        };
         if module.is_wasm() {
             let found = manifest::inspect(&file.bytes).with_context(|| path.to_owned())?;
             let Manifest { name, .. } = &found.manifest;
@@ -60,4 +84,19 @@ pub fn find<'a>(files: impl Iterator<Item = (&'a str, &'a File)>) -> Result<Vec<
         modules.push(module);
     }
     Ok(modules)
+}
+
+/// A misplaced one would leave its module with full control.
+fn check_python_manifest(path: &str, files: &BTreeMap<&str, &File>) -> Result<()> {
+    let stem = path.strip_suffix(manifest::FILE_NAME).and_then(|rest| rest.strip_suffix('.'));
+    let starts = stem.map(|stem| [format!("{stem}.py"), format!("{stem}/__init__.py")]);
+    let Some(starts) = starts else { return Ok(()) };
+    let Some((_, name)) = python::module_at(&starts[0]) else { return Ok(()) };
+    ensure!(
+        starts.iter().any(|start| files.contains_key(start.as_str())),
+        "{path} declares the permissions of {}, which is not in the package",
+        starts[0]
+    );
+    let yaml = str::from_utf8(&files[path].bytes).with_context(|| path.to_owned())?;
+    python::declared_manifest(name, yaml).map(drop).with_context(|| path.to_owned())
 }

@@ -245,7 +245,7 @@ fn details(record: &Record, powers: &Powers<'_>) -> Result<(String, Json)> {
         writeln!(text, "Installed in: {}", record.folder.display())?;
         data["folder"] = record.folder.to_string_lossy().into();
     }
-    let modules = powers.describe(record, None);
+    let modules = powers.describe(record, None, false);
     if !modules.is_empty() {
         writeln!(text, "Modules:")?;
     }

@@ -45,7 +45,8 @@ impl Spm<'_> {
             (HashMap::new(), HashMap::new(), HashMap::new());
         for (record, contents) in result {
             let (name, is_in_place) = (&*record.formula.name, contents.is_none());
-            for Module { name: module, .. } in &record.modules {
+            for Module { name: module, .. } in record.modules.iter().filter(|it| !it.is_of_grains())
+            {
                 let owner = *modules.entry(module).or_insert(name);
                 let taken_by = match self.builtins.has_module(module) {
                     // Salt's spm let it in.
@@ -60,7 +61,8 @@ impl Spm<'_> {
                      hint: to let it take that place, list `{module}` under `module_overrides` in the minion's config"
                 );
             }
-            for path in record.served_paths().filter(|path| Module::at(path).is_none()) {
+            let has_no_name = |path: &&str| Module::at(path).is_none_or(|it| it.is_of_grains());
+            for path in record.served_paths().filter(has_no_name) {
                 // `a.sls` would hide `a/init.sls`.
                 let claim =
                     path.strip_suffix("/init.sls").map_or(path.into(), |sls| format!("{sls}.sls"));

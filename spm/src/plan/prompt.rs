@@ -50,7 +50,7 @@ impl Spm<'_> {
             // A new version could otherwise put its wider module in a new dependency.
             let is_compared = old.is_some() || replaces_any && !record.is_requested;
             let describe = |[before, after]: &[Powers<'_>; 2]| {
-                after.describe(record, is_compared.then_some(before))
+                after.describe(record, Some(before), is_compared)
             };
             let config_files =
                 record.config_paths().map(|path| self.config.config_dir().join(path));
