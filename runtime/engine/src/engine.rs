@@ -139,6 +139,15 @@ impl Engine {
         self.surroundings.upstream.as_ref()
     }
 
+    pub fn surroundings(&self) -> &Surroundings {
+        &self.surroundings
+    }
+
+    /// The pillar that it keeps now, which is not fetched for this.
+    pub fn last_pillar(&self) -> Option<Arc<Map>> {
+        self.kept_pillar.last()
+    }
+
     /// Frees the modules that were loaded. A running job keeps its own.
     pub fn unload_modules(&self) {
         // A device would take its driver, loaded again, for a new one.
@@ -162,6 +171,17 @@ impl Engine {
             Some(device) => grains.of_device(device.known_grains()),
             None => grains,
         }
+    }
+
+    /// What is gathered about the machine, without the operator's grains.
+    pub fn machine_grains(&self) -> Map {
+        self.grains().of_machine()
+    }
+
+    /// Takes an earlier engine's [`Self::machine_grains`], until the next refresh.
+    pub fn assume_machine_grains(&self, known: Map) {
+        let mut grains = lock(&self.grains);
+        *grains = grains.assuming(known);
     }
 
     /// Forgets what was gathered about the machine. A daemon also reads its config's grains again.

@@ -30,6 +30,6 @@ use saltern_core::lock;
 pub use device::{Device, Driver, PillarReader};
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use grains::SALT_VERSION;
-pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject};
+pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject, pillar_environments};
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
 pub use python::served_component;

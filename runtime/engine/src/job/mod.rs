@@ -21,7 +21,7 @@ use saltern_value::{Map, Value, map};
 use self::stores::{PillarSource, Slot, Stores};
 use self::templates::Templates;
 pub(crate) use self::upstream::KeptPillar;
-pub use self::upstream::{Refresh, Relay};
+pub use self::upstream::{Refresh, Relay, pillar_environments};
 use crate::Engine;
 use crate::engine::Trees;
 use crate::loader::Loader;

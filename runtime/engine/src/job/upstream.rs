@@ -50,6 +50,12 @@ pub(crate) struct KeptPillar {
     is_stale: AtomicBool,
 }
 
+impl KeptPillar {
+    pub fn last(&self) -> Option<Arc<Map>> {
+        lock(&self.data).clone()
+    }
+}
+
 impl Job {
     /// The pillar that a minion keeps from one refresh to the next. Without a master there is none.
     pub fn kept_pillar(&self) -> Result<Option<Arc<Map>>, CallError> {
@@ -178,24 +184,28 @@ impl Job {
     }
 }
 
+/// The `saltenv` and `pillarenv` that a pillar is asked for with.
+pub fn pillar_environments(options: &Map) -> Map {
+    let pillarenv = match &options["pillarenv"] {
+        Value::Null if options["pillarenv_from_saltenv"].is_truthy() => &options["saltenv"],
+        named => named,
+    };
+    map! { "saltenv" => &options["saltenv"], "pillarenv" => pillarenv }
+}
+
 fn fetch_pillar(
     upstream: &dyn Upstream,
     options: &Map,
     grains: Value,
     extra: Map,
 ) -> Result<Map, CallError> {
-    let pillarenv = match &options["pillarenv"] {
-        Value::Null if options["pillarenv_from_saltenv"].is_truthy() => &options["saltenv"],
-        named => named,
-    };
     let mut fields = map! {
         "grains" => grains,
-        "saltenv" => &options["saltenv"],
-        "pillarenv" => pillarenv,
         "pillar_override" => Map::new(),
         "extra_minion_data" => Map::new(),
         "ver" => "2",
     };
+    fields.extend(pillar_environments(options));
     fields.insert("one_off", false);
     fields.extend(extra);
     fields.retain(|key, _| key != "one_off" || upstream.is_saltern());
