@@ -1,6 +1,6 @@
 use salt::http::{Request, Trust};
-use salt::json;
 use salt::prelude::*;
+use salt::{ErrorKind, json};
 
 use crate::Settings;
 use crate::base_url::BaseUrl;
@@ -8,6 +8,10 @@ use crate::base_url::BaseUrl;
 const MAX_BODY_BYTES: usize = 16 << 20;
 const PIECE_BYTES: u32 = 64 << 10;
 const SHOWN_CHARACTERS: usize = 300;
+const CERTIFICATE_HINTS: [(&str, &str); 2] = [
+    ("UnknownIssuer", "the setting 'ca_cert' takes the certificate of a private authority"),
+    ("CaUsedAsEndEntity", "the device's own certificate must not be marked CA:TRUE"),
+];
 
 /// A device's JSON API.
 pub struct Api {
@@ -26,6 +30,8 @@ pub struct Response<'a> {
     pub status: u16,
     pub etag: Option<String>,
     pub text: String,
+    /// Why the body may be incomplete. Small servers end it by dropping TLS without a word.
+    cut: Option<Error>,
 }
 
 impl Api {
@@ -115,20 +121,22 @@ impl Api {
                 path.split('?').next().unwrap_or_default().trim_start_matches('/')
             );
             let mut bytes = Vec::new();
-            while let piece = body.next_bytes(PIECE_BYTES)?
-                && !piece.is_empty()
-            {
-                bytes.extend(piece);
+            let cut = loop {
+                match body.next_bytes(PIECE_BYTES) {
+                    Ok(piece) if piece.is_empty() => break None,
+                    Ok(piece) => bytes.extend(piece),
+                    Err(error) => break Some(error),
+                }
                 ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
-            }
+            };
             let etag = headers.into_iter().find(|(name, _)| name == "etag").map(|(_, tag)| tag);
             let text = String::from_utf8_lossy(&bytes).into();
-            Ok(Response { api: self, request, status, etag, text })
+            Ok(Response { api: self, request, status, etag, text, cut })
         };
         exchange().map_err(|Error { kind, message }| {
-            let is_untrusted = message.contains("certificate") && !message.contains("hint:");
-            let hint = "\nhint: the setting 'ca_cert' takes the certificate of a private authority";
-            Error::new(kind, self.concealed(&message) + if is_untrusted { hint } else { "" })
+            let hint = CERTIFICATE_HINTS.iter().find(|(cause, _)| message.contains(cause));
+            let hint = hint.map(|(_, hint)| format!("\nhint: {hint}")).unwrap_or_default();
+            Error::new(kind, self.concealed(&message) + &hint)
         })
     }
 }
@@ -148,16 +156,28 @@ impl Response<'_> {
         let said: String = said.chars().take(SHOWN_CHARACTERS).collect();
         let (request, colon) =
             (self.api.concealed(&self.request), if said.is_empty() { "" } else { ": " });
-        bail!("{request} failed with HTTP status {}{colon}{said}", self.status)
+        // A denial is not tried again on a new connection, which would hasten an account's lockout.
+        let is_denial = matches!(self.status, 401 | 403);
+        let kind = if is_denial { ErrorKind::Denied } else { ErrorKind::Failed };
+        Err(Error::new(
+            kind,
+            format!("{request} failed with HTTP status {}{colon}{said}", self.status),
+        ))
     }
 
     /// The body, which is null if empty.
     pub fn json(&self) -> Result<Value> {
-        match self.text.trim_start_matches('\u{feff}').trim() {
+        let parsed = match self.text.trim_start_matches('\u{feff}').trim() {
             "" => Ok(Value::Null),
-            text => json::parse(text).context(
-                self.api.concealed(&format!("the answer to {} is not JSON", self.request)),
-            ),
+            text => json::parse(text)
+                .context(format_args!("the answer to {} is not JSON", self.request)),
+        };
+        match (parsed, self.cut.clone()) {
+            // Only these show by themselves that they are whole.
+            (Ok(whole @ (Value::Map(_) | Value::List(_))), _) | (Ok(whole), None) => Ok(whole),
+            (Err(error), None) | (_, Some(error)) => {
+                Err(Error::new(error.kind, self.api.concealed(&error.message)))
+            }
         }
     }
 }

@@ -53,26 +53,34 @@ fn collection(bmc: &Bmc, reference: &Value) -> Result<Vec<Value>> {
     bmc.members(response.successful()?.json()?)?.iter().map(|path| bmc.read(path)).collect()
 }
 
+fn drives(bmc: &Bmc, system: &Value) -> Result<Vec<Value>> {
+    let controllers = collection(bmc, &system["Storage"])?;
+    let references = controllers.iter().flat_map(|storage| storage["Drives"].one_or_many());
+    references.filter_map(link).map(|path| bmc.read(path)).collect()
+}
+
 /// The server's identity, health, processors, memory, network interfaces and drives.
+///
+/// A list that the BMC fails to give, as some do while the server is off, is null, with the reason
+/// under `errors`.
 #[salt::function]
 pub fn inventory(bmc: &mut Bmc) -> Result<Map> {
     let system = bmc.system()?;
-    let mut drives = Vec::new();
-    for storage in collection(bmc, &system["Storage"])? {
-        for path in storage["Drives"].one_or_many().iter().filter_map(link) {
-            drives.push(bmc.read(path)?);
-        }
-    }
-    let mut inventory = pick(&system, &[IDENTITY, CONDITION]);
+    let (mut inventory, mut errors) = (pick(&system, &[IDENTITY, CONDITION]), Map::new());
     for (name, parts, fields) in [
-        ("processors", collection(bmc, &system["Processors"])?, PROCESSOR),
-        ("memory", collection(bmc, &system["Memory"])?, MEMORY),
-        ("interfaces", collection(bmc, &system["EthernetInterfaces"])?, INTERFACE),
-        ("drives", drives, DRIVE),
+        ("processors", collection(bmc, &system["Processors"]), PROCESSOR),
+        ("memory", collection(bmc, &system["Memory"]), MEMORY),
+        ("interfaces", collection(bmc, &system["EthernetInterfaces"]), INTERFACE),
+        ("drives", drives(bmc, &system), DRIVE),
     ] {
-        let fitted = parts.iter().filter(|part| part["Status"]["State"] != "Absent");
-        inventory
-            .insert(name, Value::from_iter(fitted.map(|part| pick(part, &[ANY_PART, fields]))));
+        let listed = parts.map(|parts| {
+            let fitted = parts.iter().filter(|part| part["Status"]["State"] != "Absent");
+            Value::from_iter(fitted.map(|part| pick(part, &[ANY_PART, fields])))
+        });
+        inventory.insert(name, listed.map_err(|error| errors.insert(name, error.message)).ok());
+    }
+    if !errors.is_empty() {
+        inventory.insert("errors", errors);
     }
     Ok(inventory)
 }

@@ -23,17 +23,19 @@ impl Format {
     }
 }
 
-/// Reads a value. For a list of OIDs, it returns a mapping.
+/// Reads a value. For several OIDs, or a list, it returns a mapping.
 #[salt::function]
 pub fn get(
     session: &mut Session,
     /// An OID such as `1.3.6.1.2.1.1.5.0` or `sysName.0`, or a list of them.
     oid: Value,
+    /// Further OIDs.
+    more: Rest,
     format: Format,
     /// Gives null where the device has no value, which is otherwise an error.
     missing_ok: bool,
 ) -> Result<Value> {
-    let names = Vec::from_iter(oid.one_or_many().iter().map(Value::to_string));
+    let names = Vec::from_iter(oid.one_or_many().iter().chain(&more.0).map(Value::to_string));
     let oids = names.iter().map(|name| Oid::parse(name)).collect::<Result<Vec<_>>>()?;
     let mut values = Map::new();
     for (name, datum) in names.into_iter().zip(session.get(&oids)?) {
@@ -41,7 +43,7 @@ pub fn get(
             missing_ok || datum != Datum::Absent,
             "the device has no value at {name}\nhint: a single value's OID ends in .0, and snmp.walk lists a table"
         );
-        if oid.as_list().is_none() {
+        if oid.as_list().is_none() && more.0.is_empty() {
             return Ok(format.show(&datum));
         }
         values.insert(name, format.show(&datum));

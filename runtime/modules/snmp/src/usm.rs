@@ -48,6 +48,18 @@ struct Received {
     pdu: Pdu,
 }
 
+/// Takes the spellings of other tools too, such as `SHA-256` and `AES-128`.
+fn protocol<T: FromValue>(settings: &Settings, key: &str) -> Result<Option<T>> {
+    let name = settings.optional::<String>(key)?.map(|name| name.to_lowercase().replace('-', ""));
+    let name = match name.as_deref() {
+        Some("sha1") => Some("sha"),
+        Some("aes128") => Some("aes"),
+        other => other,
+    };
+    Option::from_value(name.into())
+        .map_err(|reason| Error::failed(format!("the setting '{key}' {reason}")))
+}
+
 impl User {
     pub fn new(settings: &Settings) -> Result<Self> {
         for (setting, needed) in [
@@ -58,8 +70,8 @@ impl User {
             let is_lacking = settings.has(setting) && !settings.has(needed);
             ensure!(!is_lacking, "the setting '{setting}' needs '{needed}'");
         }
-        let hash = settings.optional("auth_protocol")?.unwrap_or(Auth::Sha);
-        let cipher = settings.optional("priv_protocol")?.unwrap_or(Privacy::Aes);
+        let hash = protocol(settings, "auth_protocol")?.unwrap_or(Auth::Sha);
+        let cipher = protocol(settings, "priv_protocol")?.unwrap_or(Privacy::Aes);
         let stretched = |key| -> Result<_> {
             Ok(settings.secret(key)?.map(|password| hash.stretch(password.as_bytes())))
         };
