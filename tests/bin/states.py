@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Condenses the results of `salt-call --out=json state.*`, on stdin, to stable lines."""
+"""Condenses one minion's state results with `--out=json`, on stdin, to stable lines."""
 
 import argparse
 import json
@@ -37,9 +37,9 @@ def main() -> None:
 
     text = sys.stdin.read()
     try:
-        results = json.loads(text)["local"]
-    except (ValueError, KeyError, TypeError):
-        sys.exit(f"states: not the output of salt-call --out=json: {text!r}")
+        (results,) = json.loads(text).values()
+    except (ValueError, AttributeError):
+        sys.exit(f"states: not one minion's output with --out=json: {text!r}")
     if not isinstance(results, dict):
         for error in results if isinstance(results, list) else [results]:
             print(f"error: {error}")
