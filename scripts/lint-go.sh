@@ -16,7 +16,7 @@ fi
 repo=$PWD
 cd "$scratch"
 "$repo/target/debug/salt-extend" module linted --lang go 2>/dev/null
-cp -R "$repo"/extend-templates/go/{module,state,runner,proxy,resource} linted/
+cp -R "$repo"/extend-templates/go/{module,state,runner,proxy,resource,cloud} linted/
 cp -R "$repo"/tests/conformance/go linted/conformance
 cd linted
 

@@ -54,9 +54,9 @@ type Reply struct {
 	Retcode int32
 }
 
-// Device is what a proxy or resource module connects to.
+// Device is what a proxy, resource or cloud module connects to.
 type Device struct {
-	// What the device is targeted by.
+	// What the device is targeted by, or a cloud provider's name.
 	ID string
 	// Its address, its credentials and whatever else the operator gave for it.
 	Settings Map

@@ -13,10 +13,10 @@ from wit_world import exports
 _FENCE = "\n--saltern--\n"
 
 
-def _drives(members: dict[str, Any]) -> object:
+def _drives(members: dict[str, Any], is_cloud: bool = False) -> object:
     from saltern._drivers import Drives
 
-    return Drives(members)
+    return Drives(members, is_cloud)
 
 
 _KINDS: dict[str, Callable[[dict[str, Any]], object]] = {
@@ -25,6 +25,7 @@ _KINDS: dict[str, Callable[[dict[str, Any]], object]] = {
     "runner": _exports.Calls,
     "proxy": _drives,
     "resource": _drives,
+    "cloud": lambda members: _drives(members, is_cloud=True),
 }
 
 try:

@@ -12,12 +12,17 @@ use wit_parser::{PackageId, Resolve, SourceMap};
 
 use crate::carried;
 
-/// The carried `wit/`, parsed.
+/// The carried `wit/` as one file, which must start with the package's name.
+pub fn wit_text() -> String {
+    let mut files = Vec::from_iter(carried::below("wit/").map(|(_, text)| text));
+    files.sort_by_key(|text| !text.lines().any(|line| line.starts_with("package ")));
+    files.join("\n")
+}
+
+/// The same, parsed.
 pub fn wit() -> Result<(Resolve, PackageId)> {
     let mut sources = SourceMap::new();
-    for (path, text) in carried::below("wit/").filter(|(path, _)| path.ends_with(".wit")) {
-        sources.push(path.as_ref(), text);
-    }
+    sources.push("salt.wit".as_ref(), wit_text());
     let mut resolve = Resolve::default();
     let group = sources.parse().map_err(|(_, error)| error)?;
     let package = resolve.push_group(group)?;

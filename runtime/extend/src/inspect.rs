@@ -12,7 +12,7 @@ use saltern_core::{Function, ModuleKind};
 use saltern_sandbox::compiler::MAX_MODULE_BYTES;
 use wasmparser::{Parser, Payload};
 
-use crate::{Built, Workbench};
+use crate::{Built, DRIVERS, Workbench};
 
 /// Its interface version, permissions and functions, as text. The module is run with no permissions.
 pub fn inspect(path: &Path, builtins: &'static [Builtin]) -> Result<String> {
@@ -61,7 +61,7 @@ pub fn inspect(path: &Path, builtins: &'static [Builtin]) -> Result<String> {
 
     for kind in ModuleKind::ALL.into_iter().filter(|kind| module.kinds().contains(kind)) {
         writeln!(text, "{} functions:", kind.name())?;
-        if matches!(kind, ModuleKind::Proxy | ModuleKind::Resource) {
+        if DRIVERS.contains(&kind) {
             for operation in module.operations(kind)? {
                 text += &entry(
                     "",

@@ -17,4 +17,4 @@ pub use project::{Built, build};
 pub use scaffold::{Scaffold, check_name, kind_named, kind_word};
 pub use testing::{Tests, Verdict};
 pub use watch::Snapshot;
-pub use workbench::{Action, Invocation, Setting, Workbench};
+pub use workbench::{Action, DRIVERS, Invocation, Setting, Workbench};

@@ -89,7 +89,7 @@ impl Scaffold<'_> {
                     fs::set_permissions(folder.join(&path), mode)?;
                 }
             }
-            self.language.prepare(&Project { folder: &folder.canonicalize()?, name: self.name })
+            self.language.prepare(&Project { folder: &folder.canonicalize()? })
         };
         fill().inspect_err(|_| drop(fs::remove_dir_all(&folder)))?;
         Ok(folder)

@@ -7,8 +7,10 @@ use std::time::{Duration, SystemTime};
 use walkdir::{DirEntry, WalkDir};
 
 const INTERVAL: Duration = Duration::from_millis(200);
-/// What a build writes, besides hidden files.
-const BUILT: [&str; 5] = ["dist", "target", "node_modules", "__pycache__", "Cargo.lock"];
+/// What a build writes at the top of the folder, besides hidden files.
+const BUILT: [&str; 3] = ["dist", "target", "Cargo.lock"];
+/// What tools write at any depth.
+const LITTER: [&str; 2] = ["node_modules", "__pycache__"];
 
 /// A folder's files as they were at one moment.
 pub struct Snapshot {
@@ -20,7 +22,8 @@ impl Snapshot {
     pub fn of(folder: &Path) -> Self {
         let is_source = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || BUILT.contains(&&*name))
+            let is_built = entry.depth() == 1 && BUILT.contains(&&*name);
+            entry.depth() == 0 || !(name.starts_with('.') || is_built || LITTER.contains(&&*name))
         };
         let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let files = entries.filter_entry(is_source).flatten().filter_map(|entry| {

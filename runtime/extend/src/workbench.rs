@@ -17,8 +17,8 @@ use tempfile::TempDir;
 
 use crate::{Built, carried, toolchain};
 
-/// How many modules' machine code is kept between commands.
-const KEPT_COMPILED: usize = 16;
+/// The kinds that have operations. A module of several is taken as the first, unless one is named.
+pub const DRIVERS: [ModuleKind; 3] = [ModuleKind::Resource, ModuleKind::Proxy, ModuleKind::Cloud];
 
 pub type Answer = Result<Reply, CallError>;
 
@@ -41,7 +41,10 @@ pub enum Action {
         settings: Map,
     },
     /// Disconnects from any earlier device first.
-    Connect(Device),
+    Connect {
+        device: Device,
+        kind: Option<ModuleKind>,
+    },
     Disconnect,
     Operate {
         invocation: Invocation,
@@ -135,9 +138,9 @@ impl Workbench {
                 let shown = |Device { id, settings }| map! { "id" => id, "settings" => settings };
                 devices.map(|devices| Value::from_iter(devices.into_iter().map(shown)).into())
             }
-            Action::Connect(device) => self.disconnect(job.clone()).and_then(|_| {
-                let is_resource = self.module.kinds().contains(&ModuleKind::Resource);
-                let kind = if is_resource { ModuleKind::Resource } else { ModuleKind::Proxy };
+            Action::Connect { device, kind } => self.disconnect(job.clone()).and_then(|_| {
+                let own = DRIVERS.into_iter().find(|kind| self.module.kinds().contains(kind));
+                let kind = kind.or(own).unwrap_or(ModuleKind::Proxy);
                 self.connection =
                     Some(Connection::open(&self.module, kind, &device, job, &Scope::default())?);
                 Ok(Reply::default())
@@ -193,13 +196,6 @@ fn share_compiled_code(cache_dir: &Path) -> Result<()> {
     (DirBuilder::new().recursive(true).mode(0o700).create(&shared)).with_context(|| {
         format!("cannot create {}\nhint: set SALTERN_CACHE to another folder", shared.display())
     })?;
-    // A note is of a file in an earlier command's temporary folder.
-    let (notes, mut code): (Vec<_>, Vec<_>) = (fs::read_dir(&shared)?.flatten())
-        .map(|entry| entry.path())
-        .partition(|path| path.extension().is_some_and(|ending| ending == "note"));
-    code.sort_by_cached_key(|path| path.metadata().and_then(|facts| facts.modified()).ok());
-    // Another command may be removing the same.
-    code.iter().rev().skip(KEPT_COMPILED).chain(&notes).for_each(|old| drop(fs::remove_file(old)));
     fs::create_dir_all(cache_dir)?;
     Ok(symlink(shared, cache_dir.join("compiled"))?)
 }

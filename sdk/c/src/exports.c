@@ -1,4 +1,4 @@
-// The exports of all five worlds. salt-extend keeps those of the module's kinds.
+// The exports of all the worlds. salt-extend keeps those of the module's kinds.
 
 #include "internal.h"
 
@@ -276,12 +276,25 @@ static void *connect(salt_bytes id, salt_bytes settings) {
     return answer(nullptr, 0);
 }
 
-static void *run_hook(void (*hook)(void)) {
+static void *ping(void) {
     salt_enter_();
-    if (hook) {
-        hook();
+    if (driver->ping) {
+        driver->ping();
     }
     return answer(nullptr, 0);
+}
+
+/// The export has no answer for an error to go in.
+static void disconnect(void) {
+    salt_enter_();
+    if (driver->disconnect) {
+        driver->disconnect();
+    }
+    const salt_error *error = salt_catch();
+    if (error) {
+        salt_log(SALT_WARNING, "cannot disconnect: %s", error->message);
+    }
+    salt_leave_();
 }
 
 static void *grains(void) {
@@ -296,19 +309,23 @@ static void *grains(void) {
     EXPORT(world, connect)(SLICE_OF(id), SLICE_OF(settings)) { \
         return connect(GIVEN(id), GIVEN(settings)); \
     } \
+    __attribute__((export_name("salt:module/" #world "-functions@1.0.0#disconnect"))) void \
+    salt_export_##world##_disconnect(void) { \
+        disconnect(); \
+    }
+
+#define EXPORT_DEVICE(world) \
+    EXPORT_DRIVER(world) \
     EXPORT(world, ping)(void) { \
-        return run_hook(driver->ping); \
+        return ping(); \
     } \
     EXPORT(world, grains)(void) { \
         return grains(); \
-    } \
-    __attribute__((export_name("salt:module/" #world "-functions@1.0.0#disconnect"))) void \
-    salt_export_##world##_disconnect(void) { \
-        run_hook(driver->disconnect); \
     }
 
-EXPORT_DRIVER(proxy)
-EXPORT_DRIVER(resource)
+EXPORT_DEVICE(proxy)
+EXPORT_DEVICE(resource)
+EXPORT_DRIVER(cloud)
 
 EXPORT(resource, discover)(SLICE_OF(settings)) {
     salt_enter_();

@@ -16,6 +16,7 @@ const KINDS = [
   { stem: "runner", world: "runner", adapter: "calls" },
   { stem: "proxy", world: "proxy", adapter: "devices" },
   { stem: "resource", world: "resource", adapter: "devices" },
+  { stem: "cloud", world: "cloud", adapter: "devices" },
 ];
 
 /** @typedef {(typeof KINDS)[number] & { file: string }} Entry */
@@ -76,7 +77,7 @@ function entrySource(entries, program) {
   const parts = entries.map(({ file, world, adapter }) => {
     const signatures =
       adapter === "devices"
-        ? reader.ofOperations(parsed(file), world === "resource")
+        ? reader.ofOperations(parsed(file), world)
         : reader.ofFunctions(parsed(file));
     return `import * as ${world} from "./${file}";
       export const ${world}Functions = sdk.${adapter}(${world}, ${JSON.stringify(signatures)});`;

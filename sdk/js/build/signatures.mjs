@@ -35,22 +35,29 @@ export class Signatures {
   }
 
   /**
-   * The default class's methods that have a name such as "pkg.install".
+   * The default class's methods that have a name such as "pkg.install", or a cloud's public ones.
    * @param {TS.SourceFile} file
-   * @param {boolean} discovers
+   * @param {string} world
    */
-  ofOperations(file, discovers) {
+  ofOperations(file, world) {
     const [, driver] = this.exportsOf(file).find(([name]) => name === "default") ?? [];
     if (!driver || !(driver.flags & SymbolFlags.Class)) {
       throw refusal(file, "the default export must be the driver's class");
     }
     const instance = this.checker.getDeclaredTypeOfSymbol(driver);
+    const described = (/** @type {(symbol: TS.Symbol) => boolean} */ isOperation) =>
+      instance
+        .getProperties()
+        .filter(isOperation)
+        .flatMap((symbol) => this.signature(symbol.name, symbol));
+    if (world === "cloud") {
+      return described((symbol) => isPublicMethod(symbol) && symbol.name !== "disconnect");
+    }
     if (!instance.getProperty("ping")) throw refusal(file, "the driver needs `ping()`");
-    if (discovers && !this.checker.getTypeOfSymbol(driver).getProperty("discover")) {
+    if (world === "resource" && !this.checker.getTypeOfSymbol(driver).getProperty("discover")) {
       throw refusal(file, "the driver needs `static discover(settings)`");
     }
-    const operations = instance.getProperties().filter(({ name }) => name.includes("."));
-    return operations.flatMap((symbol) => this.signature(symbol.name, symbol));
+    return described(({ name }) => name.includes("."));
   }
 
   /**
@@ -178,6 +185,12 @@ export class Signatures {
       ? this.checker.typeToString(type) === "true"
       : null;
   }
+}
+
+/** @param {TS.Symbol} symbol */
+function isPublicMethod({ name, valueDeclaration: node }) {
+  if (!node || !ts.isMethodDeclaration(node) || /^[#_]/.test(name)) return false;
+  return !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier);
 }
 
 /**

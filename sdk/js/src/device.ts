@@ -1,9 +1,9 @@
-// What proxy and resource modules drive.
+// What proxy, resource and cloud modules drive.
 
 import type { Mapping, Value } from "./value.ts";
 
 export interface Device<Settings extends Mapping = Map<Value, Value>> {
-  /** What the device is targeted by. */
+  /** What the device is targeted by, or a cloud provider's name. */
   id: string;
   /** Its address, its credentials and whatever else the operator gave for it. */
   settings: Settings;

@@ -47,7 +47,7 @@ export function states(module: object, signatures: Signature[]) {
   };
 }
 
-/** A proxy or a resource. */
+/** A proxy, a resource or a cloud. Each world takes the functions that it has. */
 export function devices(module: { default: DriverClass }, signatures: Signature[]) {
   let driver: Driver;
   return {

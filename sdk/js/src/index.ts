@@ -13,6 +13,7 @@ export type { Reader } from "./host/reader.ts";
 export * as regex from "./host/regex.ts";
 export * as sources from "./host/sources.ts";
 export * as system from "./host/system.ts";
+export * as watch from "./host/watch.ts";
 export { type Change, change, failed, Outcome, Reply, unchanged, type Verdict } from "./outcome.ts";
 export * as utf8 from "./utf8.ts";
 export {

@@ -4,7 +4,7 @@ A module marks its functions with `function`, or subclasses `Driver`, and reache
 through the submodules, which know nothing of how functions are found and exported.
 """
 
-from . import accounts, fs, http, job, log, net, process, regex, sources, system
+from . import accounts, fs, http, job, log, net, process, regex, sources, system, watch
 from ._declare import Device, Driver, function, operation, query
 from ._errors import (
     AlreadyExists,
@@ -47,4 +47,5 @@ __all__ = [
     "sources",
     "system",
     "unchanged",
+    "watch",
 ]

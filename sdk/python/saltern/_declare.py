@@ -15,12 +15,23 @@ class Mark:
     is_query: bool = False
 
 
-def _marker(mark: Mark) -> Callable[[F], F]:
-    def put(function: F) -> F:
-        vars(function)["saltern_mark"] = mark
-        return function
+class _Marker:
+    """A decorator, which stands alone or is given the name that Salt is to use."""
 
-    return put
+    def __init__(self, is_query: bool = False) -> None:
+        self._is_query = is_query
+
+    @overload
+    def __call__(self, target: F, /) -> F: ...
+    @overload
+    def __call__(self, target: str, /) -> Callable[[F], F]: ...
+    def __call__(self, target: F | str, /) -> F | Callable[[F], F]:
+        def put(function: F) -> F:
+            name = target if isinstance(target, str) else function.__name__
+            vars(function)["saltern_mark"] = Mark(name, self._is_query)
+            return function
+
+        return put if isinstance(target, str) else put(target)
 
 
 def mark_of(member: object) -> Mark | None:
@@ -28,31 +39,14 @@ def mark_of(member: object) -> Mark | None:
     return mark if isinstance(mark, Mark) else None
 
 
-@overload
-def function(target: F, /) -> F: ...
-@overload
-def function(target: str, /) -> Callable[[F], F]: ...
-def function(target: F | str, /) -> F | Callable[[F], F]:
-    """Makes a Salt function, under its own name or as `@function("list")`."""
-    if isinstance(target, str):
-        return _marker(Mark(target))
-    return _marker(Mark(target.__name__))(target)
+function = _Marker()
+"""Makes a Salt function, under its own name or as `@function("list")`."""
 
+operation = _Marker()
+"""Makes a driver's method an operation: `@operation("pkg.install")`, or a cloud's `@operation`."""
 
-def operation(name: str) -> Callable[[F], F]:
-    """Makes a driver's method answer the function `name`, such as `pkg.install`."""
-    return _marker(Mark(_full(name)))
-
-
-def query(name: str) -> Callable[[F], F]:
-    """As `operation`, for one that only looks and so runs in a dry run too."""
-    return _marker(Mark(_full(name), is_query=True))
-
-
-def _full(name: object) -> str:
-    if not isinstance(name, str) or "." not in name:
-        raise TypeError('an operation is named in full, as in @saltern.operation("pkg.install")')
-    return name
+query = _Marker(is_query=True)
+"""As `operation`, for one that only looks and so runs in a dry run too."""
 
 
 @dataclass
@@ -64,7 +58,7 @@ class Device:
 
 
 class Driver:
-    """One connection to one device, which `__init__` opens."""
+    """One connection to one device or cloud provider, which `__init__` opens."""
 
     def __init__(self, device: Device) -> None:
         self.device = device

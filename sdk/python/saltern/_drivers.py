@@ -1,4 +1,4 @@
-"""Connects a `Driver` to what the proxy and resource worlds export. Other worlds cannot load it."""
+"""Connects a `Driver` to what the three drivers' worlds export. Other worlds cannot load it."""
 
 import inspect
 from typing import Any
@@ -16,7 +16,7 @@ from ._exports import exported, run
 class Drives:
     driver: Driver
 
-    def __init__(self, members: dict[str, Any]) -> None:
+    def __init__(self, members: dict[str, Any], is_cloud: bool) -> None:
         found = {one for one in members.values() if isinstance(one, type) and Driver in one.__mro__}
         leaves = found - {base for one in found for base in one.__mro__[1:]} - {Driver}
         if len(leaves) != 1:
@@ -24,6 +24,9 @@ class Drives:
         self.driver_type: type[Driver] = leaves.pop()
         methods = (method for _, method in inspect.getmembers(self.driver_type))
         self.functions = Functions(methods, are_methods=True)
+        if not is_cloud and (short := [name for name in self.functions if "." not in name]):
+            example = '@saltern.operation("pkg.install")'
+            raise TypeError(f"{short[0]}: a device's operation is named in full, as in {example}")
 
     def describe(self) -> list[devices.Operation]:
         return [devices.Operation(one.signature, one.is_query) for one in self.functions.values()]

@@ -12,7 +12,7 @@ use wasmparser::{Parser, Payload};
 
 use super::{Language, Project};
 use crate::toolchain::{self, Missing};
-use crate::{carried, component};
+use crate::{DRIVERS, carried, component};
 
 const ZIG_VERSION: &str = "0.17.1";
 const HINT: &str = "remove the folder zig-* from the toolchain cache, and build again";
@@ -31,7 +31,7 @@ impl Language for C {
     }
 
     fn prepare(&self, project: &Project) -> Result<()> {
-        carried::lay_sdk(project.folder, &["sdk/c/include/", "sdk/c/src/", "wit/"])
+        carried::lay_sdk(project.folder, &carried::sdk(&["sdk/c/include/", "sdk/c/src/", "wit/"]))
     }
 
     fn toolchain(&self, missing: Missing) -> Result<String> {
@@ -42,11 +42,7 @@ impl Language for C {
     fn compile(&self, project: &Project) -> Result<Vec<u8>> {
         let scratch = tempfile::tempdir()?;
         let folder = plain_path(project.folder, scratch.path())?;
-        let sdk = sdk_in(&folder);
-        // Not all that is in the folder: an older SDK may have left other files.
-        let sdk_sources = carried::below("sdk/c/").filter(|(path, _)| path.ends_with(".c"));
-        let mut sources = sources(&folder)?;
-        sources.extend(sdk_sources.map(|(path, _)| sdk.join(path)));
+        let sources = [sources(&folder)?, sources(&sdk_in(&folder))?].concat();
         let mut wasm = Zig::find(Missing::Install)?.compile(&folder, &sources)?;
         let kinds = kinds(&wasm)?;
         component::embed_worlds(&mut wasm, &kinds)?;
@@ -151,13 +147,13 @@ fn kinds(wasm: &[u8]) -> Result<Vec<ModuleKind>> {
             }
         }
     }
-    ensure!(
-        !marks.contains(&"device") || marks.contains(&"proxy") || marks.contains(&"resource"),
-        "the module has operations for a device, and no driver\n\
-         hint: add SALT_PROXY(...) or SALT_RESOURCE(...)"
-    );
     let kinds: Vec<_> =
         ModuleKind::ALL.into_iter().filter(|kind| marks.contains(&kind.name())).collect();
+    ensure!(
+        !marks.contains(&"device") || kinds.iter().any(|kind| DRIVERS.contains(kind)),
+        "the module has operations, and no driver\n\
+         hint: add SALT_PROXY(...), SALT_RESOURCE(...) or SALT_CLOUD(...)"
+    );
     ensure!(
         !kinds.is_empty(),
         "the module has no functions\nhint: declare one with SALT_FUNCTION, SALT_STATE or SALT_RUNNER"

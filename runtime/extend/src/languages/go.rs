@@ -9,9 +9,9 @@ use saltern_core::ModuleKind;
 use wit_bindgen_core::Files;
 
 use super::{Language, Project};
-use crate::carried::{self, SDK_FOLDER};
-use crate::component;
+use crate::carried::{self, SDK_FOLDER, Sdk};
 use crate::toolchain::{self, Missing};
+use crate::{DRIVERS, component};
 
 const PINNED: &str = "1.26.3";
 /// The oldest Go 1.x that the generated bindings are for.
@@ -50,8 +50,9 @@ impl Language for Go {
     }
 
     fn prepare(&self, project: &Project) -> Result<()> {
-        carried::lay_sdk(project.folder, &["sdk/go/"])?;
-        write_bindings(&project.folder.join(SDK_FOLDER).join("sdk/go"))
+        let mut sdk = carried::sdk(&["sdk/go/"]);
+        add_bindings(&mut sdk)?;
+        carried::lay_sdk(project.folder, &sdk)
     }
 
     fn toolchain(&self, missing: Missing) -> Result<String> {
@@ -151,7 +152,8 @@ fn version_on_path() -> Option<String> {
 }
 
 /// Each world's exports go in `worlds/KIND`, so that a module links only its own.
-fn write_bindings(sdk: &Path) -> Result<()> {
+fn add_bindings(sdk: &mut Sdk) -> Result<()> {
+    let folder = Path::new("sdk/go");
     let (resolve, package) = component::wit()?;
     let options = wit_bindgen_go::Opts {
         format: wit_bindgen_go::Format::False,
@@ -165,10 +167,10 @@ fn write_bindings(sdk: &Path) -> Result<()> {
         for (path, source) in files.iter() {
             let source = on_own_support(std::str::from_utf8(source)?);
             if path.starts_with("wit_exports/") {
-                let path = sdk.join("worlds").join(kind.name()).join("exports.go");
-                carried::write(&path, with_implementation(&source, kind))?;
+                let path = folder.join("worlds").join(kind.name()).join("exports.go");
+                sdk.insert(path, with_implementation(&source, kind));
             } else {
-                carried::write(&sdk.join(BINDINGS).join(path), with_guards(source))?;
+                sdk.insert(folder.join(BINDINGS).join(path), with_guards(source));
             }
         }
     }
@@ -184,10 +186,7 @@ fn on_own_support(source: &str) -> String {
 
 fn with_implementation(exports: &str, kind: ModuleKind) -> String {
     let expected = format!("export_salt_module_{}_functions", kind.name());
-    let actual = match kind {
-        ModuleKind::Proxy | ModuleKind::Resource => "device",
-        _ => kind.name(),
-    };
+    let actual = if DRIVERS.contains(&kind) { "device" } else { kind.name() };
     exports.replace(
         &format!("\"{SDK}/{BINDINGS}/{expected}\""),
         &format!("{expected} \"{SDK}/export/{actual}\""),

@@ -9,6 +9,7 @@ use saltern_core::ModuleKind;
 
 use super::{Language, Project};
 use crate::carried::{self, SDK_FOLDER};
+use crate::kind_word;
 use crate::toolchain::{self, Missing};
 
 /// Its name changes with the versions in `sdk/js/toolchain`.
@@ -28,20 +29,17 @@ impl Language for Js {
     }
 
     fn source_of(&self, kind: ModuleKind) -> String {
-        match kind {
-            ModuleKind::Execution => self.main_source().into(),
-            _ => format!("{}.js", kind.name()),
-        }
+        format!("{}.js", kind_word(kind))
     }
 
     fn is_language_of(&self, project: &Project) -> bool {
-        ["module", "state", "runner", "proxy", "resource"].iter().any(|kind| {
+        ModuleKind::ALL.map(kind_word).iter().any(|kind| {
             ["js", "ts"].iter().any(|end| project.folder.join(kind).with_extension(end).is_file())
         })
     }
 
     fn prepare(&self, project: &Project) -> Result<()> {
-        carried::lay_sdk(project.folder, &["sdk/js/", "wit/"])
+        carried::lay_sdk(project.folder, &carried::sdk(&["sdk/js/", "wit/"]))
     }
 
     fn toolchain(&self, missing: Missing) -> Result<String> {

@@ -6,6 +6,7 @@
 mod c;
 mod go;
 mod js;
+mod other;
 mod python;
 mod rust;
 
@@ -22,15 +23,13 @@ pub const LANGUAGES: [&dyn Language; 5] = [&rust::Rust, &python::Python, &js::Js
 pub struct Project<'a> {
     /// Absolute.
     pub folder: &'a Path,
-    /// As in its manifest.
-    pub name: &'a str,
 }
 
 pub trait Language: Sync {
     /// As `--lang` takes it, and as its folders in `sdk/` and `extend-templates/` are named.
     fn name(&self) -> &'static str;
 
-    /// The file of a scaffold that its author edits. `{{name}}` stands for the module's name.
+    /// The file of a scaffold that its author edits.
     fn main_source(&self) -> &'static str;
 
     /// [`Self::main_source`], for a language that has a file for each kind.
@@ -39,7 +38,7 @@ pub trait Language: Sync {
     }
 
     fn is_language_of(&self, project: &Project) -> bool {
-        project.folder.join(self.main_source().replace("{{name}}", project.name)).is_file()
+        project.folder.join(self.main_source()).is_file()
     }
 
     /// Refuses a name that Salt could call but that a scaffold could not be built with.
@@ -70,14 +69,15 @@ pub fn named(name: &str) -> Result<&'static dyn Language> {
 }
 
 pub(crate) fn of(project: &Project) -> Result<&'static dyn Language> {
-    let found: Vec<_> =
-        LANGUAGES.into_iter().filter(|language| language.is_language_of(project)).collect();
+    let mut all = LANGUAGES.to_vec();
+    all.push(&other::Other);
+    let found = Vec::from_iter(all.iter().copied().filter(|one| one.is_language_of(project)));
     match found[..] {
         [language] => Ok(language),
         [] => bail!(
             "{} has no source\nhint: a module starts in one of {}",
             project.folder.display(),
-            LANGUAGES.map(Language::main_source).join(", ").replace("{{name}}", project.name)
+            Vec::from_iter(all.iter().map(|language| language.main_source())).join(", ")
         ),
         [first, second, ..] => bail!(
             "{} has source in both {} and {}\nhint: a module is written in one language",

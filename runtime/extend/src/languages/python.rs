@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
+use saltern_core::ModuleKind;
 use saltern_core::digest::Algorithm;
 use walkdir::WalkDir;
 
@@ -13,8 +14,6 @@ use crate::carried::{self, SDK_FOLDER};
 use crate::toolchain::{self, Missing};
 
 const VERSION: &str = "0.25.1";
-/// A project has the file `src/WORLD.py` for each world that it is a module of.
-const WORLDS: [&str; 5] = ["execution", "state", "runner", "proxy", "resource"];
 /// What the SDK prints on both sides of the exception that stopped a build.
 const FENCE: &str = "\n--saltern--\n";
 
@@ -29,12 +28,16 @@ impl Language for Python {
         "src/*.py"
     }
 
+    fn source_of(&self, kind: ModuleKind) -> String {
+        format!("src/{}.py", kind.name())
+    }
+
     fn is_language_of(&self, project: &Project) -> bool {
         !worlds_of(project).is_empty()
     }
 
     fn prepare(&self, project: &Project) -> Result<()> {
-        carried::lay_sdk(project.folder, &["sdk/python/"])
+        carried::lay_sdk(project.folder, &carried::sdk(&["sdk/python/"]))
     }
 
     fn toolchain(&self, missing: Missing) -> Result<String> {
@@ -55,7 +58,8 @@ impl Language for Python {
         }
         let stage = tempfile::tempdir()?;
         // For editors and type checkers alone.
-        run(command(&program, stage.path(), &WORLDS)?.arg("bindings").arg(kept.join("bindings")))?;
+        let mut bindings = command(&program, stage.path(), &ModuleKind::ALL.map(ModuleKind::name))?;
+        run(bindings.arg("bindings").arg(kept.join("bindings")))?;
         let component = componentize(&program, stage.path(), &worlds_of(project), &inputs)?;
         let unfinished = kept.join("unfinished");
         carried::write(&unfinished, &component)?;
@@ -65,8 +69,8 @@ impl Language for Python {
 }
 
 fn worlds_of(project: &Project) -> Vec<&'static str> {
-    let has_source = |world: &&str| project.folder.join(format!("src/{world}.py")).is_file();
-    WORLDS.into_iter().filter(has_source).collect()
+    let has_source = |kind: &ModuleKind| project.folder.join(Python.source_of(*kind)).is_file();
+    ModuleKind::ALL.into_iter().filter(has_source).map(ModuleKind::name).collect()
 }
 
 fn program(missing: Missing) -> Result<PathBuf> {

@@ -53,15 +53,13 @@ fn prepare(folder: &Path) -> Result<()> {
     if !cargo_toml.contains(SDK_FOLDER) {
         return Ok(());
     }
-    for part in ["sdk/rust/", "sdk/value/", "wit/"] {
-        for (path, text) in carried::below(part) {
-            // Away from the repository the SDK is in no workspace.
-            let is_kept =
-                |line: &&str| !(path.ends_with("Cargo.toml") && line.starts_with("workspace = "));
-            let text: String = text.split_inclusive('\n').filter(is_kept).collect();
-            carried::write(&folder.join(SDK_FOLDER).join(part).join(path), text)?;
-        }
+    let mut sdk = carried::sdk(&["sdk/rust/", "sdk/value/", "wit/"]);
+    // Away from the repository the SDK is in no workspace.
+    for (_, text) in sdk.iter_mut().filter(|(path, _)| path.ends_with("Cargo.toml")) {
+        let is_kept = |line: &&str| !line.starts_with("workspace = ");
+        *text = text.split_inclusive('\n').filter(is_kept).collect();
     }
+    carried::lay_sdk(folder, &sdk)?;
     // A project starts on the dependency versions that the SDK was tested with; cargo drops the rest.
     let lock = folder.join("Cargo.lock");
     carried::below("runtime/modules/Cargo.lock")

@@ -10,6 +10,7 @@ use saltern_sandbox::Device;
 use saltern_sandbox::rehearsal::{Canned, CannedOutput, CannedResponse, Script};
 use saltern_value::{Map, Value, map};
 
+use crate::kind_named;
 use crate::workbench::{Action, Invocation, Setting};
 
 const GIVEN: [&str; 8] =
@@ -22,7 +23,7 @@ const VERBS: [(&str, &[&str], &[&str]); 7] = [
     ("apply", &["result", "changes", "comment"], &["predicts", "afterwards", "skip"]),
     ("runner", CALL_CHECKS, &[]),
     ("discover", &["returns", "fails"], &[]),
-    ("connect", &["fails"], &["settings"]),
+    ("connect", &["fails"], &["settings", "kind"]),
     ("disconnect", &["fails"], &[]),
     ("operate", CALL_CHECKS, &["dry_run"]),
 ];
@@ -79,10 +80,11 @@ fn test(test: &Value) -> Result<Test> {
         "apply" => Action::Apply(invocation()?),
         "runner" => Action::Runner(invocation()?),
         "discover" => Action::Discover { settings: mapping(test, verb)? },
-        "connect" => Action::Connect(Device {
-            id: keys[verb].to_string(),
-            settings: mapping(test, "settings")?,
-        }),
+        "connect" => Action::Connect {
+            device: Device { id: keys[verb].to_string(), settings: mapping(test, "settings")? },
+            kind: (keys.get("kind").map(|word| kind_named(&word.to_string())).transpose())
+                .context("`kind`")?,
+        },
         "disconnect" => Action::Disconnect,
         _ => {
             let dry_run = keys.get("dry_run").map_or(Some(false), Value::as_bool);

@@ -131,6 +131,49 @@ void salt_copy_from(salt_replacement *replacement, salt_reader *source);
 void salt_commit(salt_replacement *replacement);
 void salt_discard(salt_replacement *replacement);
 
+// What happens to files
+
+typedef enum : uint8_t {
+    SALT_WATCH_ACCESSED,
+    SALT_WATCH_ATTRIBUTES,
+    SALT_WATCH_OPENED,
+    SALT_WATCH_MODIFIED,
+    SALT_WATCH_CLOSED_AFTER_WRITING,
+    SALT_WATCH_CLOSED_WITHOUT_WRITING,
+    SALT_WATCH_CREATED,
+    SALT_WATCH_DELETED,
+    SALT_WATCH_MOVED_FROM,
+    SALT_WATCH_MOVED_TO,
+    SALT_WATCH_DELETED_ITSELF,
+    SALT_WATCH_MOVED_ITSELF,
+    SALT_WATCH_OVERFLOW,
+} salt_watch_kind;
+
+typedef struct {
+    salt_watch_kind kind;
+    /// The watched path as it was given, or an entry of it.
+    const char *path;
+    size_t path_size;
+    bool is_directory;
+} salt_file_change;
+
+typedef struct {
+    const salt_file_change *items;
+    size_t size;
+} salt_file_changes;
+
+/// It gathers changes until salt_close_watcher(), also between calls.
+typedef struct {
+    uint32_t handle_;
+} salt_watcher;
+
+salt_watcher salt_new_watcher(void);
+/// Watches a file, or a directory and its entries, for `count` kinds of change.
+void salt_watch(salt_watcher watcher, const char *path, const salt_watch_kind *kinds, size_t count);
+/// Some of the changes, oldest first. With none, it waits up to `timeout` seconds.
+salt_file_changes salt_take_changes(salt_watcher watcher, double timeout);
+void salt_close_watcher(salt_watcher *watcher);
+
 // salt:// files and templates
 
 salt_metadata salt_source_stat(const char *url);

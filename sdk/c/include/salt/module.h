@@ -16,6 +16,10 @@
 /// One that only looks, and so runs in a dry run too.
 #define SALT_QUERY(module, name, ...) \
     SALT_DEFINE_(salt_value, device, module##_##name, #module "." #name, true, __VA_ARGS__)
+/// The same two for a cloud, whose operations have plain names such as `create`.
+#define SALT_CLOUD_OPERATION(name, ...) \
+    SALT_DEFINE_(salt_value, device, name, #name, false, __VA_ARGS__)
+#define SALT_CLOUD_QUERY(name, ...) SALT_DEFINE_(salt_value, device, name, #name, true, __VA_ARGS__)
 
 /// Each parameter is `(name, "Its documentation.")`, and is optional if a default follows.
 #define SALT_TEXT(...) SALT_PARAMETER_(const char *, text, salt_text, __VA_ARGS__)
@@ -77,6 +81,8 @@ typedef struct {
 /// `SALT_PROXY(.connect = log_in, .grains = grains);`
 #define SALT_PROXY(...) SALT_DRIVER_(proxy, __VA_ARGS__)
 #define SALT_RESOURCE(...) SALT_DRIVER_(resource, __VA_ARGS__)
+/// A cloud has only `connect`, which gets the provider's name and config, and `disconnect`.
+#define SALT_CLOUD(...) SALT_DRIVER_(cloud, __VA_ARGS__)
 
 // What the macros above are made of
 

@@ -34,7 +34,7 @@ func (m *module) program(importPath string) string {
 	var imports, body strings.Builder
 	for _, world := range m.worlds() {
 		table := world
-		if isDevice(world) {
+		if isDriver(world) {
 			table = "device"
 		}
 		fmt.Fprintf(&imports, "\t%q\n\t_ %q\n", "saltern/salt/export/"+table, "saltern/salt/worlds/"+world)

@@ -37,9 +37,14 @@ type parameter struct {
 
 const directivePrefix = "//salt:"
 
-var driverFunctions = []string{"Connect", "Ping", "Grains", "Discover", "Disconnect"}
+// What each kind of driver needs besides its operations. Any may have Disconnect.
+var driverFunctions = map[string][]string{
+	"proxy":    {"Connect", "Ping", "Grains"},
+	"resource": {"Connect", "Ping", "Grains", "Discover"},
+	"cloud":    {"Connect"},
+}
 
-func isDevice(world string) bool { return world == "proxy" || world == "resource" }
+func isDriver(world string) bool { return driverFunctions[world] != nil }
 
 func read(paths []string) *module {
 	m := &module{token.NewFileSet(), map[string][]function{}, map[string]token.Position{}, map[*ast.Comment]bool{}}
@@ -50,23 +55,20 @@ func read(paths []string) *module {
 		}
 		m.readFile(file)
 	}
-	_, isProxy := m.functions["proxy"]
-	_, isResource := m.functions["resource"]
+	drivers := slices.DeleteFunc(m.worlds(), func(world string) bool { return !isDriver(world) })
 	switch {
 	case len(m.functions) == 0:
 		fail("the module has no exported function\nhint: a Salt function's name in Go starts with a capital")
-	case isProxy && isResource:
-		fail("a module cannot be both a proxy and a resource")
-	case isProxy:
-		m.require("proxy", "Connect", "Ping", "Grains")
-	case isResource:
-		m.require("resource", "Connect", "Ping", "Grains", "Discover")
+	case len(drivers) > 1:
+		fail("a module cannot be both a %s and a %s", drivers[0], drivers[1])
+	case len(drivers) == 1:
+		m.require(drivers[0])
 	}
 	return m
 }
 
-func (m *module) require(world string, needed ...string) {
-	for _, name := range needed {
+func (m *module) require(world string) {
+	for _, name := range driverFunctions[world] {
 		if _, found := m.driver[name]; !found {
 			fail("a %s module needs the function %s", world, name)
 		}
@@ -88,10 +90,10 @@ func (m *module) readFile(file *ast.File) {
 		}
 	}
 	kind := m.directive("kind", header...)
-	if !slices.Contains([]string{"", "runner", "proxy", "resource"}, kind) {
-		m.failAt(file, "//salt:kind is one of runner, proxy and resource\nhint: execution and state functions need none")
+	if kind != "" && kind != "runner" && !isDriver(kind) {
+		m.failAt(file, "//salt:kind is one of runner, proxy, resource and cloud\nhint: execution and state functions need none")
 	}
-	if _, known := m.functions[kind]; isDevice(kind) && !known {
+	if _, known := m.functions[kind]; isDriver(kind) && !known {
 		m.functions[kind] = nil
 	}
 	for _, declaration := range file.Decls {
@@ -110,11 +112,11 @@ func (m *module) readFile(file *ast.File) {
 
 func (m *module) readFunction(file *ast.File, source *ast.FuncDecl, kind string) {
 	f := function{goName: source.Name.Name, doc: documentation(source.Name.Name, source.Doc)}
-	if isDevice(kind) {
-		if slices.Contains(driverFunctions, f.goName) {
-			m.driver[f.goName] = m.positions.Position(source.Pos())
-			return
-		}
+	if isDriver(kind) && (f.goName == "Disconnect" || slices.Contains(driverFunctions[kind], f.goName)) {
+		m.driver[f.goName] = m.positions.Position(source.Pos())
+		return
+	}
+	if isDriver(kind) && kind != "cloud" {
 		f.name = m.directive("query", source.Doc)
 		if f.isQuery = f.name != ""; !f.isQuery {
 			f.name = m.directive("operation", source.Doc)
@@ -125,6 +127,7 @@ func (m *module) readFunction(file *ast.File, source *ast.FuncDecl, kind string)
 		}
 	} else {
 		f.name = cmp.Or(m.directive("name", source.Doc), names.Snake(f.goName))
+		f.isQuery = kind == "cloud" && m.hasMark("query", source.Doc)
 	}
 	if source.Type.TypeParams != nil {
 		m.failAt(source, "a Salt function cannot be generic")
@@ -222,6 +225,20 @@ func (m *module) directive(name string, groups ...*ast.CommentGroup) string {
 		}
 	}
 	return ""
+}
+
+// hasMark looks for a //salt:NAME that stands alone.
+func (m *module) hasMark(name string, group *ast.CommentGroup) bool {
+	if group == nil {
+		return false
+	}
+	for _, comment := range group.List {
+		if strings.TrimSpace(comment.Text) == directivePrefix+name {
+			m.understood[comment] = true
+			return true
+		}
+	}
+	return false
 }
 
 // documentation turns "Hello greets someone." into "Greets someone.", since Salt's users do not see Go's name.

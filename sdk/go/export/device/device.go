@@ -1,4 +1,4 @@
-// Package device is what the bindings of the proxy and resource worlds call.
+// Package device is what the bindings of the proxy, resource and cloud worlds call.
 package device
 
 import (
@@ -17,7 +17,7 @@ import (
 // Functions are the operations.
 var Functions export.Table
 
-// Driver holds the module's functions of these names. Only Disconnect, and a proxy's Discover, may be nil.
+// Driver holds the module's functions of these names. Disconnect may be nil, as may any that its world lacks.
 var Driver struct {
 	Discover   func(settings any) ([]salt.Device, error)
 	Connect    func(device salt.Device) error

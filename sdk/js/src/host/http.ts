@@ -12,7 +12,7 @@ export interface Options {
   body?: lower.Content;
   /** The machine's certificate authorities by default; or only some, as PEM; or any server. */
   trust?: "system" | { certificates: string } | "anyone";
-  /** Seconds that the server may stay silent: 30 by default. */
+  /** Seconds that the server may stay silent: 60 by default. */
   timeout?: number;
 }
 
@@ -24,7 +24,7 @@ export interface Response {
 
 /** A status such as 404 is no error. */
 export function send(url: string, options: Options = {}): Response {
-  const { method = "GET", headers = [], body = "", trust = "system", timeout = 30 } = options;
+  const { method = "GET", headers = [], body = "", trust = "system", timeout = 60 } = options;
   const request = {
     method: lower.text(method),
     url: lower.text(url),

@@ -6,7 +6,7 @@ import { bytes, type Content, choice, integer, number, text } from "./lower.ts";
 
 export interface Options {
   protocol?: "tcp" | "udp";
-  /** Seconds that connecting, and each later call, may take: 30 by default. */
+  /** Seconds that connecting, and each later call, may take: 60 by default. */
   timeout?: number;
 }
 
@@ -28,7 +28,7 @@ export type InterfaceAddress = {
 
 export function connect(host: string, port: number, options: Options = {}): Connection {
   const protocol = choice(options.protocol ?? "tcp", ["tcp", "udp"]);
-  const timeout = number(options.timeout ?? 30);
+  const timeout = number(options.timeout ?? 60);
   const handle = checked(() =>
     sockets.connect(protocol, text(host), integer(port, 0, 65535), timeout),
   );

@@ -45,6 +45,8 @@ enum Verb {
     Proxy(Named),
     /// Write a new resource module, the driver of a type of device, in ./NAME
     Resource(Named),
+    /// Write a new cloud module, the driver of a provider for salt-cloud, in ./NAME
+    Cloud(Named),
     /// Build a module into FOLDER/dist/NAME.wasm
     Build(Project),
     /// Build a module, and run its tests.yaml in the real sandbox, away from this machine
@@ -61,6 +63,8 @@ enum Verb {
         #[arg(value_name = "FILE.wasm")]
         file: PathBuf,
     },
+    /// Print the interface between Saltern and a module, for a language that has no SDK
+    Wit,
     /// Check the toolchains of these languages, or of all
     Doctor {
         #[arg(value_name = "LANG")]
@@ -98,6 +102,7 @@ fn perform(Options { new, verb, .. }: Options) -> Result<()> {
         Verb::Runner(new) => new.write(ModuleKind::Runner),
         Verb::Proxy(new) => new.write(ModuleKind::Proxy),
         Verb::Resource(new) => new.write(ModuleKind::Resource),
+        Verb::Cloud(new) => new.write(ModuleKind::Cloud),
         Verb::Build(project) => {
             saltern_extend::build(&project.folder).map(|built| println!("{}", built.path.display()))
         }
@@ -105,6 +110,10 @@ fn perform(Options { new, verb, .. }: Options) -> Result<()> {
         Verb::Run(options) => options.run(),
         Verb::Inspect { file } => {
             saltern_extend::inspect(&file, MODULES).map(|text| print!("{}", harmless(&text)))
+        }
+        Verb::Wit => {
+            print!("{}", saltern_extend::component::wit_text());
+            Ok(())
         }
         Verb::Doctor { languages, install } => doctor(&languages, install),
     }

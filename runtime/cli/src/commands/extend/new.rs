@@ -9,6 +9,7 @@ use saltern_builtins::MODULES;
 use saltern_core::ModuleKind;
 use saltern_extend::languages::{self, LANGUAGES, Language};
 use saltern_extend::{Scaffold, check_name, kind_named, kind_word};
+use walkdir::WalkDir;
 
 const USUAL_LANGUAGE: &str = "rust";
 
@@ -23,7 +24,7 @@ pub struct Named {
 /// With no command, as Salt's own salt-extend is called.
 #[derive(Args, Default, PartialEq)]
 pub struct Unnamed {
-    /// The kind of a new module: module, state, runner, proxy or resource
+    /// The kind of a new module: module, state, runner, proxy, resource or cloud
     #[arg(short, long, value_name = "KIND")]
     extension: Option<String>,
     /// Its name
@@ -47,6 +48,12 @@ struct Details {
     /// A folder of your own files to lay over the scaffold
     #[arg(long, value_name = "DIR")]
     template: Option<PathBuf>,
+    /// Make its folder in a new temporary one, whatever -o says
+    #[arg(long)]
+    no_merge: bool,
+    /// Name each file that is written
+    #[arg(long)]
+    debug: bool,
 }
 
 impl Named {
@@ -95,9 +102,19 @@ impl Details {
             self.description.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let scaffold =
             Scaffold { kind, name, language, description, template: self.template.as_deref() };
-        let folder = scaffold.write(&self.output.clone().unwrap_or_default(), MODULES)?;
-        let (folder, source) =
-            (folder.to_string_lossy(), language.source_of(kind).replace("{{name}}", name));
+        let folder = if self.no_merge {
+            let temporary = tempfile::Builder::new().prefix("salt-extend-").tempdir()?;
+            scaffold.write(temporary.path(), MODULES).inspect(|_| drop(temporary.keep()))?
+        } else {
+            scaffold.write(&self.output.clone().unwrap_or_default(), MODULES)?
+        };
+        if self.debug {
+            let entries = WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+            for file in entries.filter(|entry| entry.file_type().is_file()) {
+                eprintln!("{}", file.path().display());
+            }
+        }
+        let (folder, source) = (folder.to_string_lossy(), language.source_of(kind));
         let word = shlex::try_quote(&folder)?;
         eprintln!("Wrote {folder}/. Edit {folder}/{source}, then run: salt-extend test {word}");
         Ok(())

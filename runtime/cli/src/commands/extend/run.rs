@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use saltern_builtins::MODULES;
 use saltern_core::{ModuleKind, Reply};
-use saltern_extend::{Action, Invocation, Setting, Snapshot, Workbench, kind_named, kind_word};
+use saltern_extend::{
+    Action, DRIVERS, Invocation, Setting, Snapshot, Workbench, kind_named, kind_word,
+};
 use saltern_sandbox::Device;
 use saltern_value::Map;
 
@@ -35,7 +37,7 @@ pub struct Options {
     /// Grains to put over this machine's, as a mapping
     #[arg(long, value_name = "YAML", value_parser = mapping, default_value = "{}")]
     grains: Map,
-    /// For a driver: the id of the device [default: the module's name]
+    /// For a driver: the id of the device, or the provider's name [default: the module's name]
     #[arg(long, value_name = "ID")]
     device: Option<String>,
     /// For a driver: the settings of the device, or for `discover`, as a mapping
@@ -101,16 +103,12 @@ impl Options {
 
     fn actions(&self, bench: &Workbench) -> Result<Vec<Action>> {
         let name = &bench.module().manifest().name;
-        let function = match self.function.contains('.') {
-            true => self.function.clone(),
-            false => format!("{name}.{}", self.function),
-        };
-        let kind = self.kind_of(bench, &function)?;
-        let invocation = Invocation::new(&function, &self.arguments);
+        let kind = self.kind_of(bench)?;
+        let invocation = Invocation::new(&self.function_of(name, kind), &self.arguments);
         let settings = self.settings.clone().unwrap_or_default();
         ensure!(
-            is_driver(kind) || self.device.is_none() && self.settings.is_none(),
-            "--device and --settings are for a proxy or a resource module"
+            DRIVERS.contains(&kind) || self.device.is_none() && self.settings.is_none(),
+            "--device and --settings are for a proxy, resource or cloud module"
         );
         Ok(match kind {
             ModuleKind::Execution => vec![Action::Run(invocation)],
@@ -121,17 +119,26 @@ impl Options {
                 vec![Action::Discover { settings }]
             }
             ModuleKind::Proxy | ModuleKind::Resource | ModuleKind::Cloud => vec![
-                Action::Connect(Device {
-                    id: self.device.as_ref().unwrap_or(name).clone(),
-                    settings,
-                }),
+                Action::Connect {
+                    device: Device { id: self.device.as_ref().unwrap_or(name).clone(), settings },
+                    kind: Some(kind),
+                },
                 Action::Operate { invocation, dry_run: false },
             ],
         })
     }
 
+    /// The function as it is called. A cloud's operations belong to no module.
+    fn function_of(&self, module: &str, kind: ModuleKind) -> String {
+        match (kind, self.function.split_once('.')) {
+            (ModuleKind::Cloud, Some((first, own))) if first == module => own.into(),
+            (ModuleKind::Cloud, _) | (_, Some(_)) => self.function.clone(),
+            _ => format!("{module}.{}", self.function),
+        }
+    }
+
     /// The one kind of the module that has the function.
-    fn kind_of(&self, bench: &Workbench, function: &str) -> Result<ModuleKind> {
+    fn kind_of(&self, bench: &Workbench) -> Result<ModuleKind> {
         let module = bench.module();
         let name = &module.manifest().name;
         let mut kinds = module.kinds().to_vec();
@@ -139,14 +146,21 @@ impl Options {
             ensure!(kinds.contains(&wanted), "{name} has no {} functions", wanted.name());
             kinds = vec![wanted];
         }
+        let function = self.function_of(name, ModuleKind::Execution);
         let (mut having, mut known) = (Vec::new(), Vec::new());
-        for &kind in kinds.iter().filter(|kind| !is_driver(**kind)) {
+        for &kind in kinds.iter().filter(|kind| !DRIVERS.contains(kind)) {
             for own in module.functions(kind)? {
                 known.push(own.name.as_str());
                 having.extend((function == format!("{name}.{}", own.name)).then_some(kind));
             }
         }
-        match (&having[..], kinds.into_iter().find(|kind| is_driver(*kind))) {
+        // A driver that lacks the operation says so itself.
+        let lacks = |kind: &ModuleKind| {
+            let (own, wanted) = (module.functions(*kind), self.function_of(name, *kind));
+            !own.is_ok_and(|own| own.iter().any(|own| own.name == wanted))
+        };
+        let drivers = DRIVERS.into_iter().filter(|kind| kinds.contains(kind));
+        match (&having[..], drivers.min_by_key(lacks)) {
             (&[kind], _) | (&[], Some(kind)) => Ok(kind),
             ([], None) => {
                 bail!("there is no function {function}\nhint: {name} has {}", known.join(", "))
@@ -157,8 +171,4 @@ impl Options {
             ),
         }
     }
-}
-
-fn is_driver(kind: ModuleKind) -> bool {
-    matches!(kind, ModuleKind::Proxy | ModuleKind::Resource)
 }
