@@ -90,6 +90,7 @@ impl Line {
     ) -> Result<T, CallError> {
         let Route { job, scope, .. } = route;
         let mut turn = self.take_turn(scope)?;
+        scope.cancellation.check()?;
         let mut kept = turn.open.take().and_then(|open| route.keep(open));
         loop {
             let is_old = kept.is_some();

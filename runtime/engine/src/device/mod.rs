@@ -195,11 +195,15 @@ impl Job {
         if device.awaits_pillar() || lock(&device.facts).state != FactsState::Wanted {
             return Ok(());
         }
-        let scope = self.first_scope();
+        let (scope, asked) = (self.first_scope(), lock(&device.driver).clone());
+        if asked.is_err() {
+            return Ok(());
+        }
         let given = self.on_device(&scope, true, |connection, job| connection.grains(job, &scope));
         scope.cancellation.check()?;
-        let mut facts = lock(&device.facts);
+        let (driver, mut facts) = (lock(&device.driver), lock(&device.facts));
         match given {
+            _ if *driver != asked => {}
             Ok(grains) => {
                 *facts = Facts { grains: grains.unwrap_or_default(), state: FactsState::Known }
             }

@@ -36,6 +36,18 @@ pub(super) const FUNCTIONS: &[Native] = &[
         sync::one,
     )
     .changing(),
+    Native::data(
+        "saltutil.sync_proxymodules(saltenv=None, refresh=False, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_proxy`.",
+        sync::one,
+    )
+    .changing(),
+    Native::data(
+        "saltutil.sync_resources(saltenv=None, refresh=False, extmod_whitelist=None, extmod_blacklist=None)",
+        "As saltutil.sync_all, for `_resources`.",
+        sync::one,
+    )
+    .changing(),
     Native::data("saltutil.list_extmods()", "The custom modules, by kind.", sync::list),
     Native::data("saltutil.refresh_modules(**kwargs)", "Has the rest of this job look for its modules again.", |call| {
         call.job.refresh_modules();

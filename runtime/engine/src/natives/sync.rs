@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use saltern_core::python::{self, GRAINS_FOLDER, UTILS_FOLDER};
-use saltern_core::{CallError, Job as _, Outcome, Reply, Scope, Store};
+use saltern_core::{CallError, Job as _, ModuleKind, Outcome, Reply, Scope, Store};
 use saltern_value::{Map, Value, map};
 
 use super::Call;
@@ -12,7 +12,7 @@ use crate::roots::Found;
 use crate::{Job, Overrides, Refresh};
 
 const MINION_FOLDERS: [&str; 4] = ["_modules", "_states", UTILS_FOLDER, GRAINS_FOLDER];
-/// The keys of `sync_all`. Only those of [`MINION_FOLDERS`] can list anything.
+/// The keys of `sync_all`. Only drivers and those of [`MINION_FOLDERS`] can list anything.
 const SYNC_KINDS: &str = "tops clouds beacons modules states sdb grains renderers returners output \
                           utils log_handlers executors proxymodules engines thorium serializers \
                           matchers resources pillar wrapper";
@@ -94,17 +94,22 @@ fn top_environments(job: &Job, scope: &Scope) -> Result<Vec<String>, CallError> 
 
 /// The names, such as `modules.mycheck`, of the files in `_KIND` that changed.
 fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, CallError> {
-    let folder = format!("_{word}");
-    let files = files(job, &folder, environments)?;
+    let folder = if word == "proxymodules" { "_proxy".into() } else { format!("_{word}") };
+    let mut files = files(job, &folder, environments)?;
+    let mut drivers = [ModuleKind::Proxy, ModuleKind::Resource].into_iter();
+    let driver_kind = drivers.find(|kind| kind.folder() == folder);
     let kind = python::KINDS.into_iter().find(|kind| kind.folder() == folder);
     if kind.is_none() && ![GRAINS_FOLDER, UTILS_FOLDER].contains(&&*folder) {
         for file in files.values().filter(|file| is_python(file)) {
             tracing::warn!("{file} is not used: Python modules in {folder} are not supported");
         }
-        return Ok(Vec::new());
+        if driver_kind.is_none() {
+            return Ok(Vec::new());
+        }
+        files.retain(|_, file| !is_python(file));
     }
     for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
-        if let Some(kind) = kind {
+        if let Some(kind) = kind.or(driver_kind) {
             job.loader().check_claim(name, file);
             saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
         }

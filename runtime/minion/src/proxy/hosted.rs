@@ -189,7 +189,6 @@ pub(super) fn retire(proxies: Vec<Hosted>) {
         }
         all_ended
     };
-    proxies.iter().for_each(|proxy| proxy.leaving.cancel(Cause::Shutdown));
     on_each(|minion| minion.jobs.close(STOP_GRACE)).recv().ok();
     let disconnect = |minion: &Minion| {
         let job = minion.job(None, Cancellation::default());
@@ -199,4 +198,5 @@ pub(super) fn retire(proxies: Vec<Hosted>) {
         }
     };
     on_each(disconnect).recv_timeout(FAREWELL).ok();
+    proxies.iter().for_each(|proxy| proxy.leaving.cancel(Cause::Shutdown));
 }

@@ -1,0 +1,1 @@
+proxy: {proxytype: deltaproxy, ids: [a, b, down, mute]}

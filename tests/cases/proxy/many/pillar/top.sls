@@ -1,0 +1,3 @@
+base:
+  control: [control]
+  'not control': [device]

@@ -1,0 +1,6 @@
+base:
+  'dev*': [dummy]
+  'dummy_grain_1:one':
+    - match: grain
+    - by_grain
+  typo: [typo]

@@ -1,0 +1,1 @@
+proxy: {proxytype: dumy}

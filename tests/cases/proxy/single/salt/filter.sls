@@ -1,0 +1,1 @@
+{{ '/etc/passwd' | file_hashsum }}
