@@ -34,6 +34,8 @@ impl Command {
 }
 
 const SALT: Command = Command { name: "salt", main: commands::salt::main };
+const SERVE_SSH: Command =
+    Command { name: saltern_ssh::SERVE_FLAG, main: commands::ssh::serve::main };
 const COMMANDS: &[Command] = &[
     SALT,
     Command { name: "salt-call", main: commands::call::main },
@@ -44,6 +46,7 @@ const COMMANDS: &[Command] = &[
     Command { name: "salt-minion", main: commands::minion::main },
     Command { name: "salt-proxy", main: commands::proxy::main },
     Command { name: "salt-run", main: commands::run::main },
+    Command { name: "salt-ssh", main: commands::ssh::main },
     Command { name: "spm", main: commands::spm::main },
 ];
 
@@ -51,6 +54,9 @@ fn main() -> ExitCode {
     let mut arguments: Vec<_> = env::args_os().collect();
     if arguments.first().is_some_and(|name| name == compiler::PROGRAM_NAME) {
         return compiler::main();
+    }
+    if let Some(exit) = saltern_ssh::askpass::answer_if_asked() {
+        return exit;
     }
     let Some(command) = take_command(&mut arguments) else { return list_commands() };
     exit_quietly_on_closed_output();
@@ -73,7 +79,7 @@ fn take_command(arguments: &mut Vec<OsString>) -> Option<&'static Command> {
         return Some(command);
     }
     let word = arguments.get(1)?;
-    let named = COMMANDS.iter().find(|command| word == command.suffix());
+    let named = COMMANDS.iter().chain([&SERVE_SSH]).find(|command| word == command.suffix());
     let command = named.unwrap_or(&SALT);
     arguments.splice(..=usize::from(named.is_some()), [command.name.into()]);
     Some(command)

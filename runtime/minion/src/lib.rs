@@ -15,6 +15,7 @@ mod programs;
 mod proxy;
 pub mod report;
 mod settings;
+pub mod visit;
 mod worker;
 
 use std::sync::Arc;
@@ -44,7 +45,7 @@ fn autosign_grain(engine: Result<Arc<Engine>, CallError>, name: &str) -> Value {
 }
 
 /// An id in a master's form, for a job that no master sent.
-fn new_jid() -> String {
+pub fn new_jid() -> String {
     jiff::Timestamp::now().strftime("%Y%m%d%H%M%S%6f").to_string()
 }
 

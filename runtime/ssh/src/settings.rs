@@ -66,30 +66,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The keys that [`Self::read`] looks at.
-    pub const KEYS: [&str; 20] = [
-        "host",
-        "user",
-        "port",
-        "priv",
-        "priv_passwd",
-        "passwd",
-        "sudo",
-        "sudo_user",
-        "sudo_passwd",
-        "timeout",
-        "identities_only",
-        "no_host_keys",
-        "ignore_host_keys",
-        "known_hosts_file",
-        "ssh_options",
-        "keepalive",
-        "keepalive_interval",
-        "keepalive_count_max",
-        "remote_port_forwards",
-        "thin_dir",
-    ];
-
     /// Root on port 22, with the host's key checked.
     pub fn new(host: impl Into<String>) -> Self {
         Self {

@@ -11,4 +11,5 @@ pub mod proxy;
 pub mod run;
 pub mod salt;
 pub mod spm;
+pub mod ssh;
 pub mod targeting;

@@ -62,9 +62,14 @@ impl LogOptions {
 
     /// Starts logging, with the config's own warnings. No file is touched until there is a record.
     pub fn start(&self, config: &Config) -> Result<()> {
+        self.start_in(config, config.text("log_file"))
+    }
+
+    /// As [`Self::start`], for a command that has a `log_file` of its own.
+    pub fn start_in(&self, config: &Config, log_file: Option<&str>) -> Result<()> {
         let configured = config.text("log_level").unwrap_or("warning");
         let format = |key, date_key| Format::new(config.get(key), config.get(date_key));
-        let path = self.log_file.as_deref().or(config.text("log_file"));
+        let path = self.log_file.as_deref().or(log_file);
         let is_syslog = path.is_some_and(|path| path.contains("://"));
         // `-l debug` shows secrets, so it does not reach the file.
         let file_level = config.text("log_level_logfile").unwrap_or(configured);

@@ -99,7 +99,7 @@ pub(crate) struct Grains {
     settings: Map,
     file: PathBuf,
     gathered: [OnceLock<Map>; GROUPS.len()],
-    /// What a device's driver gave, which stands in for all the groups.
+    /// Stands in for all the groups: what a device's driver gave, or what was gathered before.
     device: Option<Map>,
     /// What each module in `_grains` gave.
     pub from_modules: OnceLock<Vec<Map>>,
@@ -119,15 +119,24 @@ impl Grains {
         device.extend(given);
         device.extend(process::versions(self));
         device.extend(process::identity(self));
+        self.assuming(device)
+    }
+
+    /// These, with `known` in place of what would be gathered.
+    pub fn assuming(&self, known: Map) -> Arc<Self> {
         let gathered = std::array::from_fn(|_| OnceLock::new());
         let (settings, file) = (self.settings.clone(), self.file.clone());
-        Arc::new(Self {
-            settings,
-            file,
-            gathered,
-            device: Some(device),
-            from_modules: OnceLock::new(),
-        })
+        Arc::new(Self { settings, file, gathered, device: Some(known), from_modules: OnceLock::new() })
+    }
+
+    /// All that is gathered, without the operator's grains.
+    pub fn of_machine(&self) -> Map {
+        let gather = || {
+            let groups = GROUPS.iter().enumerate();
+            let groups = groups.filter(|(_, it)| it.deferred != ["systemd"] || os::has_systemd());
+            groups.flat_map(|(index, _)| self.group(index)).collect()
+        };
+        self.device.clone().unwrap_or_else(gather)
     }
 
     /// A new mapping of all grains: the machine's, the modules', the grains file's, then the config's.

@@ -13,7 +13,7 @@ use saltern_core::CallError;
 use saltern_engine::{Engine, JobSpec};
 use saltern_value::{Map, Value, map};
 
-pub use pillar::{PillarRequest, compile_pillar, pillar_job};
+pub use pillar::{PillarRequest, compile_pillar, pillar_for, pillar_job};
 pub use store::{Kind, Minions};
 pub use targets::{Resolved, Target};
 
@@ -75,7 +75,7 @@ fn check_depth(data: &Map) -> Result<(), CallError> {
     }
 }
 
-pub(crate) fn state_options(engine: &Arc<Engine>) -> Result<Map, CallError> {
+pub fn state_options(engine: &Arc<Engine>) -> Result<Map, CallError> {
     let environments = engine.job(JobSpec::default())?.files().environments()?;
     let roots = Map::from_iter(environments.into_iter().map(|name| (name, Value::List(vec![]))));
     let mut options = map! { "file_roots" => roots };

@@ -37,23 +37,41 @@ pub fn compile_pillar(engine: &Arc<Engine>, request: PillarRequest) -> Result<Ma
     }
 }
 
+/// What a host's `_pillar` request gets. Nothing is remembered of it.
+pub fn pillar_for(engine: &Arc<Engine>, id: &str, fields: &Map) -> Result<Map, CallError> {
+    compile_for_minion(engine, read_request(id, fields)?)
+}
+
+fn read_request(id: &str, fields: &Map) -> Result<PillarRequest, CallError> {
+    if fields["ext"].is_truthy() {
+        return Err(CallError::invalid("external pillars are not supported"));
+    }
+    let named = |key: &str| fields[key].is_truthy().then(|| fields[key].to_string());
+    Ok(PillarRequest {
+        id: id.into(),
+        grains: declared_grains(id, fields)?,
+        saltenv: named("saltenv"),
+        pillarenv: named("pillarenv"),
+        overrides: fields["pillar_override"].as_map().cloned().unwrap_or_default(),
+    })
+}
+
+fn compile_for_minion(engine: &Arc<Engine>, request: PillarRequest) -> Result<Map, CallError> {
+    let mut pillar = compile_pillar(engine, request)?;
+    let is_discreet = engine.config().get("pillar_safe_render_error").as_bool() != Some(false);
+    if let Some(Value::List(errors)) = pillar.get_mut("_errors").filter(|_| is_discreet) {
+        errors.iter_mut().for_each(hide_top_file);
+    }
+    Ok(pillar)
+}
+
 pub(super) fn answer(
     minions: &Minions,
     engine: &Arc<Engine>,
     id: &str,
     fields: &Map,
 ) -> Result<Value, CallError> {
-    if fields["ext"].is_truthy() {
-        return Err(CallError::invalid("external pillars are not supported"));
-    }
-    let named = |key: &str| fields[key].is_truthy().then(|| fields[key].to_string());
-    let request = PillarRequest {
-        id: id.into(),
-        grains: declared_grains(id, fields)?,
-        saltenv: named("saltenv"),
-        pillarenv: named("pillarenv"),
-        overrides: fields["pillar_override"].as_map().cloned().unwrap_or_default(),
-    };
+    let request = read_request(id, fields)?;
     // Targeting goes by the minion's own pillar. A stock minion does not say which that is, so one
     // for a named environment counts only in a refresh, or as its first.
     let is_own = request.overrides.is_empty()
@@ -72,14 +90,9 @@ pub(super) fn answer(
         }
     };
     remember(Kind::Grains, &request.grains);
-    let mut pillar = compile_pillar(engine, request)?;
-    let is_discreet = engine.config().get("pillar_safe_render_error").as_bool() != Some(false);
-    match pillar.get_mut("_errors") {
-        Some(Value::List(errors)) if is_discreet => {
-            errors.iter_mut().for_each(hide_top_file);
-        }
-        None if is_own => remember(Kind::Pillar, &pillar),
-        _ => {}
+    let pillar = compile_for_minion(engine, request)?;
+    if is_own && !pillar.contains_key("_errors") {
+        remember(Kind::Pillar, &pillar);
     }
     Ok(pillar.into())
 }

@@ -10,6 +10,8 @@ pub(crate) use self::local::Programs;
 use crate::transport::{Patience, Session};
 use crate::{Error, Failure, Host, Run, quote};
 
+/// Starts each line that is meant for the other side.
+pub(crate) const PREFIX: &str = "saltern: ";
 /// For hashing on a slow machine, or waiting for another's upload to the same folder.
 const CHECKING: Duration = Duration::from_secs(900);
 
@@ -27,12 +29,13 @@ pub(crate) struct Provided {
 }
 
 impl Provided {
-    /// For a session that ended when it should have started the program.
-    pub fn cannot_run(mut self, host: &Host) -> Error {
-        let (said, place) = (self.session.last_words(), host.client.programs.place(&self.platform));
+    /// For a program that did not start as it should. By default, stderr has the cause.
+    pub fn cannot_run(mut self, host: &Host, cause: Option<&str>) -> Error {
+        let said = cause.map_or_else(|| self.session.last_words(), String::from);
+        let place = host.client.programs.place(&self.platform);
         let message = format!(
             "Saltern's program cannot run on this host: {said}\n\
-             hint: put a build for its system libraries at {}; raw commands need none",
+             hint: put a build of this version for its system libraries at {}; raw commands need none",
             place.display()
         );
         Error::new(Failure::Program, message)
@@ -49,7 +52,7 @@ impl Host {
         let patience = Patience::total(Some(self.settings().timeout), &cancellation);
         match next_word(&mut provided.session, &patience)? {
             Some(_) => Ok(provided.path),
-            None => Err(provided.cannot_run(self)),
+            None => Err(provided.cannot_run(self, None)),
         }
     }
 
@@ -62,6 +65,12 @@ impl Host {
         }
         let output = self.run(Run { sudo, timeout: Some(CHECKING), ..Run::new(&script) })?;
         output.or_fail("cannot remove Saltern's folder").map(drop)
+    }
+
+    pub(crate) fn has_folder(&self, sudo: bool) -> Result<bool, Error> {
+        let script = self.with_folders("make=\nfind_folder \"$@\"");
+        let timeout = Some(self.settings().timeout);
+        Ok(self.run(Run { sudo, timeout, ..Run::new(&script) })?.retcode == 0)
     }
 
     fn with_folders(&self, script: &str) -> String {
@@ -112,9 +121,12 @@ impl Host {
 }
 
 /// What the script says next. A login script's background job may write in between.
-fn next_word(session: &mut Session, patience: &Patience) -> Result<Option<String>, Error> {
+pub(crate) fn next_word(
+    session: &mut Session,
+    patience: &Patience,
+) -> Result<Option<String>, Error> {
     while let Some(line) = session.line(patience)? {
-        if let Some((_, said)) = line.split_once("saltern: ") {
+        if let Some((_, said)) = line.split_once(PREFIX) {
             return Ok(Some(said.into()));
         }
     }

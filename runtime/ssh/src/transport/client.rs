@@ -131,7 +131,7 @@ fn make_private(path: &Path) -> io::Result<()> {
 }
 
 /// Sixteen random hexadecimal digits.
-pub(super) fn token() -> String {
+pub fn token() -> String {
     let mut bytes = [0; 8];
     getrandom::fill(&mut bytes).expect("the kernel has randomness");
     hex::encode(bytes)

@@ -54,7 +54,7 @@ impl Host {
         };
         let mut session = Session::spawn(ssh, pass)?;
         let patience = Patience::total(Some(settings.timeout), cancellation);
-        while !session.skip_to(&mark) {
+        while session.take_before(&mark).is_none() {
             if session.has_ended() {
                 return Err(self.refusal(&session.last_words()));
             }
@@ -105,7 +105,7 @@ impl Host {
         let user = quote(settings.sudo_user.as_deref().unwrap_or("root"));
         session.start(&format!("exec sudo {asking} -H -u {user} -- {}", waiting_shell(&mark)))?;
         let patience = Patience::total(Some(settings.timeout), cancellation);
-        while !session.skip_to(&mark) {
+        while session.take_before(&mark).is_none() {
             if session.take_prompt(&prompt) {
                 let refused = || Error::new(Failure::Sudo, "sudo refused the password");
                 session.send(format!("{}\n", password.take().ok_or_else(refused)?.0).as_bytes());

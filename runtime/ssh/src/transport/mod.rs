@@ -6,6 +6,7 @@ mod gate;
 mod login;
 mod options;
 mod session;
+mod shell;
 
 use std::io::Read;
 use std::sync::Arc;
@@ -13,14 +14,32 @@ use std::time::Duration;
 
 use saltern_core::Cancellation;
 
-pub use self::client::Client;
 pub(crate) use self::client::Folder;
+pub use self::client::{Client, token};
 pub(crate) use self::session::{Patience, Session};
+pub(crate) use self::shell::Shell;
 use crate::{Error, Failure, Settings};
 
 /// One word for a POSIX shell.
 pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// The script for a command as a user typed it, which may be for bash if that is the login shell.
+pub fn typed(command: &str) -> String {
+    let bash = r#"case $SHELL in */bash) exec "$SHELL" --norc "$@";; esac"#;
+    format!("set -- -c {}\n{bash}\nexec /bin/sh \"$@\"", quote(command))
+}
+
+/// Closing a channel ends no process. The host waits a little longer, so this side notices first.
+fn limited(script: &str, timeout: Option<Duration>) -> String {
+    let Some(timeout) = timeout else { return script.into() };
+    format!(
+        "set -- /bin/sh -c {}\n\
+         command -v timeout >/dev/null && exec timeout -s KILL {} \"$@\"\nexec \"$@\"",
+        quote(script),
+        timeout.as_secs() + 2,
+    )
 }
 
 /// Many threads may use one at once.
@@ -92,34 +111,11 @@ impl Host {
         let Run { script, sudo, stdin, timeout, cancellation, watch } = run;
         let mut session = self.log_in(sudo, &cancellation)?;
         let patience = Patience::total(timeout, &cancellation);
-        match timeout {
-            // Closing a channel ends no process. The second more lets this side notice first.
-            Some(timeout) => session.start(&format!(
-                "set -- /bin/sh -c {}\n\
-                 command -v timeout >/dev/null && exec timeout -s KILL {} \"$@\"\nexec \"$@\"",
-                quote(script),
-                timeout.as_secs() + 2,
-            )),
-            None => session.start(script),
-        }?;
+        session.start(&limited(script, timeout))?;
         if let Some(stdin) = stdin {
             session.send_all(stdin, &patience)?;
         }
         session.finish(&patience, watch)
-    }
-
-    /// Runs a command as a user typed it. That may be for bash, if bash is the login shell.
-    pub fn run_typed(&self, run: Run<'_>) -> Result<Output, Error> {
-        let script = format!(
-            "set -- -c {}\ncase $SHELL in */bash) exec \"$SHELL\" --norc \"$@\";; esac\n\
-             exec /bin/sh \"$@\"",
-            quote(run.script)
-        );
-        let Run { sudo, stdin, timeout, cancellation, watch, .. } = run;
-        let stdin = stdin.map(|stdin| stdin as &mut dyn Read);
-        let mut relay = watch.map(|watch| move |stream, bytes: &[u8]| watch(stream, bytes));
-        let watch = relay.as_mut().map(|relay| relay as &mut Watcher<'_>);
-        self.run(Run { script: &script, sudo, stdin, timeout, cancellation, watch })
     }
 
     /// Replaces a file, whole or not at all. Nobody else can read it before it has its mode.

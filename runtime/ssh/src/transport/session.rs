@@ -56,13 +56,15 @@ struct Incoming {
     socket: UnixStream,
     bytes: Vec<u8>,
     is_open: bool,
+    /// How many of the bytes are known not to start what is being waited for.
+    searched: usize,
 }
 
 impl Incoming {
     fn pair() -> io::Result<(Self, OwnedFd)> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
-        Ok((Self { socket, bytes: Vec::new(), is_open: true }, theirs.into()))
+        Ok((Self { socket, bytes: Vec::new(), is_open: true, searched: 0 }, theirs.into()))
     }
 
     /// Whether anything came.
@@ -76,12 +78,25 @@ impl Incoming {
         self.bytes.len() > before
     }
 
-    fn end_of(&self, text: &str) -> Option<usize> {
-        let start = self.bytes.windows(text.len()).position(|window| window == text.as_bytes());
-        start.map(|start| start + text.len())
+    /// Whether `text` has come. The same must be asked for until [`Self::take_before`].
+    fn has(&mut self, text: &str) -> bool {
+        let rest = &self.bytes[self.searched..];
+        let found = memchr::memmem::find(rest, text.as_bytes());
+        self.searched += found.unwrap_or(rest.len().saturating_sub(text.len()));
+        found.is_some()
+    }
+
+    /// Takes all up to the `text` that it [`Self::has`], and drops that.
+    fn take_before(&mut self, text: &str) -> String {
+        let rest = self.bytes.split_off(self.searched + text.len());
+        self.bytes.truncate(self.searched);
+        let before = self.take_text();
+        self.bytes = rest;
+        before
     }
 
     fn take_text(&mut self) -> String {
+        self.searched = 0;
         String::from_utf8_lossy(&std::mem::take(&mut self.bytes)).into_owned()
     }
 }
@@ -93,8 +108,6 @@ pub(crate) struct Session {
     stderr: Incoming,
     unsent: Vec<u8>,
     sent: usize,
-    /// How much of stdout is known to hold no line's end.
-    searched: usize,
     last_moved: Instant,
     _pass: Pass,
 }
@@ -105,7 +118,7 @@ impl Session {
             let ((stdout, both), (stderr, errors)) = (Incoming::pair()?, Incoming::pair()?);
             let ssh = ssh.stdin(both.try_clone()?).stdout(both).stderr(errors).spawn()?;
             let (unsent, last_moved) = (Vec::new(), Instant::now());
-            Ok(Self { ssh, stdout, stderr, unsent, sent: 0, searched: 0, last_moved, _pass: pass })
+            Ok(Self { ssh, stdout, stderr, unsent, sent: 0, last_moved, _pass: pass })
         };
         spawn().map_err(|error| {
             let is_missing = error.kind() == ErrorKind::NotFound;
@@ -194,38 +207,45 @@ impl Session {
         !self.stdout.is_open
     }
 
-    /// Once both streams have shown the line `mark`, drops it and all before it.
-    pub(super) fn skip_to(&mut self, mark: &str) -> bool {
+    /// Once both streams have shown the line `mark`, takes what came before it on each.
+    pub(super) fn take_before(&mut self, mark: &str) -> Option<(String, String)> {
         let line = format!("{mark}\n");
-        let ends = self.stdout.end_of(&line).zip(self.stderr.end_of(&line));
-        if let Some((stdout, stderr)) = ends {
-            self.stdout.bytes.drain(..stdout);
-            self.stderr.bytes.drain(..stderr);
-        }
-        ends.is_some()
+        (self.stdout.has(&line) && self.stderr.has(&line))
+            .then(|| (self.stdout.take_before(&line), self.stderr.take_before(&line)))
     }
 
     pub(super) fn take_prompt(&mut self, prompt: &str) -> bool {
-        self.stderr.end_of(prompt).map(|end| self.stderr.bytes.drain(..end)).is_some()
+        let found = memchr::memmem::find(&self.stderr.bytes, prompt.as_bytes());
+        self.stderr.searched = 0;
+        found.map(|start| self.stderr.bytes.drain(..start + prompt.len())).is_some()
+    }
+
+    /// What comes before `mark`, with the exit status on the line after it. `None` at the end.
+    pub(super) fn output_before(
+        &mut self,
+        mark: &str,
+        patience: &Patience,
+    ) -> Result<Option<Output>, Error> {
+        loop {
+            if let Some((stdout, stderr)) = self.take_before(mark) {
+                let retcode = self.line(patience)?.map(|status| status.parse().unwrap_or(255));
+                return Ok(retcode.map(|retcode| Output { stdout, stderr, retcode }));
+            } else if self.has_ended() {
+                return Ok(None);
+            }
+            self.exchange(patience, None)?;
+        }
     }
 
     /// The next line of stdout, or `None` at its end.
     pub fn line(&mut self, patience: &Patience) -> Result<Option<String>, Error> {
-        loop {
-            let unsearched = &self.stdout.bytes[self.searched..];
-            if let Some(end) = unsearched.iter().position(|byte| *byte == b'\n') {
-                let rest =
-                    self.stdout.bytes.split_off(std::mem::take(&mut self.searched) + end + 1);
-                self.stdout.bytes.pop();
-                let line = self.stdout.take_text();
-                self.stdout.bytes = rest;
-                return Ok(Some(line));
-            } else if self.has_ended() {
+        while !self.stdout.has("\n") {
+            if self.has_ended() {
                 return Ok(None);
             }
-            self.searched = self.stdout.bytes.len();
             self.exchange(patience, None)?;
         }
+        Ok(Some(self.stdout.take_before("\n")))
     }
 
     /// The end of what has come on stderr, for a message.

@@ -1,0 +1,54 @@
+//! A session that runs one command after another, which spares each the cost of a login shell.
+
+use std::time::Duration;
+
+use saltern_core::Cancellation;
+
+use super::client::token;
+use super::{Host, Output, Patience, Session, limited};
+use crate::{Error, Failure};
+
+/// Each command's output goes through a `cat`, so that its end is the end of all that the command
+/// left in the background, as with `ssh`, and none of it reaches the next command's.
+const SCRIPT: &str = r#"exec 3>&1
+while read -r script; do
+  status=0
+  [ -z "$script" ] || status=$({ {
+    { (eval "$script") </dev/null 2>&5 3>&- 4>&- 5>&-; echo $? >&4; } | cat >&3
+  } 5>&1 | cat >&2; } 4>&1)
+  echo "$mark"; echo "$mark" >&2; echo "$status"
+done"#;
+
+pub(crate) struct Shell {
+    session: Session,
+    mark: String,
+}
+
+impl Shell {
+    pub fn open(host: &Host, cancellation: &Cancellation) -> Result<Self, Error> {
+        let (mut session, mark) = (host.log_in(host.settings.sudo, cancellation)?, token());
+        session.start(&format!("mark={mark}\n{SCRIPT}"))?;
+        Ok(Self { session, mark })
+    }
+
+    /// Whether it is still there. It runs nothing, so another can then take its place.
+    pub fn answers(&mut self, patience: &Patience) -> Result<bool, Error> {
+        self.session.send(b"\n");
+        Ok(self.session.output_before(&self.mark, patience)?.is_some())
+    }
+
+    pub fn run(
+        &mut self,
+        script: &str,
+        timeout: Option<Duration>,
+        cancellation: &Cancellation,
+    ) -> Result<Output, Error> {
+        self.session.start(&limited(script, timeout))?;
+        let patience = Patience::total(timeout, cancellation);
+        self.session.output_before(&self.mark, &patience)?.ok_or_else(|| {
+            let said = self.session.last_words();
+            let message = format!("the connection ended before the command did\n{said}");
+            Error::new(Failure::Remote, message.trim_end())
+        })
+    }
+}
