@@ -39,6 +39,7 @@ const SERVE_SSH: Command =
 const COMMANDS: &[Command] = &[
     SALT,
     Command { name: "salt-call", main: commands::call::main },
+    Command { name: "salt-cloud", main: commands::cloud::main },
     Command { name: "salt-extend", main: commands::extend::main },
     Command { name: "salt-cp", main: commands::cp::main },
     Command { name: "salt-key", main: commands::key::main },

@@ -1,6 +1,7 @@
 //! A file per command. Each `main` takes the whole command line, starting with the command's name.
 
 pub mod call;
+pub mod cloud;
 pub mod cp;
 pub mod daemon;
 pub mod extend;
