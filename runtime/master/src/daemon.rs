@@ -21,6 +21,7 @@ use crate::jobs::{self, Jobs};
 use crate::minions::{Kind, Minions, Resolved, Target};
 use crate::pool::Pool;
 use crate::requests::Switch;
+use crate::resources::Registry;
 use crate::{local, runners};
 
 /// The fewest threads that a pool may grow to. `worker_threads` can only raise it.
@@ -33,6 +34,7 @@ pub(crate) struct Master {
     pub engine: Arc<Engine>,
     pub accepted: Accepted,
     pub minions: Minions,
+    pub resources: Registry,
     pub files: FileServer,
     pub jobs: Jobs,
     pub bus: Bus,
@@ -91,6 +93,7 @@ impl Master {
         Ok(Self {
             accepted: Accepted::new(config),
             minions: Minions::create(config)?,
+            resources: Registry::create(config)?,
             files: FileServer::new(engine.clone()),
             jobs: Jobs::start(config)?,
             bus: Bus::new(config),
@@ -117,7 +120,8 @@ impl Master {
     }
 
     pub fn resolve(&self, target: &Target) -> Result<Resolved> {
-        Ok(self.minions.resolve(target, &self.accepted.ids()?)?)
+        let accepted = self.accepted.ids()?;
+        Ok(self.minions.resolve_with(target, &accepted, &self.resources.in_force(&accepted))?)
     }
 
     pub fn keys_changed(&self) -> Result<()> {
@@ -127,6 +131,7 @@ impl Master {
 
     /// Drops the data of minions with no accepted key, however the key went.
     fn forget_strangers(&self) -> Result<()> {
+        self.forget_orphans()?;
         if self.config().flag("preserve_minion_cache") {
             return Ok(());
         }
@@ -134,7 +139,11 @@ impl Master {
         for kind in Kind::ALL {
             // In this order, a minion that is accepted meanwhile is not taken for a stranger.
             let (known, accepted) = (self.minions.ids(kind)?, self.accepted.ids()?);
-            let strangers = known.iter().filter(|id| accepted.binary_search(id).is_err());
+            let is_stranger = |key: &&String| match key.split_once('/') {
+                Some((_, id)) => self.resources.get(id).is_none_or(|it| it.data_key() != **key),
+                None => accepted.binary_search(key).is_err(),
+            };
+            let strangers = known.iter().filter(is_stranger);
             let mut strangers = strangers.filter(|id| !preserved.contains(*id));
             strangers.try_for_each(|id| self.minions.forget(id))?;
         }

@@ -16,6 +16,7 @@ mod pattern;
 mod pool;
 pub mod preserved;
 mod requests;
+pub mod resources;
 pub mod runners;
 mod support;
 

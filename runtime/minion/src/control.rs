@@ -14,12 +14,15 @@ use saltern_wire::local::{self, Credentials};
 
 use crate::daemon::Minion;
 use crate::lock;
+use crate::resources::parts::{self, Parts};
 
 /// The way to the daemon.
 pub(crate) enum Control {
     /// Filled in once the daemon exists, which is after its engine.
     Within(OnceLock<Weak<Minion>>),
     Socket(PathBuf),
+    /// For a job on a resource, which sees the other jobs of that resource alone.
+    Resource(Arc<Parts>),
 }
 
 /// Minions with different ids may share a `sock_dir`.
@@ -51,6 +54,11 @@ impl Control {
         self.tell(map! { "ask" => "refresh", "machine" => machine, "pillar" => pillar })
     }
 
+    /// Says whether there is a daemon.
+    pub fn refresh_resources(&self) -> Result<bool, CallError> {
+        self.ask(map! { "ask" => "refresh_resources" }).map(|answer| answer.is_some())
+    }
+
     /// A daemon of another user is not this job's to change.
     fn tell(&self, request: Map) -> Result<bool, CallError> {
         match self.ask(request) {
@@ -67,6 +75,14 @@ impl Control {
                 minion.map(|minion| answer(&minion, &request.into())).transpose()
             }
             Self::Socket(path) => ask_at(path, &request.into()),
+            Self::Resource(own) => Ok(match request["ask"].as_str() {
+                Some("jobs") => Some(parts::describe(&own.running()).into()),
+                Some("signal") => {
+                    let signal = read_signal(&request["signal"])?;
+                    Some(parts::signal(own.running(), request["jids"].one_or_many(), signal).into())
+                }
+                _ => None,
+            }),
         }
     }
 }
@@ -89,23 +105,38 @@ fn ask_at(path: &Path, request: &Value) -> Result<Option<Value>, CallError> {
     }
 }
 
-fn answer(minion: &Minion, request: &Value) -> Result<Value, CallError> {
+/// `None` for 0, which only asks whether the job is there.
+fn read_signal(given: &Value) -> Result<Option<Signal>, CallError> {
+    let number = given.as_int().and_then(|number| i32::try_from(number).ok());
+    match number.map(Signal::try_from) {
+        Some(Ok(signal)) => Ok(Some(signal)),
+        _ if number == Some(0) => Ok(None),
+        _ => Err(CallError::invalid(format!("{given} is not a signal"))),
+    }
+}
+
+/// The minion's own jobs, and then those that only its resources run.
+fn with_resources(own: Value, mut theirs: Vec<Value>, jid: fn(&Value) -> &Value) -> Value {
+    theirs.retain(|job| !own.one_or_many().iter().any(|known| jid(known) == jid(job)));
+    own.one_or_many().iter().cloned().chain(theirs).collect()
+}
+
+fn answer(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError> {
     match request["ask"].as_str().unwrap_or_default() {
-        "jobs" => Ok(minion.jobs.describe()),
-        "signal" => {
-            let number = request["signal"].as_int().and_then(|number| i32::try_from(number).ok());
-            let signal = match number.map(Signal::try_from) {
-                Some(Ok(signal)) => Some(signal),
-                _ if number == Some(0) => None,
-                _ => {
-                    return Err(CallError::invalid(format!(
-                        "{} is not a signal",
-                        request["signal"]
-                    )));
-                }
-            };
-            Ok(minion.jobs.signal(request["jids"].one_or_many(), signal))
+        "jobs" => {
+            let theirs = parts::describe(&minion.resources.running());
+            Ok(with_resources(minion.jobs.describe(), theirs, |job| &job["jid"]))
         }
+        "signal" => {
+            let (jids, signal) = (request["jids"].one_or_many(), read_signal(&request["signal"])?);
+            let own = minion.jobs.signal(jids, signal);
+            Ok(with_resources(
+                own,
+                parts::signal(minion.resources.running(), jids, signal),
+                |jid| jid,
+            ))
+        }
+        "refresh_resources" => minion.resources.refresh(minion).map(Value::from),
         "keep_variables" => {
             let changes = request["variables"].as_map().into_iter().flatten();
             lock(&minion.variables).extend(
@@ -142,7 +173,7 @@ pub(crate) fn serve(minion: Arc<Minion>, listener: UnixListener) {
     }
 }
 
-fn converse(minion: &Minion, mut stream: UnixStream) -> io::Result<()> {
+fn converse(minion: &Arc<Minion>, mut stream: UnixStream) -> io::Result<()> {
     if !Credentials::of(&stream)?.is_trusted() {
         return Err(ErrorKind::PermissionDenied.into());
     }

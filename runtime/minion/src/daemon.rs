@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
@@ -17,6 +17,7 @@ use crate::control::{self, Control};
 use crate::jobs::Jobs;
 use crate::order::{Order, Origin};
 use crate::outbox::Outbox;
+use crate::resources::Resources;
 use crate::settings::Settings;
 use crate::{SignInError, greeting, lock, natives, worker};
 
@@ -33,6 +34,7 @@ pub(crate) struct Minion {
     pub uplink: Arc<Uplink>,
     pub settings: Settings,
     pub jobs: Jobs,
+    pub resources: Resources,
     pub outbox: Arc<Outbox>,
     /// What `update_minion` has changed in the environment of every later job.
     pub variables: Mutex<BTreeMap<String, Option<String>>>,
@@ -60,6 +62,7 @@ impl Minion {
         let minion = Arc::new(Minion {
             engine: engine(config, natives::extension(control.clone()))?,
             jobs: Jobs::new(settings.max_running, outbox.jids()),
+            resources: Resources::default(),
             variables: Mutex::default(),
             has_started: Mutex::new(false),
             activity,
@@ -77,7 +80,11 @@ impl Minion {
     pub fn hear(self: &Arc<Self>, notice: Notice) -> Result<(), SignInError> {
         match notice {
             Notice::Job(load) => match Order::from_master(load) {
-                Some(order) => worker::start(self, order),
+                Some(mut order) => {
+                    if !self.resources.take(self, &mut order) {
+                        worker::start(self, order);
+                    }
+                }
                 None => tracing::warn!("the master sent a job that is not whole"),
             },
             Notice::SignedIn => {
@@ -136,11 +143,11 @@ impl Minion {
     }
 
     /// If the master is away, it gets its part when it is back.
-    pub fn refresh(&self, refresh: Refresh) -> Result<(), CallError> {
+    pub fn refresh(self: &Arc<Self>, refresh: Refresh) -> Result<(), CallError> {
         let job = self.job(None, Cancellation::default())?;
         self.note_activity();
         if self.uplink.is_signed_in() {
-            return job.spread(refresh);
+            return job.spread(refresh).inspect(|()| self.resources.keep_up(self));
         }
         job.put_off(refresh);
         Ok(())
@@ -168,7 +175,7 @@ impl Minion {
         self.activity.try_send(()).ok();
     }
 
-    fn in_background(
+    pub fn in_background(
         self: &Arc<Self>,
         name: &'static str,
         work: fn(&Arc<Self>) -> Result<(), CallError>,
@@ -227,7 +234,9 @@ impl Daemon {
     /// the allocator give back what is free.
     pub fn run(self, release_memory: fn()) -> Result<(), SignInError> {
         let ended = self.serve(release_memory);
+        let deadline = Instant::now() + STOP_GRACE;
         self.minion.jobs.close(STOP_GRACE);
+        self.minion.resources.close(deadline);
         std::fs::remove_file(&self.socket).ok();
         ended
     }

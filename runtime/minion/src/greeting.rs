@@ -8,6 +8,7 @@ use saltern_value::{Map, Value, map};
 
 use crate::daemon::Minion;
 use crate::order::{Order, Origin};
+use crate::resources::parts;
 use crate::{lock, worker};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(10);
@@ -20,7 +21,10 @@ pub(crate) fn greet(minion: &Arc<Minion>) {
             minion.jobs.orders().into_iter().filter(|order| order.origin == Origin::Master);
         let jids =
             Value::from_iter(orders.map(|order| order.jid.clone()).chain(minion.outbox.jids()));
-        if let Err(error) = minion.uplink.request("_jobs_held", map! { "jids" => jids }) {
+        let running = minion.resources.running();
+        let resources = parts::by_job(&running).into_iter().map(|(jid, (_, ids))| (jid, ids));
+        let fields = map! { "jids" => jids, "resources" => Map::from_iter(resources) };
+        if let Err(error) = minion.uplink.request("_jobs_held", fields) {
             tracing::warn!("cannot tell the master which jobs are in hand: {error}");
         }
     }
@@ -32,11 +36,15 @@ pub(crate) fn greet(minion: &Arc<Minion>) {
     {
         tracing::warn!("cannot send the grains to the master: {error}");
     }
+    if *has_started {
+        minion.resources.follow(minion);
+    }
     while !*has_started && minion.uplink.is_signed_in() {
         match start_up(minion) {
             Ok(()) => *has_started = true,
             Err(error) => {
                 tracing::error!("the minion's start-up failed, and will be tried again: {error}");
+                minion.resources.put_off();
                 std::thread::sleep(RETRY_PAUSE);
             }
         }
@@ -61,9 +69,7 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
         }
         beside.insert("grains", chosen);
     }
-    // This clears what a stock minion with this id may have registered.
-    let resources = map! { "resources" => Map::new(), "resource_grains" => Map::new() };
-    minion.uplink.request("_register_resources", resources)?;
+    minion.resources.start(minion)?;
 
     let time = clock::local_now().strftime("%a %b %e %H:%M:%S %Y");
     let message = Value::from(format!("Minion {} started at {time}", job.id()));

@@ -14,6 +14,7 @@ mod outbox;
 mod programs;
 mod proxy;
 pub mod report;
+mod resources;
 mod settings;
 pub mod visit;
 mod worker;

@@ -2,7 +2,7 @@
 
 use saltern_core::{Arguments, CallError};
 use saltern_engine::Job;
-use saltern_engine::target::{Matcher, Minion};
+use saltern_engine::target::{Expression, Matcher, Minion};
 use saltern_value::{Map, Value};
 
 /// The jid of a return for which the master is to make a job.
@@ -17,6 +17,7 @@ pub(crate) enum Origin {
     },
 }
 
+#[derive(Clone)]
 pub(crate) struct Order {
     pub jid: String,
     pub origin: Origin,
@@ -53,15 +54,31 @@ impl Order {
         if self.origin != Origin::Master {
             return Ok(true);
         }
+        let (matcher, delimiter, nodegroups) = self.matching(job)?;
+        job.as_minion(None, |minion| {
+            Minion { nodegroups: &nodegroups, ..*minion }.matches(
+                matcher,
+                &self.load["tgt"],
+                delimiter,
+            )
+        })
+    }
+
+    /// Its target, to be tried on many.
+    pub fn target(&self, job: &Job) -> Result<Expression, CallError> {
+        let (matcher, delimiter, nodegroups) = self.matching(job)?;
+        Expression::parse(matcher, &self.load["tgt"], delimiter, &nodegroups)
+    }
+
+    /// The matcher, delimiter and nodegroups that its target is read with.
+    fn matching(&self, job: &Job) -> Result<(Matcher, &str, Value), CallError> {
         let (target, delimiter) = (&self.load["tgt"], self.load["delimiter"].as_str());
         let matcher = self.load["tgt_type"].as_str().unwrap_or("glob").parse()?;
         let names_group = matcher == Matcher::Nodegroup
             || (matcher == Matcher::Compound && target.to_string().contains("N@"));
         let of_master = if names_group { job.master_options()? } else { Map::new() };
-        job.as_minion(None, |minion| {
-            let nodegroups = of_master.get("nodegroups").unwrap_or(minion.nodegroups);
-            Minion { nodegroups, ..*minion }.matches(matcher, target, delimiter.unwrap_or(":"))
-        })
+        let nodegroups = of_master.get("nodegroups").unwrap_or(&job.options()["nodegroups"]);
+        Ok((matcher, delimiter.unwrap_or(":"), nodegroups.clone()))
     }
 }
 

@@ -19,9 +19,11 @@ use crate::report::Report;
 
 /// A file holds this, then the return as msgpack. Its name is a time, a dash and the jid.
 const HEADER: &[u8] = b"saltern return 1\n";
+/// Follows the jid of a return that is not the minion's own.
+const OF_A_RESOURCE: &str = "_resource";
 const DRAFT_PREFIX: &str = ".draft";
 /// Past either of these, the oldest returns are dropped.
-const MAX_KEPT: usize = 1000;
+const MAX_KEPT: usize = 10_000;
 const MAX_KEPT_BYTES: usize = 256 << 20;
 /// A master also refuses when it is busy or its disk is full. This many take a quarter of an hour.
 const MAX_REFUSALS: u32 = 20;
@@ -44,8 +46,14 @@ enum Place {
 impl Parcel {
     /// The return of `order` with these fields, packed and as it is sent; `None` if it has none.
     pub fn new(order: &Order, fields: Map) -> Option<(Self, Map)> {
+        Self::for_resource(order, None, fields)
+    }
+
+    /// As [`Self::new`], in the name of a resource if one is given.
+    pub fn for_resource(order: &Order, resource: Option<&str>, fields: Map) -> Option<(Self, Map)> {
         let jid = order.return_jid()?;
         let mut load = map! { "jid" => jid, "fun" => order.function() };
+        load.extend(resource.map(|id| ("resource_id".into(), id.into())));
         let echoed = ["user", "master_id"].iter().filter_map(|key| order.load.get_key_value(*key));
         load.extend(Map::from_iter(echoed));
         let mut bare = load.clone();
@@ -64,7 +72,8 @@ impl Parcel {
                 (bare, packed)
             }
         };
-        Some((Self::at(jid, packed.len(), Place::Memory(packed)), load))
+        let label = resource.map_or_else(|| jid.into(), |_| format!("{jid}{OF_A_RESOURCE}"));
+        Some((Self::at(&label, packed.len(), Place::Memory(packed)), load))
     }
 
     fn at(jid: &str, size: usize, place: Place) -> Self {
@@ -177,11 +186,11 @@ impl Outbox {
         Ok(Arc::new(Self { folder, uplink, queue: queue.into(), signed_in: Condvar::new() }))
     }
 
-    /// The master's jobs whose returns wait here.
+    /// The master's jobs for which the minion's own returns wait here.
     pub fn jids(&self) -> Vec<String> {
         let queue = lock(&self.queue);
         let jids = queue.in_hand.iter().chain(queue.parcels.iter().map(|parcel| &parcel.jid));
-        jids.filter(|jid| *jid != UNREQUESTED).cloned().collect()
+        jids.filter(|jid| *jid != UNREQUESTED && !jid.ends_with(OF_A_RESOURCE)).cloned().collect()
     }
 
     /// One attempt, which does not wait for a master that is away.

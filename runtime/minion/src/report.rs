@@ -1,23 +1,41 @@
 //! Calls a job's functions, and words what came of them as Salt's minion does.
 
+use std::any::Any;
+
 use saltern_core::{
     Arguments, CallError, ErrorKind, Job as _, ModuleKind, ParameterKind, Scope, Store,
 };
 use saltern_engine::Job;
+use saltern_engine::resource::Returned;
 use saltern_value::{Map, Value, map};
 
 use crate::order::{self, Order, Origin};
 
+/// In grains or a pillar: whether jobs are refused, and the functions that still run.
+pub(crate) const BLACKOUT_KEYS: [&str; 2] = ["minion_blackout", "minion_blackout_whitelist"];
+
 /// What one function came to.
-pub(crate) struct Report {
-    value: Value,
-    retcode: i32,
-    outputter: Option<&'static str>,
+pub(crate) struct Report(Returned);
+
+impl From<Returned> for Report {
+    fn from(returned: Returned) -> Self {
+        Self(returned)
+    }
+}
+
+impl From<Report> for Returned {
+    fn from(report: Report) -> Self {
+        report.0
+    }
 }
 
 impl Report {
+    pub fn success(value: impl Into<Value>) -> Self {
+        Self(Returned { value: value.into(), ..Returned::default() })
+    }
+
     fn failure(value: impl Into<Value>) -> Self {
-        Self { value: value.into(), retcode: 1, outputter: Some("nested") }
+        Self(Returned { value: value.into(), retcode: 1, outputter: Some("nested".into()) })
     }
 
     pub fn error(message: impl std::fmt::Display) -> Self {
@@ -32,10 +50,25 @@ impl Report {
         Self::failure(format!("The minion function caused an exception: {message}"))
     }
 
+    pub fn panic(payload: &(dyn Any + Send)) -> Self {
+        let reason = payload.downcast_ref::<String>().map(String::as_str);
+        Self::crash(reason.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
+    }
+
+    pub fn blackout(function: &str) -> Self {
+        Self::refusal(
+            function,
+            "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume \
+             operations. Only saltutil.refresh_pillar allowed in blackout mode.",
+        )
+    }
+
     /// The part of a return that says how the job went.
     pub fn into_fields(self) -> Map {
-        let mut fields = map! { "success" => self.retcode == 0, "return" => self.value, "retcode" => self.retcode };
-        fields.extend(self.outputter.map(|name| ("out".into(), name.into())));
+        let Returned { value, retcode, outputter } = self.0;
+        let mut fields =
+            map! { "success" => retcode == 0, "return" => value, "retcode" => retcode };
+        fields.extend(outputter.map(|name| ("out".into(), name.into())));
         fields
     }
 }
@@ -55,8 +88,28 @@ pub fn near_docs(job: &Job, function: &str, error: &CallError) -> Option<Map> {
 
 /// Runs the order's function, or each of its list, and gives [`Report::into_fields`] for them.
 pub(crate) fn run(job: &Job, order: &Order) -> Map {
+    run_each(order, job.options()["multifunc_ordered"].is_truthy(), &|function, given| {
+        if order.origin != (Origin::Config { is_returned: false }) && is_blacked_out(job, function)
+        {
+            return Report::blackout(function);
+        }
+        answer(job, function, &|| order::arguments(given))
+    })
+}
+
+/// As [`run`], with `call` given each function and its arguments.
+pub(crate) fn run_each(
+    order: &Order,
+    is_ordered: bool,
+    call: &dyn Fn(&str, &Value) -> Report,
+) -> Map {
+    let executors = order.load["module_executors"].one_or_many();
+    let call = |function: &str, given| match executors.iter().find(|name| *name != "direct_call") {
+        Some(name) => Report::refusal(function, format_args!("Executor '{name}' is not available")),
+        None => call(function, given),
+    };
     let Value::List(functions) = order.function() else {
-        return call(job, order, &order.function().to_string(), &order.load["arg"]).into_fields();
+        return call(&order.function().to_string(), &order.load["arg"]).into_fields();
     };
     let given = order.load["arg"].one_or_many();
     if given.len() != functions.len() {
@@ -64,11 +117,11 @@ pub(crate) fn run(job: &Job, order: &Order) -> Map {
             .into_fields();
     }
     let reports: Vec<_> = std::iter::zip(functions, given)
-        .map(|(function, given)| call(job, order, &function.to_string(), given).into_fields())
+        .map(|(function, given)| call(&function.to_string(), given).into_fields())
         .collect();
     let column = |key: &str| {
         let values = reports.iter().map(|fields| &fields[key]);
-        match job.options()["multifunc_ordered"].is_truthy() {
+        match is_ordered {
             true => Value::from_iter(values),
             false => Map::from_iter(functions.iter().zip(values)).into(),
         }
@@ -76,41 +129,36 @@ pub(crate) fn run(job: &Job, order: &Order) -> Map {
     ["return", "retcode", "success"].into_iter().map(|key| (key, column(key))).collect()
 }
 
-fn call(job: &Job, order: &Order, function: &str, given: &Value) -> Report {
-    let executors = order.load["module_executors"].one_or_many();
-    if let Some(name) = executors.iter().find(|name| *name != "direct_call") {
-        return Report::refusal(function, format_args!("Executor '{name}' is not available"));
-    }
-    if order.origin != (Origin::Config { is_returned: false }) && is_blacked_out(job, function) {
-        return Report::refusal(
-            function,
-            "Minion in blackout mode. Set 'minion_blackout' to False in pillar or grains to resume \
-             operations. Only saltutil.refresh_pillar allowed in blackout mode.",
-        );
-    }
-    match job.run_on_this_thread(function, order::arguments(given)) {
-        Ok(answer) => Report {
+/// Calls one function on this thread. `arguments` is asked again only to word an error.
+pub(crate) fn answer(job: &Job, function: &str, arguments: &dyn Fn() -> Arguments) -> Report {
+    match job.run_on_this_thread(function, arguments()) {
+        Ok(answer) => Report(Returned {
             retcode: answer.retcode(),
-            outputter: answer.outputter,
+            outputter: answer.outputter.map(String::from),
             value: answer.reply.value,
-        },
-        Err(error) => explain(job, function, &order::arguments(given), error),
+        }),
+        Err(error) => explain(job, function, &arguments(), error),
     }
+}
+
+/// Whether the grains or the pillar behind `read` have a blackout that stops `function`.
+pub(crate) fn forbids(
+    function: &str,
+    read: &dyn Fn(&str) -> Result<Value, CallError>,
+) -> Result<bool, CallError> {
+    let [switch, exceptions] = BLACKOUT_KEYS;
+    Ok(function != "saltutil.refresh_pillar"
+        && read(switch)?.is_truthy()
+        && !read(exceptions)?.one_or_many().iter().any(|name| name == function))
 }
 
 /// Grains or a pillar that cannot be had do not count: it takes a job to repair them.
 fn is_blacked_out(job: &Job, function: &str) -> bool {
-    let forbids = |read: &dyn Fn(&str) -> Result<Value, CallError>| {
-        Ok(read("minion_blackout")?.is_truthy()
-            && !read("minion_blackout_whitelist")?
-                .one_or_many()
-                .iter()
-                .any(|name| name == function))
-    };
-    let in_store = |store| forbids(&|key| Ok(job.lookup(store, key)?.unwrap_or_default()));
+    let in_store =
+        |store| forbids(function, &|key| Ok(job.lookup(store, key)?.unwrap_or_default()));
     // Read in place, since a job's own pillar is a whole copy.
     let by_pillar = || match job.kept_pillar()? {
-        Some(pillar) => forbids(&|key| Ok(pillar[key].clone())),
+        Some(pillar) => forbids(function, &|key| Ok(pillar[key].clone())),
         None => in_store(Store::Pillar),
     };
     let known = |found: Result<bool, CallError>| {

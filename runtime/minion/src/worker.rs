@@ -18,7 +18,7 @@ use crate::outbox::Parcel;
 use crate::report::{self, Report};
 
 /// A job that takes longer than this is announced to the master.
-const QUICK_JOB: Duration = Duration::from_millis(100);
+pub(crate) const QUICK_JOB: Duration = Duration::from_millis(100);
 /// A return that takes longer than this to be acknowledged is written to disk.
 const QUICK_RETURN: Duration = Duration::from_millis(500);
 /// How long a cancelled job has to word its own return. It outlasts what its programs are given.
@@ -66,11 +66,8 @@ impl Work {
     }
 
     fn run_and_return(&self) {
-        let fields = catch_unwind(AssertUnwindSafe(|| self.run())).unwrap_or_else(|panic| {
-            let reason = panic.downcast_ref::<String>().map(String::as_str);
-            let reason = reason.or(panic.downcast_ref::<&str>().copied());
-            Some(Report::crash(reason.unwrap_or("a panic")).into_fields())
-        });
+        let fields = catch_unwind(AssertUnwindSafe(|| self.run()))
+            .unwrap_or_else(|panic| Some(Report::panic(&*panic).into_fields()));
         if !self.minion.jobs.advance(self.ticket, Phase::Returning) {
             return;
         }
@@ -116,7 +113,9 @@ impl Work {
         if load["start_event"].is_truthy() {
             self.fire_start_event(&job);
         }
-        Some(report::run(&job, &self.order))
+        let fields = report::run(&job, &self.order);
+        self.minion.resources.keep_up(&self.minion);
+        Some(fields)
     }
 
     fn new_job(&self) -> Result<Arc<Job>, CallError> {

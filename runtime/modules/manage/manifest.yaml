@@ -4,6 +4,7 @@ summary: Tells which minions are up.
 permissions:
   call:
     - master.presence
+    - master.resources
     - master.delete_keys
     - master.publish test.ping ...
     - master.publish test.version *

@@ -32,7 +32,7 @@ pub fn is_open_to(id: &str, tag: &str) -> bool {
         // Nothing may follow, or the glob `salt/job/*/ret/*` could be made to match.
         ["salt", "job", _, "start", sender] => sender == id,
         ["salt", "job", _, "prog", sender, step] => sender == id && step.parse::<u64>().is_ok(),
-        ["salt", "job", ..] | ["minion", "refresh", ..] | ["syndic", _, ..] => false,
+        ["salt", "job", ..] | ["minion" | "resource", "refresh", ..] | ["syndic", _, ..] => false,
         ["salt", "minion" | "beacon", sender, ..] | ["salt", "state_result", _, sender, ..] => {
             sender == id
         }
@@ -50,7 +50,7 @@ mod tests {
         let closed = "salt/auth salt/key salt/run/1/ret salt/presence/change salt/job/1/new \
             salt/job/1/ret/me salt/job/1/prog/you/0 salt/job/1/prog/me/ret/you salt/job/1/prog/me/new \
             salt/minion/you/start salt/beacon/you/load/ salt/state_result/1/you/x minion/refresh/me \
-            syndic/you/x";
+            syndic/you/x resource/refresh/me";
         for (tags, expected) in [(open, true), (closed, false)] {
             for tag in tags.split(' ') {
                 assert_eq!(super::is_open_to("me", tag), expected, "{tag}");

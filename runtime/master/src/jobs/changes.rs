@@ -37,25 +37,28 @@ pub fn set_status(db: &Connection, (jid, ids, status): &(Jid, Vec<String>, Statu
     ids.iter().try_for_each(|id| set.execute((status, jid, id)).map(drop))
 }
 
+/// Jobs, each with a target that a minion speaks of.
+pub type Parts = Vec<(Jid, String)>;
+
 /// A minion's word that it has these jobs, which counts for those that it was sent.
-pub fn set_running(db: &Connection, (id, jids): &(String, Vec<Jid>)) -> Result<()> {
+pub fn set_running(db: &Connection, parts: &Parts) -> Result<()> {
     let mut set = db.prepare_cached(
         "UPDATE targets SET status = 'running'
          WHERE jid = ? AND minion = ? AND status IN ('sent', 'lost')",
     )?;
-    jids.iter().try_for_each(|jid| set.execute((jid, id)).map(drop))
+    parts.iter().try_for_each(|(jid, id)| set.execute((jid, id)).map(drop))
 }
 
-pub fn decline(db: &Connection, (id, jid): &(String, Jid)) -> Result<usize> {
+pub fn decline(db: &Connection, parts: &Parts) -> Result<()> {
     let query = "DELETE FROM targets WHERE jid = ? AND minion = ? AND status IN ('sent', 'lost')";
-    db.prepare_cached(query)?.execute((jid, id))
+    parts.iter().try_for_each(|(jid, id)| db.prepare_cached(query)?.execute((jid, id)).map(drop))
 }
 
-/// The minion's jobs up to `latest` that it has not returned are lost.
-pub fn lose(db: &Connection, (id, latest): &(String, Jid)) -> Result<usize> {
+/// These targets' jobs up to `latest` that they have not returned are lost.
+pub fn lose(db: &Connection, (ids, latest): &(Vec<String>, Jid)) -> Result<()> {
     let query = "UPDATE targets INDEXED BY open_targets SET status = 'lost'
         WHERE minion = ? AND jid <= ? AND status IN ('sent', 'running')";
-    db.prepare_cached(query)?.execute((id, latest))
+    ids.iter().try_for_each(|id| db.prepare_cached(query)?.execute((id, latest)).map(drop))
 }
 
 /// The minions that owe a return.

@@ -1,6 +1,7 @@
 //! Sends a job to its targets, and to nobody else unless one of them is a stock minion.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,12 +9,15 @@ use anyhow::{Result, ensure};
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::Reach;
 
+use super::carriers::Carriers;
 use super::changes::{self, NewJob};
+use super::following::FIND_JOB;
 use super::watch::{Stage, Watch};
-use super::{Following, Live, Status};
+use super::{Following, Live, Status, reports};
 use crate::client::{Order, Progress, target_fields};
 use crate::daemon::Master;
 use crate::minions::Resolved;
+use crate::resources::{Resource, stock};
 
 /// The user of the master's own jobs, by which their returns are known. No account has this name.
 pub(super) const OWN_USER: &str = "saltern:master";
@@ -50,7 +54,7 @@ pub fn publish(
     publisher: Publisher,
 ) -> Result<Published> {
     let Order { target, function, arguments, options, timeout, gather_timeout, .. } = order;
-    let Resolved { ids: minions, missing, for_minions, .. } = resolved;
+    let Resolved { ids: minions, resources, missing, for_minions, .. } = resolved;
     let names = function.one_or_many();
     ensure!(
         !names.is_empty() && names.iter().all(|name| name.as_str().is_some()),
@@ -71,7 +75,8 @@ pub fn publish(
     load.extend(publisher.minion.map(|id| ("publisher".into(), id.into())));
     job.extend(target_fields(for_minions));
 
-    let routes = Routes::find(master, &minions);
+    let carriers = Carriers::new(resources);
+    let routes = Routes::find(master, &carriers, &minions);
     let statuses = [
         (&routes.direct, Status::Sent),
         (&routes.stock, Status::Sent),
@@ -105,7 +110,8 @@ pub fn publish(
     minions.iter().for_each(|id| watch.add(id, Stage::Arrived, now));
     routes.held.iter().for_each(|id| watch.enter(id, Stage::Held, now));
     routes.offline.iter().for_each(|id| watch.settle(Progress::Offline(id.clone())));
-    let live = Arc::new(Live { jid, job, watch: watch.into(), has_changed: Default::default() });
+    let live =
+        Arc::new(Live { jid, job, carriers, watch: watch.into(), has_changed: Default::default() });
     master.jobs.register(live.clone());
     let following = Following::new(master.clone(), live.clone());
 
@@ -113,7 +119,7 @@ pub fn publish(
     if routes.has_unknown {
         wake_stock_minions(master, &live);
     }
-    catch_up(master, &routes.held);
+    catch_up(master, &live, &routes.held);
     Ok(Published { following: Some(following), minions, missing, offline: routes.offline })
 }
 
@@ -127,10 +133,10 @@ struct Routes {
 }
 
 impl Routes {
-    fn find(master: &Master, ids: &[String]) -> Self {
+    fn find(master: &Master, carriers: &Carriers, ids: &[String]) -> Self {
         let mut routes = Self::default();
         for id in ids {
-            let reach = master.server().reach(id);
+            let reach = master.server().reach(carriers.of(id));
             routes.has_unknown |= reach == Reach::Unknown;
             let route = match reach {
                 Reach::Direct => &mut routes.direct,
@@ -145,12 +151,13 @@ impl Routes {
 }
 
 /// The store already has these targets as sent, since a return may come at any moment.
-fn send(master: &Master, live: &Live, direct: Vec<String>, stock: Vec<String>) {
+fn send(master: &Arc<Master>, live: &Live, direct: Vec<String>, stock: Vec<String>) {
     live.change(|watch, now| {
         direct.iter().for_each(|id| watch.enter(id, Stage::Delivered, now));
         stock.iter().for_each(|id| watch.enter(id, Stage::Broadcast, now));
     });
-    let mut unsent = direct;
+    let (resources, mut unsent): (Vec<_>, Vec<_>) =
+        direct.into_iter().partition(|id| live.carriers.resource(id).is_some());
     // A long list sent to each of its members would cost the square of its length.
     let is_long =
         live.job["tgt_type"] == "list" && live.job["tgt"].one_or_many().len() > LONGEST_LIST;
@@ -161,7 +168,8 @@ fn send(master: &Master, live: &Live, direct: Vec<String>, stock: Vec<String>) {
         }
         !master.server().deliver(id, &job)
     });
-    if !stock.is_empty() && !broadcast(master, live.job.clone(), &stock) {
+    unsent.extend(deliver_to_resources(master, live, resources));
+    if !stock.is_empty() && !send_to_stock(master, live, &stock) {
         unsent.extend(stock);
     }
     if !unsent.is_empty() {
@@ -170,65 +178,105 @@ fn send(master: &Master, live: &Live, direct: Vec<String>, stock: Vec<String>) {
     }
 }
 
+/// Each manager is sent one job, and runs it on no resource that it does not name. Gives the
+/// resources that were not reached.
+fn deliver_to_resources(master: &Master, live: &Live, ids: Vec<String>) -> Vec<String> {
+    let mut by_manager = BTreeMap::<_, Vec<_>>::new();
+    ids.iter().for_each(|id| by_manager.entry(live.carriers.of(id)).or_default().push(id));
+    let is_list = live.job["tgt_type"] == "list";
+    by_manager.retain(|manager, ids| {
+        let ids = Value::from_iter(ids.iter().copied());
+        let mut job = Map::from_iter(live.job.iter().filter(|(key, _)| *key != "tgt"));
+        job.insert("tgt", if is_list { &ids } else { &live.job["tgt"] });
+        job.insert("resource_ids", ids);
+        !master.server().deliver(manager, &job)
+    });
+    by_manager.into_values().flatten().cloned().collect()
+}
+
+fn send_to_stock(master: &Arc<Master>, live: &Live, ids: &[String]) -> bool {
+    let resources: Vec<&Resource> =
+        ids.iter().filter_map(|id| live.carriers.resource(id)).collect();
+    let minions = ids.iter().filter(|id| live.carriers.resource(id).is_none()).cloned();
+    let plan =
+        stock::plan(&master.resources, &live.job["fun"], &Vec::from_iter(minions), &resources);
+    for (id, reason) in &plan.withheld {
+        reports::withhold(master, live, id, reason);
+    }
+    broadcast(master, live.job.clone(), plan)
+}
+
 fn give_up(live: &Live, ids: Vec<String>) {
     live.change(|watch, _| ids.into_iter().for_each(|id| watch.settle(Progress::Offline(id))));
 }
 
-/// Every stock minion can read it, and those in `ids` run it.
-fn broadcast(master: &Master, mut job: Map, ids: &[String]) -> bool {
+/// Every stock minion can read it, and those in the plan run it.
+fn broadcast(master: &Master, mut job: Map, plan: stock::Plan) -> bool {
     job.remove("delimiter");
-    job.extend(map! { "tgt" => Value::from_iter(ids), "tgt_type" => "list" });
-    master.server().broadcast(&job).inspect_err(|error| tracing::error!("{error}")).is_ok()
+    plan.broadcasts.into_iter().all(|target| {
+        job.extend(target_fields(target));
+        master.server().broadcast(&job).inspect_err(|error| tracing::error!("{error}")).is_ok()
+    })
 }
 
-/// Broadcasts a job of the master's own, which is neither stored nor announced.
-pub(super) fn ask_stock(master: &Master, ids: Vec<String>, function: &str, arguments: Vec<Value>) {
+/// Asks the minions of these targets whether the job runs, in a job of the master's own, which is
+/// neither stored nor announced.
+pub(super) fn ask_stock(master: &Master, live: &Live, ids: &[String]) {
     let job = map! {
-        "fun" => function,
-        "arg" => arguments,
+        "fun" => FIND_JOB,
+        "arg" => [live.jid],
         "jid" => master.jobs.jids.next(),
         "ret" => "",
         "user" => OWN_USER,
     };
-    broadcast(master, job, &ids);
+    let plan = stock::plan(&master.resources, &job["fun"], &live.carriers.of_all(ids), &[]);
+    broadcast(master, job, plan);
 }
 
 /// Asks the held targets a harmless question. Only an answer shows that one is a stock minion, for
 /// which the job itself may be broadcast.
 pub(super) fn wake_stock_minions(master: &Master, live: &Live) {
     let held = live.change(|watch, _| watch.held());
-    ask_stock(master, held, super::following::FIND_JOB, vec![live.jid.into()]);
+    ask_stock(master, live, &held);
 }
 
 /// Sends the minion the jobs that are held for it. It does not block.
 pub fn signed_in(master: &Arc<Master>, id: &str) {
-    let mut due = master.jobs.all_live();
-    due.retain(|live| live.change(|watch, now| watch.signed_in(id, now)));
+    let mut due = Vec::new();
+    for live in master.jobs.all_live() {
+        let mut arrived = Vec::new();
+        live.change_behind(id, |watch, id, now| {
+            arrived.extend(watch.signed_in(id, now).then(|| id.to_owned()))
+        });
+        due.extend((!arrived.is_empty()).then_some((live, arrived)));
+    }
     if due.is_empty() {
         return;
     }
-    let (for_worker, jobs) = (master.clone(), due.clone());
+    let (for_worker, jobs) =
+        (master.clone(), Vec::from_iter(due.iter().map(|(live, _)| live.clone())));
     if !master.quick.submit(id, 0, move || jobs.iter().for_each(|live| release(&for_worker, live)))
     {
-        for live in due {
-            live.change(|watch, now| watch.enter(id, Stage::Held, now));
+        for (live, ids) in due {
+            live.change(|watch, now| ids.iter().for_each(|id| watch.enter(id, Stage::Held, now)));
         }
     }
 }
 
 /// A minion that signed in just before its hold began found nothing held for it.
-fn catch_up(master: &Arc<Master>, held: &[String]) {
+fn catch_up(master: &Arc<Master>, live: &Live, held: &[String]) {
     let is_here = |id: &&String| matches!(master.server().reach(id), Reach::Direct | Reach::Stock);
-    held.iter().filter(is_here).for_each(|id| signed_in(master, id));
+    live.carriers.of_all(held).iter().filter(is_here).for_each(|id| signed_in(master, id));
 }
 
 /// Minions that sign in together share one broadcast.
 fn release(master: &Arc<Master>, live: &Live) {
-    let routes = Routes::find(master, &live.change(|watch, _| watch.take_arrivals()));
+    let routes =
+        Routes::find(master, &live.carriers, &live.change(|watch, _| watch.take_arrivals()));
     let reached = [routes.direct.as_slice(), &routes.stock].concat();
     give_up(live, routes.offline);
     live.change(|watch, now| routes.held.iter().for_each(|id| watch.enter(id, Stage::Held, now)));
-    catch_up(master, &routes.held);
+    catch_up(master, live, &routes.held);
     if reached.is_empty() {
         return;
     }

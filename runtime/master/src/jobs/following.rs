@@ -48,7 +48,7 @@ impl Following {
             let to_ask = watch.look(now);
             if !to_ask.is_empty() {
                 drop(watch);
-                dispatch::ask_stock(&self.master, to_ask, FIND_JOB, vec![self.jid().into()]);
+                dispatch::ask_stock(&self.master, &self.live, &to_ask);
                 watch = lock(&self.live.watch);
             }
             match watch.take_report() {

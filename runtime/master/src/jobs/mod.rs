@@ -1,5 +1,6 @@
 //! Jobs: sending them, following each target, and the store that records both.
 
+mod carriers;
 mod changes;
 mod dispatch;
 mod following;
@@ -19,6 +20,7 @@ use anyhow::Result;
 use saltern_core::Config;
 use saltern_value::Map;
 
+use self::carriers::Carriers;
 pub(crate) use self::dispatch::{Published, Publisher, publish, signed_in};
 pub(crate) use self::following::Following;
 pub use self::jid::Jid;
@@ -49,6 +51,7 @@ struct Live {
     jid: Jid,
     /// What a Saltern minion is sent.
     job: Map,
+    carriers: Carriers,
     watch: Mutex<Watch>,
     has_changed: Condvar,
 }
@@ -59,6 +62,13 @@ impl Live {
         self.has_changed.notify_one();
         outcome
     }
+
+    /// Changes a minion and each of its resources together.
+    fn change_behind(&self, minion: &str, mut change: impl FnMut(&mut Watch, &str, Instant)) {
+        self.change(|watch, now| {
+            self.carriers.behind(minion).for_each(|id| change(watch, id, now))
+        });
+    }
 }
 
 impl Jobs {
@@ -67,7 +77,7 @@ impl Jobs {
         let latest_inherited = changes::latest_jid(&db)?;
         if let Some(latest) = latest_inherited {
             // A runner's result comes over a connection, and those went with the last master.
-            changes::lose(&db, &(store::own_key(config.id()), latest))?;
+            changes::lose(&db, &(vec![store::own_key(config.id())], latest))?;
         }
         Ok(Self {
             jids: Jids::after(latest_inherited),

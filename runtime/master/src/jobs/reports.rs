@@ -6,19 +6,29 @@ use anyhow::Result;
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::Responder;
 
-use super::changes::{self, NewJob, NewReturn, Receipt};
+use super::carriers::speaks_for;
+use super::changes::{self, NewJob, NewReturn, Parts, Receipt};
 use super::dispatch::OWN_USER;
 use super::following::FIND_JOB;
-use super::{Jid, Status};
+use super::watch::Watch;
+use super::{Jid, Live, Status};
 use crate::client::Progress;
 use crate::daemon::Master;
 use crate::events;
 use crate::requests::answer;
+use crate::resources::MOST_RESOURCES;
 
 const MOST_HELD: usize = 20_000;
 
 /// A `_return`. With the jid `req` it is of a job that the minion began by itself.
-pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Responder) {
+pub fn returned(master: &Arc<Master>, sender: String, mut fields: Map, reply: Responder) {
+    let Some(id) = author(master, &sender, &fields) else {
+        tracing::warn!(
+            "refused a return from {sender} for {:.255}",
+            fields["resource_id"].to_string()
+        );
+        return reply.deny("the job was not sent to a resource of this minion with that id");
+    };
     fields.extend(map! { "cmd" => "_return", "id" => &id });
     let (jid, unbidden) = match (fields["jid"].as_str(), Jid::from_value(&fields["jid"])) {
         _ if !fields.contains_key("return") => return reply.deny("the return has no value"),
@@ -34,12 +44,12 @@ pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Respon
         (_, Some(_)) if fields["fun"] == FIND_JOB && fields["user"] == OWN_USER => {
             let is_running = fields["return"].as_map().is_some_and(|job| !job.is_empty());
             let asked = fields["fun_args"].one_or_many().first().and_then(Jid::from_value);
-            return set_running(
-                master,
-                id,
-                asked.filter(|_| is_running).into_iter().collect(),
-                reply,
-            );
+            let parts = asked.filter(|_| is_running).map(|jid| {
+                // A stock minion cannot say which of its resources are still at it.
+                let Some(live) = master.jobs.live(jid) else { return vec![(jid, id.clone())] };
+                live.carriers.behind(&id).map(|id| (jid, id.into())).collect()
+            });
+            return set_running(master, parts.unwrap_or_default(), reply);
         }
         (_, Some(jid)) => (jid, None),
         (_, None) => return reply.deny("the return has no valid jid"),
@@ -53,6 +63,47 @@ pub fn returned(master: &Arc<Master>, id: String, mut fields: Map, reply: Respon
             // The minion keeps it, and tries again.
             Err(error) => reply.refuse(error),
         }
+    });
+}
+
+/// Whose return it is: the sender's, or that of the resource which it names. `None` if the sender
+/// does not speak for that.
+fn author(master: &Master, sender: &str, fields: &Map) -> Option<String> {
+    if fields["resource_id"].is_null() {
+        return Some(sender.into());
+    }
+    let jid = Jid::from_value(&fields["jid"]).filter(|_| !fields.contains_key("schedule"))?;
+    let id = fields["resource_id"].to_string();
+    if speaks_for(master, sender, jid, &id) {
+        return Some(id);
+    }
+    // A key has taken the id while the job ran, and no other return will come.
+    if let Some(live) =
+        master.jobs.live(jid).filter(|live| live.carriers.of(&id) == sender && id != sender)
+    {
+        live.change(|watch, _| watch.settle(Progress::Lost(id)));
+    }
+    None
+}
+
+/// Returns an error in the name of a target that could not safely be sent the job.
+pub(super) fn withhold(master: &Arc<Master>, live: &Live, id: &str, reason: &str) {
+    let fields = map! {
+        "cmd" => "_return",
+        "id" => id,
+        "jid" => live.jid,
+        "fun" => &live.job["fun"],
+        "fun_args" => &live.job["arg"],
+        "return" => format!("ERROR: {reason}"),
+        "retcode" => 1,
+        "success" => false,
+        "out" => "nested",
+    };
+    let is_kept = master.jobs.keeps_returns;
+    let new = NewReturn { jid: live.jid, id: id.into(), fields, unbidden: None, is_kept };
+    let master_then = master.clone();
+    master.jobs.ledger.submit(new, changes::add_return, move |new, receipt| {
+        drop(receive(&master_then, new, receipt));
     });
 }
 
@@ -123,32 +174,58 @@ fn announce(master: &Master, jid: &str, id: &str, fields: &Map) {
     }
 }
 
-/// A `_job_started`.
-pub fn started(master: &Master, id: String, fields: &Map, reply: Responder) {
-    set_running(master, id, Jid::from_value(&fields["jid"]).into_iter().collect(), reply);
+/// What a report is about: the sender's own part in a job, or the parts of its `resource_ids`.
+fn parts(master: &Master, sender: &str, fields: &Map) -> Parts {
+    let Some(jid) = Jid::from_value(&fields["jid"]) else { return Parts::new() };
+    match fields.get("resource_ids") {
+        Some(ids) => resource_parts(master, sender, ids.one_or_many().iter().map(|id| (jid, id))),
+        None => vec![(jid, sender.into())],
+    }
 }
 
-/// A `_jobs_held`, which follows each sign-in. The minion's other jobs stay lost.
+fn resource_parts<'a>(
+    master: &Master,
+    sender: &str,
+    named: impl Iterator<Item = (Jid, &'a Value)>,
+) -> Parts {
+    let named = named.take(MOST_HELD + MOST_RESOURCES).map(|(jid, id)| (jid, id.to_string()));
+    named.filter(|(jid, id)| speaks_for(master, sender, *jid, id)).collect()
+}
+
+/// A `_job_started`.
+pub fn started(master: &Master, id: String, fields: &Map, reply: Responder) {
+    set_running(master, parts(master, &id, fields), reply);
+}
+
+/// A `_jobs_held`, which follows each sign-in. The minion's other jobs stay lost. Under `resources`
+/// it has, for each jid, the resources that still run it.
 pub fn held(master: &Master, id: String, fields: &Map, reply: Responder) {
     let jids = fields["jids"].one_or_many();
     if jids.len() > MOST_HELD {
         return reply.deny(format!("a minion may hold at most {MOST_HELD} jobs"));
     }
     for live in master.jobs.all_live() {
-        live.change(|watch, now| watch.came_back_without(&id, now));
+        live.change_behind(&id, Watch::came_back_without);
     }
-    set_running(master, id, jids.iter().filter_map(Jid::from_value).collect(), reply);
+    let named = (fields["resources"].as_map().into_iter().flatten())
+        .filter_map(|(jid, ids)| Some((Jid::from_value(jid)?, ids.one_or_many())))
+        .flat_map(|(jid, ids)| ids.iter().map(move |id| (jid, id)));
+    let mut parts = resource_parts(master, &id, named);
+    parts.extend(jids.iter().filter_map(Jid::from_value).map(|jid| (jid, id.clone())));
+    set_running(master, parts, reply);
 }
 
 /// Answering after the commit puts the store's queue under the wire's limit on open requests.
-fn set_running(master: &Master, id: String, jids: Vec<Jid>, reply: Responder) {
-    if jids.is_empty() {
+fn set_running(master: &Master, parts: Parts, reply: Responder) {
+    if parts.is_empty() {
         return reply.send(Value::Null);
     }
-    for live in jids.iter().filter_map(|jid| master.jobs.live(*jid)) {
-        live.change(|watch, now| watch.running(&id, now));
+    for (jid, id) in &parts {
+        if let Some(live) = master.jobs.live(*jid) {
+            live.change(|watch, now| watch.running(id, now));
+        }
     }
-    master.jobs.ledger.submit((id, jids), changes::set_running, |_, outcome| {
+    master.jobs.ledger.submit(parts, changes::set_running, |_, outcome| {
         answer(reply, outcome.map(Value::from));
     });
 }
@@ -159,27 +236,37 @@ pub fn declined(master: &Arc<Master>, id: String, fields: &Map, reply: Responder
         return reply.refuse("the request has no valid jid");
     };
     let master_then = master.clone();
-    master.jobs.ledger.submit((id, jid), changes::decline, move |(id, jid), outcome| {
-        if let Some(live) = master_then.jobs.live(jid) {
-            live.change(|watch, _| watch.declined(id));
-        }
-        answer(reply, outcome.map(|_| Value::Null));
-    });
+    master.jobs.ledger.submit(
+        parts(master, &id, fields),
+        changes::decline,
+        move |parts, outcome| {
+            if let Some(live) = master_then.jobs.live(jid) {
+                live.change(|watch, _| parts.into_iter().for_each(|(_, id)| watch.declined(id)));
+            }
+            answer(reply, outcome.map(Value::from));
+        },
+    );
 }
 
 /// A Saltern minion has signed in. What it had from before the master started is lost until it
 /// says otherwise.
 pub fn connected(master: &Arc<Master>, id: &str) {
     if let Some(latest) = master.jobs.latest_inherited {
-        master.jobs.ledger.note((id.to_owned(), latest), changes::lose);
+        lose(master, id, latest);
     }
     super::signed_in(master, id);
 }
 
 /// A Saltern minion's connection is gone. Its jobs are lost until it says otherwise.
 pub fn left(master: &Master, id: &str) {
-    master.jobs.ledger.note((id.to_owned(), master.jobs.jids.next()), changes::lose);
+    lose(master, id, master.jobs.jids.next());
     for live in master.jobs.all_live() {
-        live.change(|watch, now| watch.left(id, now));
+        live.change_behind(id, Watch::left);
     }
+}
+
+fn lose(master: &Master, minion: &str, latest: Jid) {
+    let mut ids = master.resources.ids_of(minion);
+    ids.push(minion.into());
+    master.jobs.ledger.note((ids, latest), changes::lose);
 }

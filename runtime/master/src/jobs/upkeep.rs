@@ -44,10 +44,12 @@ fn retention(config: &Config) -> Option<Duration> {
 /// are those of minions whose key is gone.
 pub fn lose_absent(master: &Master) -> Result<()> {
     let latest = master.jobs.jids.next();
-    for id in master.jobs.ledger.apply((), changes::debtors)? {
-        if id != store::own_key(&master.id()) && master.server().reach(&id) == Reach::Offline {
-            master.jobs.ledger.note((id, latest), changes::lose);
-        }
-    }
+    let mut absent = master.jobs.ledger.apply((), changes::debtors)?;
+    absent.retain(|id| {
+        let resource = master.resources.get(id);
+        let carrier = resource.as_ref().map_or(id, |resource| &resource.manager);
+        *id != store::own_key(&master.id()) && master.server().reach(carrier) == Reach::Offline
+    });
+    master.jobs.ledger.note((absent, latest), changes::lose);
     Ok(())
 }

@@ -100,7 +100,7 @@ pub(super) fn answer(
         kind: fields["tgt_type"].as_str().unwrap_or("glob").to_lowercase().parse()?,
         delimiter: ":".into(),
     };
-    let ids = minions.resolve_for_minion(&target, &minions.ids(Kind::Mine)?)?.ids;
+    let ids = minions.resolve_for_minion(&target, &minions.ids(Kind::Mine)?, &[])?.ids;
     let mut by_function = Map::new();
     for function in granted {
         let found =

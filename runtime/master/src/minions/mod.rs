@@ -14,6 +14,7 @@ use saltern_engine::{Engine, JobSpec};
 use saltern_value::{Map, Value, map};
 
 pub use pillar::{PillarRequest, compile_pillar, pillar_for, pillar_job};
+pub(crate) use pillar::{answer as answer_pillar, keep_grains, own_grains};
 pub use store::{Kind, Minions};
 pub use targets::{Resolved, Target};
 
@@ -48,18 +49,15 @@ pub fn answer(
 ) -> Option<Result<Value, CallError>> {
     let done = |outcome: Result<(), CallError>| outcome.map(|()| true.into());
     Some(match command {
-        "_pillar" => pillar::answer(minions, engine, id, fields),
-        "_grains" => done(
-            pillar::declared_grains(id, fields)
-                .and_then(|grains| minions.replace(id, Kind::Grains, &grains)),
-        ),
+        "_pillar" => answer_pillar(minions, engine, id, None, fields),
+        "_grains" => keep_grains(minions, id, None, fields),
         "_mine" => done(mine::keep(minions, id, fields)),
         "_mine_delete" => done(minions.remove(id, Kind::Mine, &fields["fun"].to_string())),
         "_mine_flush" => done(minions.clear(id, Kind::Mine)),
         "_mine_get" => mine::answer(minions, engine.config(), id, fields),
         "_master_opts" => state_options(engine).map(Value::from),
-        // Both would list what plug-ins add, and the config refuses those.
-        "_master_tops" | "_register_resources" => Ok(Map::new().into()),
+        // It would list what plug-ins add, and the config refuses those.
+        "_master_tops" => Ok(Map::new().into()),
         _ => return None,
     })
 }

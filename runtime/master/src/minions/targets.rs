@@ -1,11 +1,14 @@
-//! Which minions a target means.
+//! Which minions and resources a target means.
+
+use std::sync::Arc;
 
 use saltern_core::{CallError, ErrorKind};
-use saltern_engine::target::{Expression, Facts, Matcher};
+use saltern_engine::target::{Expression, Facts, Managed, Matcher};
 use saltern_render::Live;
 use saltern_value::Value;
 
 use super::{Kind, Minions};
+use crate::resources::Resource;
 
 /// Of a target that a minion wrote. Each word may be a regular expression to compile and run.
 const MOST_WORDS: usize = 128;
@@ -27,6 +30,8 @@ impl Target {
 #[derive(Clone, Debug)]
 pub struct Resolved {
     pub ids: Vec<String>,
+    /// Those of `ids` that are resources, sorted by id.
+    pub resources: Vec<Arc<Resource>>,
     /// The ids of a list that have no accepted key.
     pub missing: Vec<String>,
     /// The minions that were left out because their data could not decide it.
@@ -36,6 +41,12 @@ pub struct Resolved {
 }
 
 impl Resolved {
+    /// What the data of one of [`Self::ids`] is kept under.
+    pub fn data_key(&self, id: &str) -> String {
+        let found = self.resources.binary_search_by_key(&id, |resource| &resource.id);
+        found.map_or_else(|_| id.into(), |at| self.resources[at].data_key())
+    }
+
     /// What the operator should be told of [`Self::undecided`].
     pub fn warning(&self) -> Option<String> {
         const NAMED: usize = 10;
@@ -55,15 +66,27 @@ impl Resolved {
 struct Cached<'a> {
     minions: &'a Minions,
     id: &'a str,
+    resource: Option<&'a Resource>,
+}
+
+impl Cached<'_> {
+    fn read(&self, kind: Kind, key: Option<&str>) -> Result<Option<Live>, CallError> {
+        let of_resource = self.resource.map(Resource::data_key);
+        Ok(self.minions.read(of_resource.as_deref().unwrap_or(self.id), kind, key)?.map(Live::from))
+    }
 }
 
 impl Facts for Cached<'_> {
     fn grains(&self, key: Option<&str>) -> Result<Option<Live>, CallError> {
-        Ok(self.minions.read(self.id, Kind::Grains, key)?.map(Live::from))
+        self.read(Kind::Grains, key)
     }
 
     fn pillar(&self, key: Option<&str>) -> Result<Option<Live>, CallError> {
-        Ok(self.minions.read(self.id, Kind::Pillar, key)?.map(Live::from))
+        self.read(Kind::Pillar, key)
+    }
+
+    fn resource(&self) -> Option<Managed<'_>> {
+        self.resource.map(Resource::managed)
     }
 }
 
@@ -75,19 +98,30 @@ impl Minions {
         target: &Target,
         accepted: &[impl AsRef<str>],
     ) -> Result<Resolved, CallError> {
-        self.matching(target, &self.parse(target)?, accepted)
+        self.resolve_with(target, accepted, &[])
     }
 
-    /// As [`Self::resolve`], for a target that a minion chose, and whose outcome it learns.
+    /// As [`Self::resolve`], among minions and resources. Both are sorted, and so is the answer.
+    pub fn resolve_with(
+        &self,
+        target: &Target,
+        accepted: &[impl AsRef<str>],
+        resources: &[Arc<Resource>],
+    ) -> Result<Resolved, CallError> {
+        self.matching(target, &self.parse(target)?, accepted, resources)
+    }
+
+    /// As [`Self::resolve_with`], for a target that a minion chose, and whose outcome it learns.
     pub fn resolve_for_minion(
         &self,
         target: &Target,
         accepted: &[impl AsRef<str>],
+        resources: &[Arc<Resource>],
     ) -> Result<Resolved, CallError> {
         check_size(target)?;
         let mut expression = self.parse(target)?;
         let names_pillar = expression.make_pillar_exact();
-        let mut resolved = self.matching(target, &expression, accepted)?;
+        let mut resolved = self.matching(target, &expression, accepted, resources)?;
         // The targets would check it as a pattern, and give the answer away by declining.
         if names_pillar {
             resolved.for_minions = Target::new(Value::from_iter(&resolved.ids), Matcher::List);
@@ -108,12 +142,20 @@ impl Minions {
         &self,
         target: &Target,
         expression: &Expression,
-        candidates: &[impl AsRef<str>],
+        minions: &[impl AsRef<str>],
+        all_resources: &[Arc<Resource>],
     ) -> Result<Resolved, CallError> {
         let (mut ids, mut undecided, mut failure) = (Vec::new(), Vec::new(), None);
-        for id in candidates.iter().map(AsRef::as_ref) {
-            match expression.matches(id, &Cached { minions: self, id }) {
-                Ok(Some(true)) => ids.push(id.to_owned()),
+        let mut resources = Vec::new();
+        let candidates = (minions.iter().map(|id| (id.as_ref(), None)))
+            .chain(all_resources.iter().map(|resource| (resource.id.as_str(), Some(resource))));
+        for (id, resource) in candidates {
+            let facts = Cached { minions: self, id, resource: resource.map(Arc::as_ref) };
+            match expression.matches(id, &facts) {
+                Ok(Some(true)) => {
+                    ids.push(id.to_owned());
+                    resources.extend(resource.cloned());
+                }
                 Ok(Some(false)) => {}
                 Ok(None) => undecided.push(id.to_owned()),
                 // One minion's grains can break a regular expression, and must not stop the rest.
@@ -126,6 +168,9 @@ impl Minions {
         }
         if let Some(error) = failure.filter(|_| ids.is_empty()) {
             return Err(error);
+        }
+        if !resources.is_empty() {
+            ids.sort();
         }
         let found = foldhash::HashSet::from_iter(&ids);
         let listed = expression.listed().filter(|_| target.kind == Matcher::List);
@@ -140,7 +185,7 @@ impl Minions {
             }
             _ => target.clone(),
         };
-        Ok(Resolved { ids, missing, undecided, for_minions })
+        Ok(Resolved { ids, resources, missing, undecided, for_minions })
     }
 }
 

@@ -15,8 +15,9 @@ use saltern_wire::codec;
 use saltern_wire::keys::KeyState;
 use saltern_wire::server::{Handler, Notice, Peer, Responder};
 
+pub(crate) use self::events::relay as relay_event;
 use crate::daemon::Master;
-use crate::{jobs, minions, preserved};
+use crate::{jobs, minions, preserved, resources};
 
 pub struct Switch(pub Arc<Master>);
 
@@ -33,7 +34,7 @@ impl Handler for Switch {
 
 impl Switch {
     fn route(&self, peer: Peer, command: &str, fields: Map, reply: Responder) {
-        let (master, id) = (&self.0, peer.id);
+        let (master, id) = (&self.0, peer.id.clone());
         let pool = match command {
             "_return" => {
                 if fields["fun"] != "saltutil.find_job" {
@@ -45,16 +46,18 @@ impl Switch {
             "_job_started" => return jobs::started(master, id, &fields, reply),
             "_jobs_held" => return jobs::held(master, id, &fields, reply),
             "_pillar" => &master.renders,
+            "_register_resources" if fields["resources"].is_truthy() => &master.renders,
             "minion_publish" | "minion_runner" => &master.errands,
             _ => &master.quick,
         };
-        let (master, sender, command) = (master.clone(), id.clone(), command.to_owned());
+        let (master, command) = (master.clone(), command.to_owned());
         let bytes = footprint(&fields);
         let work = move || {
+            let sender = &peer.id;
             if command == "revoke_auth" {
-                return revoke(&master, &sender, &fields, reply);
+                return revoke(&master, sender, &fields, reply);
             }
-            let outcome = serve(&master, &sender, &command, fields);
+            let outcome = serve(&master, &peer, &command, fields);
             if let Err(error) = &outcome {
                 tracing::debug!("refused {command} from {sender}: {error:#}");
             }
@@ -102,9 +105,12 @@ pub fn answer(reply: Responder, outcome: Result<Value>) {
     }
 }
 
-fn serve(master: &Arc<Master>, id: &str, command: &str, fields: Map) -> Result<Value> {
+fn serve(master: &Arc<Master>, peer: &Peer, command: &str, fields: Map) -> Result<Value> {
+    let id = peer.id.as_str();
     match command {
-        "_minion_event" => events::relay(master, id, fields),
+        _ if !fields["resource_id"].is_null() => resources::serve(master, id, command, fields),
+        "_register_resources" => resources::register(master, peer, &fields),
+        "_minion_event" => relay_event(master, id, fields),
         "minion_pub" => peers::publish(master, id, &fields),
         "minion_publish" => peers::publish_and_wait(master, id, &fields),
         "pub_ret" => peers::returns(master, id, &fields),

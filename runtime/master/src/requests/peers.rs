@@ -109,7 +109,8 @@ fn start(master: &Arc<Master>, id: &str, order: Order) -> Result<Published> {
     };
     // A minion that may run this nowhere has no target resolved for it.
     check_all(&|_| true)?;
-    let resolved = master.minions.resolve_for_minion(&order.target, &master.accepted.ids()?)?;
+    let resolved =
+        master.minions.resolve_for_minion(&order.target, &master.accepted.ids()?, &[])?;
     check_all(&|target| {
         let within = master.minions.resolve(&Target::new(target, Matcher::Compound), &resolved.ids);
         within.is_ok_and(|within| within.ids.len() == resolved.ids.len())

@@ -1,5 +1,7 @@
 //! The native functions over the minions' keys, and over what the master keeps of each minion.
 
+use std::sync::Arc;
+
 use saltern_core::{CallError, Reply};
 use saltern_engine::{Call, Native};
 use saltern_value::{Map, Value};
@@ -8,13 +10,14 @@ use saltern_wire::keys::{KeyFolder, KeyState};
 use super::run::{Run, client};
 use super::{failed, mapping, target};
 use crate::client::Presence;
-use crate::minions::{Kind, Minions, PillarRequest, compile_pillar, pillar_job};
+use crate::minions::{Kind, Minions, PillarRequest, Resolved, compile_pillar, pillar_job};
+use crate::resources::{Registry, Resource};
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data(
         "master.targets(tgt, tgt_type='glob')",
-        "The ids of the accepted minions that a target matches.",
-        |call| Ok(targeted(call)?.1.into()),
+        "The ids of the accepted minions and the resources that a target matches.",
+        |call| Ok(targeted(call)?.1.ids.into()),
     ),
     Native::data(
         "master.presence()",
@@ -73,23 +76,32 @@ fn open(call: &Call) -> Result<Minions, CallError> {
     Minions::open(call.job.engine().config()).map_err(failed)
 }
 
-fn targeted(call: &Call) -> Result<(Minions, Vec<String>), CallError> {
+fn targeted(call: &Call) -> Result<(Minions, Resolved), CallError> {
     let minions = open(call)?;
     let accepted = KeyFolder::new(call.job.engine().config()).list(KeyState::Accepted)?;
-    let ids = matching(call, &minions, &accepted)?;
-    Ok((minions, ids))
+    let resolved = matching(call, &minions, &accepted, &registry(call)?.in_force(&accepted))?;
+    Ok((minions, resolved))
+}
+
+fn registry(call: &Call) -> Result<Registry, CallError> {
+    Registry::open(call.job.engine().config()).map_err(failed)
 }
 
 /// By what a pattern matches, a module that may only list minions could spell out their pillar.
-fn matching(call: &Call, minions: &Minions, ids: &[String]) -> Result<Vec<String>, CallError> {
+fn matching(
+    call: &Call,
+    minions: &Minions,
+    ids: &[String],
+    resources: &[Arc<Resource>],
+) -> Result<Resolved, CallError> {
     let resolved = match call.scope.has_foreign_caller {
-        true => minions.resolve_for_minion(&target(call)?, ids)?,
-        false => minions.resolve(&target(call)?, ids)?,
+        true => minions.resolve_for_minion(&target(call)?, ids, resources)?,
+        false => minions.resolve_with(&target(call)?, ids, resources)?,
     };
     if let Some(warning) = resolved.warning() {
         tracing::warn!("{warning}");
     }
-    Ok(resolved.ids)
+    Ok(resolved)
 }
 
 fn presence(call: &Call) -> Result<Reply, CallError> {
@@ -104,9 +116,9 @@ fn presence(call: &Call) -> Result<Reply, CallError> {
 
 /// As in Salt, only the mine lists a minion of which there is nothing.
 fn cached(call: &Call, kind: Kind) -> Result<Reply, CallError> {
-    let ((minions, ids), mut found) = (targeted(call)?, Map::new());
-    for id in ids {
-        let data = minions.read(&id, kind, None)?.unwrap_or_default();
+    let ((minions, resolved), mut found) = (targeted(call)?, Map::new());
+    for id in &resolved.ids {
+        let data = minions.read(&resolved.data_key(id), kind, None)?.unwrap_or_default();
         if kind == Kind::Mine || !data.is_empty() {
             found.insert(id, data);
         }
@@ -117,7 +129,7 @@ fn cached(call: &Call, kind: Kind) -> Result<Reply, CallError> {
 /// Each minion's pillar may ask for this, so the key folder is not listed.
 fn mine_get(call: &Call) -> Result<Reply, CallError> {
     let minions = open(call)?;
-    let ids = matching(call, &minions, &minions.ids(Kind::Mine)?)?;
+    let ids = matching(call, &minions, &minions.ids(Kind::Mine)?, &[])?.ids;
     let names: Vec<String> = match call.value("fun")? {
         Value::List(names) => names.iter().map(Value::to_string).collect(),
         name if name.to_string().contains(',') => {
@@ -134,24 +146,28 @@ fn mine_get(call: &Call) -> Result<Reply, CallError> {
 }
 
 fn clear_cache(call: &Call) -> Result<Reply, CallError> {
-    let (minions, ids) = targeted(call)?;
-    for id in &ids {
+    let (minions, resolved) = targeted(call)?;
+    for key in resolved.ids.iter().map(|id| resolved.data_key(id)) {
         for kind in Kind::ALL.into_iter().filter(|kind| call.flag(kind.name())) {
-            minions.clear(id, kind)?;
+            minions.clear(&key, kind)?;
         }
         if let Some(name) = call.optional_text("mine_function") {
-            minions.remove(id, Kind::Mine, &name)?;
+            minions.remove(&key, Kind::Mine, &name)?;
         }
     }
-    Ok(ids.into())
+    Ok(resolved.ids.into())
 }
 
 fn pillar_request(call: &Call) -> Result<PillarRequest, CallError> {
     let id = call.text("id");
-    let mut grains = open(call)?.read(&id, Kind::Grains, None)?.unwrap_or_default();
+    let (minions, keys) = (open(call)?, KeyFolder::new(call.job.engine().config()));
+    let resource =
+        if keys.contains(KeyState::Accepted, &id) { None } else { registry(call)?.get(&id) };
+    let key = resource.as_ref().map_or(id.clone(), |resource| resource.data_key());
+    let mut grains = minions.read(&key, Kind::Grains, None)?.unwrap_or_default();
     grains.extend(mapping(call, "grains")?);
     let [saltenv, pillarenv] = ["saltenv", "pillarenv"].map(|name| call.optional_text(name));
-    Ok(PillarRequest { id, grains, saltenv, pillarenv, ..PillarRequest::default() })
+    Ok(PillarRequest { id, grains, saltenv, pillarenv, resource, ..PillarRequest::default() })
 }
 
 fn delete_keys(call: &Call) -> Result<Reply, CallError> {

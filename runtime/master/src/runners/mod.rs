@@ -11,6 +11,7 @@ mod nested;
 mod parallel;
 mod publish;
 mod records;
+mod resources;
 mod run;
 
 use std::sync::Arc;
@@ -32,10 +33,12 @@ const MODULES: &[NativeModule] = &[
     (Execution, "master", minions::FUNCTIONS),
     (Execution, "master", publish::FUNCTIONS),
     (Execution, "master", records::FUNCTIONS),
+    (Execution, "master", resources::FUNCTIONS),
     (Execution, "saltutil", nested::FUNCTIONS),
     (Execution, "saltutil", publish::SALTUTIL),
     (State, "salt", parallel::STATES),
     (Runner, "doc", nested::DOC),
+    (Runner, "resource", resources::RUNNERS),
     (Runner, "state", events::RUNNERS),
 ];
 

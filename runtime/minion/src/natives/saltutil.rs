@@ -72,6 +72,12 @@ pub(super) const FUNCTIONS: &[Native] = &[
         },
     ),
     Native::data(
+        "saltutil.refresh_resources()",
+        "Reads the daemon's resources from a fresh pillar, registers them with the master, and has \
+         the grains and pillar of each renewed. It is false if no daemon runs.",
+        |call| Ok(control(call).refresh_resources()?.into()),
+    ),
+    Native::data(
         "saltutil.revoke_auth(preserve_minion_cache=False)",
         "Has the master delete this minion's key.",
         |call| {

@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, select, tick};
 use foldhash::HashMap;
+use nix::sys::resource::{Resource, getrlimit};
 use saltern_core::config::Role;
 use saltern_core::{CallError, Cancellation, Config};
 use saltern_engine::{Engine, Surroundings};
@@ -181,11 +182,27 @@ impl Proxies {
         }
     }
 
+    /// A process that ran out of descriptors would fail the jobs of all its proxies.
+    fn check_room(&self) -> Result<()> {
+        const SPARE: u64 = 256;
+        let first = self.hosted.get(self.premises.engine.config().id());
+        let each =
+            if first.is_some_and(|first| first.minion.uplink.is_saltern()) { 12 } else { 19 };
+        let (limit, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        let wanted = each * (self.listed.as_ref().map_or(0, BTreeSet::len) as u64 + 1) + SPARE;
+        ensure!(
+            each * (self.hosted.len() as u64 + 1) + SPARE <= limit,
+            "the process may open only {limit} files\nhint: raise that limit to {wanted}, as with LimitNOFILE"
+        );
+        Ok(())
+    }
+
     fn host(&mut self, id: String, config: Result<Box<Config>>) {
         self.preparing.remove(&id);
         if self.listed.as_ref().is_some_and(|listed| listed.contains(&id)) {
             self.last_number += 1;
             let number = self.last_number;
+            let config = self.check_room().and(config);
             match config.and_then(|config| Hosted::start(*config, number, &mut self.premises)) {
                 Ok(proxy) => drop(self.hosted.insert(id, proxy)),
                 Err(error) => tracing::error!("the proxy '{id}' cannot start: {error:#}"),

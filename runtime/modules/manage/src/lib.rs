@@ -48,10 +48,17 @@ impl Ping {
             "gather_job_timeout" => self.gather_job_timeout,
         };
         let run = job::call_with("master.publish", vec!["test.ping".into(), self.tgt], &options)?;
+        // A resource's manager returns for it whether it answers or not.
+        let resources = job::call("master.resources", [(); 0])?;
+        let resources = BTreeSet::from_iter(resources.one_or_many().iter().map(Value::as_str));
+        let answers = |id: &Value, answer: &Value| {
+            answer["status"] == "returned"
+                && (answer["return"] == Value::Bool(true) || !resources.contains(&id.as_str()))
+        };
         let minions = |is_up: bool| {
             let all = run.value["minions"].as_map().into_iter().flatten();
             let known = all.filter(|(_, answer)| answer["status"] != "unknown");
-            let chosen = known.filter(|(_, answer)| (answer["status"] == "returned") == is_up);
+            let chosen = known.filter(|(id, answer)| answers(id, answer) == is_up);
             chosen.map(|(id, _)| id.clone()).collect()
         };
         Ok((minions(true), minions(false)))
