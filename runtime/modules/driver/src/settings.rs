@@ -26,7 +26,7 @@ pub struct Settings(Map);
 
 impl Settings {
     pub fn new(device: Device, known: &[&str]) -> Result<Self> {
-        let is_known = |key: &Value| key == "proxytype" || known.iter().any(|name| key == name);
+        let is_known = |key: &Value| known.iter().any(|name| key == name);
         if let Some(key) = device.settings.keys().find(|key| !is_known(key)) {
             bail!("there is no setting '{key}'\nhint: the settings are {}", known.join(", "));
         }

@@ -171,3 +171,46 @@ fn from_hex(text: &str) -> Option<Vec<u8>> {
     let byte = |pair: &[u8]| Some((digit(pair[0])? << 4 | digit(*pair.get(1)?)?) as u8);
     pairs.map(byte).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_read_as_careless_agents_send_them() {
+        let cases: [(&[u8], &str); 8] = [
+            (&[0x02, 4, 0, 0, 0, 5], "5"),
+            (&[0x02, 0x82, 0, 1, 0xfb], "-5"),
+            (&[0x41, 4, 0xff, 0xff, 0xff, 0xff], "4294967295"),
+            (&[0x46, 9, 0, 255, 255, 255, 255, 255, 255, 255, 255], "18446744073709551615"),
+            (&[0x40, 4, 10, 0, 0, 1], "10.0.0.1"),
+            (&[0x40, 2, 10, 0], "0a:00"),
+            (&[0x04, 2, b'a', 0], "61:00"),
+            (&[0x47, 1, 7], "07"),
+        ];
+        for (sent, expected) in cases {
+            let datum = yasna::parse_ber(sent, Datum::read).unwrap();
+            let (kind, value) = datum.shown(false);
+            assert_eq!(value.to_string(), expected);
+            assert_eq!(Datum::parse(kind.unwrap(), &value).as_ref(), Ok(&datum));
+            let written = yasna::construct_der(|writer| datum.write(writer));
+            assert_eq!(yasna::parse_ber(&written, Datum::read), Ok(datum));
+        }
+    }
+
+    #[test]
+    fn a_value_that_does_not_fit_its_type_is_refused() {
+        for (kind, value) in [
+            (Type::Integer, Value::from(1_i64 << 31)),
+            (Type::Gauge32, (-1).into()),
+            (Type::Text, true.into()),
+            (Type::Hex, 10.into()),
+            (Type::Hex, "0:5c".into()),
+            (Type::Hex, "é".into()),
+            (Type::Oid, "1.40".into()),
+            (Type::IpAddress, "10.0.0".into()),
+        ] {
+            assert!(Datum::parse(kind, &value).is_err(), "{value:?} as {kind}");
+        }
+    }
+}
