@@ -212,6 +212,37 @@ fleet:
   max_event_size: 1048576
   loop_interval: 1
   resource_pillar_key: resources
+  roster: unset
+  roster_file: unset
+  roster_defaults: unset
+  rand_thin_dir: unset
+  ignore_host_keys: unset
+  no_host_keys: unset
+  known_hosts_file: unset
+  ssh_user: unset
+  ssh_port: unset
+  ssh_passwd: unset
+  ssh_priv: unset
+  ssh_priv_passwd: unset
+  ssh_sudo: unset
+  ssh_sudo_user: unset
+  ssh_sudo_passwd: unset
+  ssh_timeout: unset
+  ssh_identities_only: unset
+  ssh_keepalive: unset
+  ssh_keepalive_interval: unset
+  ssh_keepalive_count_max: unset
+  ssh_remote_port_forwards: unset
+  ssh_options: unset
+  ssh_minion_opts: unset
+  ssh_list_nodegroups: unset
+  ssh_max_procs: unset
+  ssh_wipe: unset
+  ssh_key_deploy: unset
+  ssh_run_pre_flight: unset
+  ssh_use_home_key: unset
+  ssh_log_file: unset
+  ssh_control_persist: unset
 
 # Only a daemon would act on these, so only a daemon refuses them.
 unsupported_by_daemons:
