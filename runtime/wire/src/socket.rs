@@ -119,6 +119,10 @@ impl Monitored {
 }
 
 impl Monitor {
+    pub fn socket(&self) -> &zmq::Socket {
+        &self.0
+    }
+
     pub fn poll_item(&self) -> PollItem<'_> {
         self.0.as_poll_item(zmq::POLLIN)
     }

@@ -111,11 +111,6 @@ impl Device {
         is_new
     }
 
-    /// Whether the driver is yet to be asked for grains, as when the device is back after an outage.
-    pub fn wants_grains(&self) -> bool {
-        lock(&self.facts).state == FactsState::Wanted && matches!(*lock(&self.driver), Ok(Some(_)))
-    }
-
     /// Whether a connection is open and waits for the next call.
     pub fn is_connected(&self) -> bool {
         self.line.is_open()

@@ -69,17 +69,8 @@ const GROUPS: &[Group] = &[
 ];
 
 /// Each is `proxy` on a device, unless its driver knows better.
-const PROXY_GRAINS: [&str; 9] = [
-    "kernel",
-    "kernelrelease",
-    "kernelversion",
-    "os",
-    "os_family",
-    "osarch",
-    "osfinger",
-    "osfullname",
-    "osrelease",
-];
+const PROXY_GRAINS: [&str; 7] =
+    ["kernel", "kernelrelease", "kernelversion", "os", "os_family", "osfullname", "osrelease"];
 
 /// The config keys that grains depend on.
 const SETTINGS: &[&str] = &[
@@ -116,6 +107,7 @@ impl Grains {
     /// These, with a device's in place of the machine's. No driver chooses the id.
     pub fn of_device(&self, given: Map) -> Arc<Self> {
         let mut device = Map::from_iter(PROXY_GRAINS.map(|name| (name, "proxy")));
+        device.insert("osfinger", "proxy-proxy");
         device.extend(given);
         device.extend(process::versions(self));
         device.extend(process::identity(self));
@@ -126,7 +118,13 @@ impl Grains {
     pub fn assuming(&self, known: Map) -> Arc<Self> {
         let gathered = std::array::from_fn(|_| OnceLock::new());
         let (settings, file) = (self.settings.clone(), self.file.clone());
-        Arc::new(Self { settings, file, gathered, device: Some(known), from_modules: OnceLock::new() })
+        Arc::new(Self {
+            settings,
+            file,
+            gathered,
+            device: Some(known),
+            from_modules: OnceLock::new(),
+        })
     }
 
     /// All that is gathered, without the operator's grains.

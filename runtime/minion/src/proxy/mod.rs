@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender, select, tick};
 use foldhash::HashMap;
 use nix::sys::resource::{Resource, getrlimit};
 use saltern_core::config::Role;
-use saltern_core::{CallError, Cancellation, Config};
+use saltern_core::{CallError, Cancellation, Config, Upstream};
 use saltern_engine::{Engine, Surroundings};
 use saltern_value::{Map, map};
 use saltern_wire::client::{Notice, Switchboard};

@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::time::Instant;
 
+use saltern_core::Cancellation;
 use saltern_core::digest::Algorithm;
 use wasmtime::component::Resource;
 
@@ -39,14 +40,14 @@ impl Guest {
         reader: &Resource<Reader>,
         consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
     ) -> Result<T> {
-        self.current()?;
+        let cancellation = self.current()?.scope.cancellation.clone();
         let deadline = self.budget.allow(None).map(|left| Instant::now() + left);
         let Reader { name, source } = self.resources.get_mut(reader)?;
         let inner: &mut dyn Read = match source {
             Source::File(file) => file,
             Source::Response(response) => response,
         };
-        consume(&mut Timed { inner, deadline })
+        consume(&mut Timed { inner, deadline, cancellation })
             .map_err(|error| Error::io(format_args!("transfer {name}"), error))
     }
 }
@@ -54,6 +55,7 @@ impl Guest {
 struct Timed<'a> {
     inner: &'a mut dyn Read,
     deadline: Option<Instant>,
+    cancellation: Cancellation,
 }
 
 impl Read for Timed<'_> {
@@ -61,6 +63,7 @@ impl Read for Timed<'_> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(io::ErrorKind::TimedOut.into());
         }
+        self.cancellation.check().map_err(io::Error::other)?;
         self.inner.read(buffer)
     }
 }

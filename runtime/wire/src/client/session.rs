@@ -58,6 +58,8 @@ pub struct Session {
     refusal: Option<String>,
     /// The master has said that its answer would be different now.
     should_retry: bool,
+    /// A socket holds something that its descriptor will not tell of.
+    has_news: bool,
 }
 
 impl Session {
@@ -73,6 +75,7 @@ impl Session {
             next_attempt: Some(Instant::now()),
             refusal: None,
             should_retry: false,
+            has_news: false,
         }
     }
 
@@ -82,15 +85,20 @@ impl Session {
 
     pub fn add_poll_items<'a>(&'a self, items: &mut Vec<zmq::PollItem<'a>>) {
         items.push(self.owner.shared.mailbox.poll_item());
-        items.extend(self.connection.poll_items());
-        if let Some(Channel::Stock(channel)) = &self.channel {
-            items.extend(channel.subscription.iter().flat_map(Connection::poll_items));
-        }
+        items.extend(self.connections().flat_map(Connection::poll_items));
+    }
+
+    fn connections(&self) -> impl Iterator<Item = &Connection> {
+        let subscription = match &self.channel {
+            Some(Channel::Stock(channel)) => channel.subscription.as_ref(),
+            _ => None,
+        };
+        std::iter::once(&self.connection).chain(subscription)
     }
 
     pub fn deadline(&self) -> Option<Instant> {
         let deadlines = [self.sign_in_by, self.next_attempt, self.owner.requests.next_deadline()];
-        deadlines.into_iter().flatten().min()
+        deadlines.into_iter().chain([self.has_news.then(Instant::now)]).flatten().min()
     }
 
     pub fn step(&mut self) -> Result<(), Ending> {
@@ -135,6 +143,8 @@ impl Session {
             (None, Some(refusal)) => self.owner.requests.fail_queued(refusal),
             _ => {}
         }
+        let has_news = self.connections().any(Connection::has_news);
+        self.has_news = has_news;
         Ok(())
     }
 

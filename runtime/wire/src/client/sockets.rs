@@ -2,6 +2,7 @@
 //! a new handshake.
 
 use std::net::SocketAddr;
+use std::os::fd::RawFd;
 
 use zmq::SocketEvent;
 
@@ -17,6 +18,7 @@ const SILENCE_MILLISECONDS: i32 = 30_000;
 pub struct Connection {
     monitored: Monitored,
     monitor: Monitor,
+    descriptors: [RawFd; 2],
     is_up: bool,
 }
 
@@ -29,7 +31,8 @@ impl Connection {
         let events =
             [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED, SocketEvent::CLOSED];
         let (monitored, monitor) = Monitored::new(context, kind, &events)?;
-        let connection = Self { monitored, monitor, is_up: false };
+        let descriptors = [monitored.socket.get_fd()?, monitor.socket().get_fd()?];
+        let connection = Self { monitored, monitor, descriptors, is_up: false };
         let socket = &connection.monitored.socket;
         socket.set_ipv6(address.is_ipv6())?;
         socket.set_reconnect_ivl(-1)?;
@@ -53,8 +56,15 @@ impl Connection {
         self.is_up
     }
 
+    /// They tell only of what comes after [`Self::has_news`] has said no. To wait on the sockets
+    /// themselves would cost system calls for each idle one.
     pub fn poll_items(&self) -> [zmq::PollItem<'_>; 2] {
-        [self.monitored.poll_item(), self.monitor.poll_item()]
+        self.descriptors.map(|descriptor| zmq::PollItem::from_fd(descriptor, zmq::POLLIN))
+    }
+
+    pub fn has_news(&self) -> bool {
+        let sockets = [&self.monitored.socket, self.monitor.socket()];
+        !sockets.iter().all(|it| it.get_events().is_ok_and(|events| !events.contains(zmq::POLLIN)))
     }
 
     pub fn send(&self, label: &[u8], body: Vec<u8>) -> Result<(), Ending> {
