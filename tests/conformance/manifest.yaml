@@ -6,7 +6,7 @@ permissions:
   query: [cat, printenv CONFORMANCE]
   run: ["true"]
   environment: ["*"]
-  connect: ["127.0.0.1:8461"]
+  connect: ["127.0.0.1:8461", "127.0.0.1:8462"]
   call: [conformance.echo, conformance.exit_with]
   states: [test.succeed_without_changes]
   pillar: [conformance]

@@ -112,6 +112,9 @@
     has_space: true
     removed: true
 
+- run: conformance.watches
+  returns: [[created, a, true], [deleted, a, true], [deleted-itself, watched, false]]
+
 - run: conformance.sources
   returns: {exists: [true, false], start: !!binary "AGFzbQ==", names: [conformance.wasm], rendered: {sum: 3}}
 
@@ -131,6 +134,29 @@
 - run: conformance.network 8461
   real: [network]
   returns: {status: 200, length: "6", body: "hello\n", socket: HTTP, resolved: [127.0.0.1], loopback: true}
+
+- run: conformance.datagrams 8461
+  real: [network]
+  returns: [ONE, TWO]
+
+# The server's certificate is its own authority. `conformance` fills in the two words in capitals.
+- run: &fetch conformance.fetch https://127.0.0.1:8462/hello.txt
+  real: [network]
+  fails: invalid peer certificate
+
+- run: *fetch
+  real: [network]
+  pillar: {conformance: OTHER_CERTIFICATE}
+  fails: invalid peer certificate
+
+- run: *fetch
+  real: [network]
+  pillar: {conformance: SERVER_CERTIFICATE}
+  returns: "hello\n"
+
+- run: conformance.fetch https://127.0.0.1:8462/hello.txt anyone=True
+  real: [network]
+  returns: "hello\n"
 
 # States
 - apply: conformance.kept name=one test=True

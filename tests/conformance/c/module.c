@@ -261,6 +261,51 @@ SALT_FUNCTION(network, "Uses HTTP and sockets.", SALT_INTEGER(port, "The server'
     return found;
 }
 
+SALT_FUNCTION(watches, "Watches a directory.") {
+    static const salt_watch_kind kinds[] = {SALT_WATCH_CREATED, SALT_WATCH_DELETED,
+                                            SALT_WATCH_DELETED_ITSELF};
+    static const char *const words[SALT_WATCH_OVERFLOW + 1] = {
+        [SALT_WATCH_CREATED] = "created",
+        [SALT_WATCH_DELETED] = "deleted",
+        [SALT_WATCH_DELETED_ITSELF] = "deleted-itself",
+    };
+    const char *watched = join(salt_cache_directory(), "watched");
+    salt_create_directory(watched, SALT_KEEP);
+    salt_watcher watcher = salt_new_watcher();
+    salt_watch(watcher, watched, kinds, 3);
+    salt_create_directory(join(watched, "a"), SALT_KEEP);
+    salt_remove_tree(watched);
+    salt_file_changes changes = salt_take_changes(watcher, 30);
+    salt_close_watcher(&watcher);
+    salt_value *found = salt_list();
+    for (size_t at = 0; at < changes.size; at++) {
+        salt_file_change change = changes.items[at];
+        const char *name = strrchr(change.path, '/') + 1;
+        salt_push(found, salt_list(words[change.kind], name, change.is_directory));
+    }
+    return found;
+}
+
+SALT_FUNCTION(datagrams, "Uses UDP.", SALT_INTEGER(port, "The server's port.")) {
+    salt_connection connection = salt_connect(SALT_UDP, "127.0.0.1", port, 30);
+    salt_send(connection, salt_bytes_of("one"));
+    salt_send(connection, salt_bytes_of("two"));
+    salt_value *answers = salt_list(salt_receive(connection, 100).data);
+    salt_push(answers, salt_receive(connection, 100).data);
+    salt_disconnect(&connection);
+    return answers;
+}
+
+SALT_FUNCTION(fetch, "Uses HTTPS.", SALT_TEXT(url, "What to get."),
+              SALT_BOOL(anyone, "Whether to trust any server.", false)) {
+    salt_response response = salt_http((salt_request){
+        .url = url,
+        .certificates = salt_as_text(salt_pillar("conformance"), nullptr),
+        .trust_anyone = anyone,
+    });
+    return salt_text(salt_read_all(response.body).data);
+}
+
 SALT_STATE(kept, "Keeps a text in the cache.", SALT_TEXT(name, "The text.")) {
     const char *path = join(salt_cache_directory(), "kept");
     const char *old = salt_read_text_if_exists(path);

@@ -2,6 +2,7 @@ package module
 
 import (
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"saltern/salt/sockets"
 	"saltern/salt/sources"
 	"saltern/salt/system"
+	"saltern/salt/watch"
 	"saltern/salt/web"
 )
 
@@ -146,6 +148,44 @@ func Network(port uint16) salt.Map {
 		{"resolved", must(sockets.Resolve(loopback))},
 		{"loopback", slices.ContainsFunc(must(sockets.LocalAddresses()), isLoopback)},
 	}
+}
+
+func Watches() (seen [][]any) {
+	watched := must(files.CacheDirectory()) + "/watched"
+	check(files.CreateDirectory(watched, files.Attributes{}))
+	watcher := must(watch.New())
+	defer watcher.Close()
+	check(watcher.Add(watched, watch.Created, watch.Deleted, watch.DeletedItself))
+	check(files.CreateDirectory(watched+"/a", files.Attributes{}))
+	check(files.RemoveTree(watched))
+	words := map[watch.Kind]string{watch.Created: "created", watch.Deleted: "deleted", watch.DeletedItself: "deleted-itself"}
+	for _, change := range must(watcher.Take(time.Minute)) {
+		seen = append(seen, []any{words[change.Kind], path.Base(change.Path), change.IsDirectory})
+	}
+	return seen
+}
+
+func Datagrams(port uint16) (answers []string) {
+	connection := must(sockets.UDP("127.0.0.1", port, time.Minute))
+	defer connection.Close()
+	must(io.WriteString(connection, "one"))
+	must(io.WriteString(connection, "two"))
+	for range 2 {
+		buffer := make([]byte, 100)
+		answers = append(answers, string(buffer[:must(connection.Read(buffer))]))
+	}
+	return answers
+}
+
+func Fetch(url string, anyone bool) (string, error) {
+	request := web.Request{URL: url, InsecureSkipVerify: anyone}
+	request.Certificates, _ = must(salt.Pillar[any]("conformance")).(string)
+	response, err := request.Send()
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	return string(must(io.ReadAll(response.Body))), nil
 }
 
 func first(count int, source io.Reader) []byte {

@@ -122,3 +122,27 @@ export function network(port: salt.Integer) {
     loopback: net.localAddresses().some(({ address }) => address === "127.0.0.1"),
   };
 }
+
+export function watches() {
+  const watched = `${fs.cacheDirectory()}/watched`;
+  fs.createDirectory(watched);
+  using watcher = new salt.watch.Watcher();
+  watcher.add(watched, ["created", "deleted", "deleted-itself"]);
+  fs.createDirectory(`${watched}/a`);
+  fs.removeTree(watched);
+  return watcher.take(30).map((one) => [one.kind, one.path.split("/").pop(), one.isDirectory]);
+}
+
+export function datagrams(port: salt.Integer) {
+  using connection = salt.net.connect("127.0.0.1", port, { protocol: "udp" });
+  connection.send("one");
+  connection.send("two");
+  return [connection.receive(), connection.receive()].map((bytes) => utf8.decode(bytes));
+}
+
+export function fetch(url: string, anyone = false) {
+  const certificates = salt.job.pillar("conformance");
+  const usual = anyone ? "anyone" : undefined;
+  const trust = typeof certificates === "string" ? { certificates } : usual;
+  return salt.http.send(url, { trust }).body.text();
+}

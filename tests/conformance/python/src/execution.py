@@ -221,3 +221,30 @@ def network(port: int) -> dict[str, Any]:
         "resolved": net.resolve("127.0.0.1"),
         "loopback": any(one.address == "127.0.0.1" for one in net.local_addresses()),
     }
+
+
+@function
+def watches() -> list[Any]:
+    watched, kinds = f"{fs.cache_directory()}/watched", saltern.watch.ChangeKind
+    fs.create_directory(watched)
+    with saltern.watch.Watcher() as watcher:
+        watcher.add(watched, kinds.CREATED, kinds.DELETED, kinds.DELETED_ITSELF)
+        fs.create_directory(f"{watched}/a")
+        fs.remove_tree(watched)
+        return [
+            [one.kind.name.lower().replace("_", "-"), one.path.split("/")[-1], one.is_directory]
+            for one in watcher.take(30)
+        ]
+
+
+@function
+def datagrams(port: int) -> list[str]:
+    with net.Connection("127.0.0.1", port, protocol="udp") as connection:
+        connection.send("one")
+        connection.send("two")
+        return [connection.receive().decode(), connection.receive().decode()]
+
+
+@function
+def fetch(url: str, anyone: bool = False) -> str:
+    return http.request("GET", url, certificates=lookup("conformance"), verify=not anyone).text()

@@ -3,6 +3,7 @@
 use salt::fs::{self, Attributes, Entry, Replacement};
 use salt::net::{self, Connection, Protocol};
 use salt::process::{self, Command};
+use salt::watch::{self, ChangeKind, Watcher};
 use salt::{
     Change, Context, Error, ErrorKind, Extra, Map, Outcome, Reply, Rest, Result, Value, accounts,
     http, job, log, map, regex, sources, system,
@@ -11,7 +12,7 @@ use salt::{
 salt::execution_module!(
     echo, lookup, kinds, keys, large, greet, gather, fail, crash, exit_with, errors,
     use_job as "job", files, use_sources as "sources", processes, use_accounts as "accounts",
-    use_system as "system", use_regex as "regex", network
+    use_system as "system", use_regex as "regex", network, watches, datagrams, fetch
 );
 salt::state_module!(kept, broken);
 
@@ -263,6 +264,50 @@ fn network(port: u16) -> Result<Map> {
         "resolved" => net::resolve("127.0.0.1")?,
         "loopback" => net::local_addresses()?.iter().any(|local| local.address == "127.0.0.1"),
     })
+}
+
+/// Watches a directory.
+#[salt::function]
+fn watches() -> Result<Vec<Value>> {
+    let watched = fs::join(&fs::cache_directory()?, "watched");
+    fs::create_directory(&watched, Attributes::KEEP)?;
+    let watcher = Watcher::new()?;
+    watcher
+        .add(&watched, &[ChangeKind::Created, ChangeKind::Deleted, ChangeKind::DeletedItself])?;
+    fs::create_directory(&fs::join(&watched, "a"), Attributes::KEEP)?;
+    fs::remove_tree(&watched)?;
+    let shown = |change: watch::Change| {
+        let kind = match change.kind {
+            ChangeKind::Created => "created",
+            ChangeKind::Deleted => "deleted",
+            ChangeKind::DeletedItself => "deleted-itself",
+            _ => "another",
+        };
+        let name = change.path.rsplit('/').next();
+        Value::List(vec![kind.into(), name.into(), change.is_directory.into()])
+    };
+    Ok(watcher.take(30.0)?.into_iter().map(shown).collect())
+}
+
+/// Uses UDP.
+#[salt::function]
+fn datagrams(port: u16) -> Result<Value> {
+    let connection = Connection::open(Protocol::Udp, "127.0.0.1", port, 30.0)?;
+    connection.send("one")?;
+    connection.send("two")?;
+    let first = String::from_utf8(connection.receive(100)?)?;
+    Ok(pair(first, String::from_utf8(connection.receive(100)?)?))
+}
+
+/// Uses HTTPS.
+#[salt::function]
+fn fetch(url: String, anyone: bool) -> Result<String> {
+    let trust = match job::pillar("conformance")? {
+        Some(certificates) => http::Trust::Certificates(certificates),
+        None if anyone => http::Trust::Anyone,
+        None => http::Trust::System,
+    };
+    http::Request::get(&url).trust(trust).send()?.text()
 }
 
 /// Keeps a text in the cache.
