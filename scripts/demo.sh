@@ -3,6 +3,6 @@
 set -euo pipefail
 
 echo "Building Saltern. The first build takes a while." >&2
-cargo build --release --locked --workspace --bins
+cargo build --release --locked --workspace
 commands=$(realpath "${CARGO_TARGET_DIR:-target}/release")
 PATH=$commands:$PATH exec scripts/story.sh
