@@ -1,6 +1,6 @@
 use salt::http::{Request, Trust};
 use salt::prelude::*;
-use salt::{ErrorKind, json};
+use salt::{ErrorKind, Reader, json};
 
 use crate::Settings;
 use crate::base_url::BaseUrl;
@@ -100,9 +100,9 @@ impl Api {
         etag: Option<&str>,
     ) -> Result<Response<'_>> {
         let exchange = || {
-            let mut request = Request::new(method, &self.base.join(path)?)
-                .trust(self.trust.clone())
-                .timeout(self.timeout);
+            let url = self.base.join(path)?;
+            let mut request =
+                Request::new(method, &url).trust(self.trust.clone()).timeout(self.timeout);
             for (name, value) in &self.headers {
                 request = request.header(name, value);
             }
@@ -120,15 +120,11 @@ impl Api {
                 "{method} /{}",
                 path.split('?').next().unwrap_or_default().trim_start_matches('/')
             );
-            let mut bytes = Vec::new();
-            let cut = loop {
-                match body.next_bytes(PIECE_BYTES) {
-                    Ok(piece) if piece.is_empty() => break None,
-                    Ok(piece) => bytes.extend(piece),
-                    Err(error) => break Some(error),
-                }
-                ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
-            };
+            let is_framed = |name: &str| matches!(name, "content-length" | "transfer-encoding");
+            let ends_with_tls =
+                url.starts_with("https") && !headers.iter().any(|(name, _)| is_framed(name));
+            let (bytes, cut) = read_body(&body, ends_with_tls);
+            ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
             let etag = headers.into_iter().find(|(name, _)| name == "etag").map(|(_, tag)| tag);
             let text = String::from_utf8_lossy(&bytes).into();
             Ok(Response { api: self, request, status, etag, text, cut })
@@ -139,6 +135,20 @@ impl Api {
             Error::new(kind, self.concealed(&message) + &hint)
         })
     }
+}
+
+/// Stops past the limit, or with an error. A read that fails gives none of its bytes, so a body
+/// whose end may well be an error is read a byte at a time.
+fn read_body(body: &Reader, ends_with_tls: bool) -> (Vec<u8>, Option<Error>) {
+    let mut bytes = Vec::new();
+    while bytes.len() <= MAX_BODY_BYTES {
+        match body.next_bytes(if ends_with_tls { 1 } else { PIECE_BYTES }) {
+            Ok(piece) if piece.is_empty() => break,
+            Ok(piece) => bytes.extend(piece),
+            Err(error) => return (bytes, Some(error)),
+        }
+    }
+    (bytes, None)
 }
 
 impl Response<'_> {

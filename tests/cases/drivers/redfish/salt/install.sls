@@ -1,0 +1,7 @@
+pxe:
+  redfish.boot_device
+
+power:
+  redfish.powered_on:
+    - require:
+      - redfish: pxe

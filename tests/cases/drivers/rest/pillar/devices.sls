@@ -1,0 +1,23 @@
+{% import_text "ca.pem" as ca %}
+{% set url = "url: 'https://localhost:8443/api'" %}
+{% if grains.id == "edge" %}
+proxy: {proxytype: rest, {{ url }}, token: t0ken/secret, ca_cert: {{ ca | tojson }}, grains_path: system}
+{% elif grains.id == "manager" %}
+resources:
+  rest:
+    {{ url }}
+    token: |
+      t0ken/secret
+    ca_cert: {{ ca | tojson }}
+    hosts:
+      pdu: {grains_path: system}
+      pdu-keyed: {token_header: X-Key, ping_path: system}
+      pdu-unverified: {ca_cert: null, verify_ssl: false}
+      bad-authority: {ca_cert: null}
+      bad-file: {ca_cert: /case/ca.pem}
+      bad-name: {url: "https://127.0.0.1:8443/api"}
+      bad-spelling: {verify_tls: false}
+      bad-token: {token: wr0ng/secret}
+      bad-url: {url: "https://admin:secret@localhost:8443/api"}
+      bad-verify: {ca_cert: null, verify_ssl: None}
+{% endif %}
