@@ -41,6 +41,9 @@ impl Cloud {
                     Some(name) => Err(anyhow!("it was not begun, since it requires {name}")),
                     None => self.create_one(task, &mut shown),
                 };
+                if outcome.is_err() {
+                    (self.say)(&format!("{}: failed", task.machine.name));
+                }
                 (shown, outcome)
             });
             for (task, (shown, outcome)) in round.iter().zip(outcomes) {

@@ -125,6 +125,13 @@ impl Driver<'_> {
     }
 }
 
+/// Without the further fields that a driver may know.
+pub(crate) fn brief(node: &Value) -> Value {
+    let fields =
+        ["id", "name", "image", "size", "state", "private_ips", "public_ips", "ssh_username"];
+    Map::from_iter(fields.into_iter().filter_map(|field| Some((field, node.get(field)?)))).into()
+}
+
 pub(crate) fn checked(operation: &str, node: &Value) -> Result<Value> {
     ensure!(
         !node["id"].is_null(),

@@ -10,9 +10,9 @@ use saltern_ssh::{Failure, Host, HostKeys, Run, Settings};
 use saltern_value::{Map, Value, map};
 use saltern_wire::keys::{Pem, PrivateKey, is_safe_id};
 
-use crate::Machine;
 use crate::catalog::merge;
 use crate::create::Work;
+use crate::{Machine, driver};
 
 /// A machine's settings for its install, all checked.
 pub(crate) struct Install {
@@ -28,6 +28,7 @@ pub(crate) struct Install {
     address_timeout: Duration,
     ssh_timeout: Duration,
     answer_timeout: Duration,
+    delay: Duration,
     /// How often a login may be refused: sshd may start before its keys are in place.
     refusals: u16,
 }
@@ -80,6 +81,7 @@ impl Install {
             host_keys: HostKeys::AcceptNew,
             known_hosts_file: machine.text("known_hosts_file").map(Into::into),
             timeout: machine.seconds("ssh_timeout", 30)?.max(Duration::from_secs(1)),
+            thin_dir: machine.text("tmp_dir").or(machine.text("thin_dir")),
             ..Settings::new("")
         };
         Ok(Self {
@@ -89,6 +91,7 @@ impl Install {
             address_timeout: machine.seconds("wait_for_ip_timeout", 600)?,
             ssh_timeout: machine.seconds("ssh_connect_timeout", if is_new { 900 } else { 15 })?,
             answer_timeout: machine.seconds("wait_for_minion_timeout", 90)?,
+            delay: machine.seconds("bootstrap_delay", 0)?,
             refusals: machine.number("wait_for_passwd_maxtries", if is_new { 15 } else { 1 })?,
             minion,
             login,
@@ -135,12 +138,13 @@ impl Work<'_> {
             return Ok(());
         }
         let host = self.log_in(install)?;
+        let Settings { host: address, port, .. } = host.settings();
+        let _turn = self.cloud.ledger.take_turn(address, *port)?;
         let is_ours = minion.installed_key(&host)?.map(|key| self.record.owns(&Pem::new(&key)));
         ensure!(
             is_ours != Some(false) || install.replaces_minion,
-            "{} already has a minion, which is left as it is\n\
-             hint: `force_minion_config: True` replaces it",
-            host.settings().host
+            "{address} already has a minion, which is left as it is\n\
+             hint: `force_minion_config: True` replaces it"
         );
         self.say("installing the minion");
         self.announce("deploying", "executing deploy script");
@@ -206,6 +210,7 @@ impl Work<'_> {
         };
         let hosts = users.one_or_many().iter().map(host).collect::<Result<Vec<_>, _>>()?;
 
+        _ = self.cloud.cancellation.sleep(install.delay);
         self.say(&format!("waiting for SSH at {address}"));
         let (mut refusals, mut last_error) = (0, String::new());
         let login = self.wait(install.ssh_timeout, |work| {
@@ -247,7 +252,7 @@ impl Work<'_> {
             let now = work.driver.look_at(&task.machine.name, &work.record.node);
             work.cloud.check_not_interrupted()?;
             if let Some(now) = now? {
-                work.record.node = now;
+                work.record.node = driver::brief(&now);
             }
             let (node, state) =
                 (&work.record.node, work.record.node["state"].to_string().to_lowercase());

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::Config;
+use saltern_core::digest::Algorithm;
 use saltern_value::Value;
 use saltern_wire::keys::{KeyFolder, Pem, is_safe_id};
 use serde::{Deserialize, Serialize};
@@ -138,16 +139,27 @@ impl Ledger {
     /// Keeps other processes from a machine until the result is dropped. `seen` is its record as
     /// it was when the work was planned.
     pub fn claim(&self, name: &str, seen: Option<&Record>) -> Result<File> {
-        let path = self.locks.join(saltern_core::digest::Algorithm::Sha256.hex(name.as_bytes()));
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.locks);
-        let lock = made.and_then(|()| File::create(&path));
-        let lock = lock.with_context(|| format!("cannot write {}", path.display()))?;
+        let lock = self.lock_file(name)?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => bail!("another salt-cloud is at work on {name}"),
             locked => locked?,
         }
         ensure!(self.read(name)?.as_ref() == seen, "another salt-cloud has been at work on {name}");
         Ok(lock)
+    }
+
+    /// Waits for any other install at an address: two names may stand for one host.
+    pub fn take_turn(&self, address: &str, port: u16) -> Result<File> {
+        let lock = self.lock_file(&format!("{address}/{port}"))?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    fn lock_file(&self, subject: &str) -> Result<File> {
+        let path = self.locks.join(Algorithm::Sha256.hex(subject.as_bytes()));
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.locks);
+        let file = made.and_then(|()| File::create(&path));
+        file.with_context(|| format!("cannot write {}", path.display()))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::catalog::merge;
 use crate::driver::Site;
 
 /// Salt acts on these.
-const UNSUPPORTED: [&str; 19] = [
+const UNSUPPORTED: [&str; 20] = [
     "make_master",
     "make_syndic",
     "script_args",
@@ -21,7 +21,8 @@ const UNSUPPORTED: [&str; 19] = [
     "preflight_cmds",
     "file_map",
     "deploy_command",
-    "gateway",
+    "map_grains",
+    "map_minion",
     "ssh_gateway",
     "ssh_gateway_command",
     "win_installer",
@@ -79,7 +80,12 @@ impl Cloud {
 impl Machine {
     pub(crate) fn refuse_unsupported(&self) -> Result<()> {
         let has_script = self.text("script").is_some_and(|name| name != "bootstrap-salt");
-        let others = [("script", has_script), ("make_minion", !self.flag("make_minion", true)?)];
+        let others = [
+            ("script", has_script),
+            ("make_minion", !self.flag("make_minion", true)?),
+            // An address under this key is a driver's own setting.
+            ("gateway", self.settings["gateway"].as_map().is_some()),
+        ];
         let keys = UNSUPPORTED.map(|key| (key, self.settings[key].is_truthy()));
         match keys.into_iter().chain(others).find(|(_, is_set)| *is_set) {
             Some((key, _)) => bail!("the setting '{key}' is not supported"),

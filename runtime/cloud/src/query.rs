@@ -196,7 +196,8 @@ impl Cloud {
 
     pub(crate) fn nodes_at(&self, site: &Site, is_full: bool) -> Result<Map> {
         let nodes = self.driver(site).and_then(|mut driver| driver.nodes(is_full));
-        nodes.with_context(|| format!("cannot list the machines of {}", site.label()))
+        let place = site.location.as_ref().map(|place| format!(" in {place}")).unwrap_or_default();
+        nodes.with_context(|| format!("cannot list the machines of {}{place}", site.label()))
     }
 
     /// The hosts that a driver with no inventory has taken over, with their last known grains.

@@ -43,10 +43,11 @@ impl Cloud {
         sites.retain(|site| machines.first().is_none_or(|one| one.site.label() == site.label()));
         let Survey { sites, errors } = self.survey(sites, false);
         let mut selection = Selection { chosen: Vec::new(), errors };
+        let among = if selection.errors.is_empty() { "" } else { " among those that were listed" };
         for word in names {
             let found = self.find(word, &sites, None)?;
             if found.is_empty() {
-                selection.errors.push(format!("there is no machine '{word}'"));
+                selection.errors.push(format!("there is no machine '{word}'{among}"));
             }
             selection.add(found)?;
         }

@@ -9,10 +9,9 @@ use crate::setting;
 use crate::xml::items;
 
 /// Salt's driver acts on these.
-const UNSUPPORTED: [&str; 8] = [
+const UNSUPPORTED: [&str; 7] = [
     "spot_config",
     "volumes",
-    "del_all_vols_on_destroy",
     "image_name",
     "subnetname",
     "allocate_new_eip",
@@ -110,20 +109,35 @@ fn group_id(api: &Api, name: &str, subnet: Option<&str>) -> Result<String> {
     }
 }
 
+/// The profile's disks, and those of the image that are to be kept or deleted otherwise than it says.
 fn block_devices(api: &Api, image: &str, settings: &Map) -> Result<Vec<Map>> {
     let mut devices = setting::<Vec<Map>>(settings, "block_device_mappings")?;
-    let Some(deletes) = setting::<Option<bool>>(settings, "del_root_vol_on_destroy")? else {
+    let deletes_root = setting::<Option<bool>>(settings, "del_root_vol_on_destroy")?;
+    let deletes_all = setting::<bool>(settings, "del_all_vols_on_destroy")?;
+    if deletes_root.is_none() && !deletes_all {
         return Ok(devices);
-    };
+    }
     let images = api.call("DescribeImages", &map! { "ImageId" => [image] })?;
     let image =
         items(&images["imagesSet"]).first().context(format!("there is no image {image}"))?;
     let root = &image["rootDeviceName"];
-    if !devices.iter().any(|device| device["DeviceName"] == *root) {
-        devices.push(map! { "DeviceName" => root });
+    let volumes = items(&image["blockDeviceMapping"]).iter().filter(|disk| !disk["ebs"].is_null());
+    for disk in volumes.filter(|disk| deletes_all || disk["deviceName"] == *root) {
+        let (name, size) = (&disk["deviceName"], &disk["ebs"]["volumeSize"]);
+        if !devices.iter().any(|device| device["DeviceName"] == *name) {
+            devices.push(map! { "DeviceName" => name, "Ebs.VolumeSize" => size });
+        }
     }
-    for device in devices.iter_mut().filter(|device| device["DeviceName"] == *root) {
-        device.insert("Ebs.DeleteOnTermination", deletes);
+    for device in &mut devices {
+        let is_volume = !device.contains_key("VirtualName") && !device.contains_key("NoDevice");
+        let of_root = deletes_root.filter(|_| device["DeviceName"] == *root);
+        if let Some(deletes) = of_root.or(deletes_all.then_some(true)).filter(|_| is_volume) {
+            device
+                .get_mut("Ebs")
+                .and_then(Value::as_map_mut)
+                .map(|ebs| ebs.remove("DeleteOnTermination"));
+            device.insert("Ebs.DeleteOnTermination", deletes);
+        }
     }
     Ok(devices)
 }
