@@ -40,7 +40,8 @@ impl Job {
             && self.engine().upstream().is_none()
             && (config.flag("local") || config.get("file_client") == "local");
         let own = [config.text("saltenv").unwrap_or("base").into(), "base".into()];
-        let own = if is_masterless { &own[..] } else { &[] };
+        // Nobody syncs a host that has no minion.
+        let own = if is_masterless || config.flag("__over_ssh") { &own[..] } else { &[] };
         let environments = self.loader().with_synced(GRAINS_FOLDER, own);
         let (mut layers, view) = (Vec::new(), self.without_pillar());
         for file in self.python_files(GRAINS_FOLDER, &environments)? {
