@@ -188,7 +188,10 @@ impl Loader {
         if !python::KINDS.contains(&kind) {
             return Ok(Vec::new());
         }
-        self.job().python_files(kind.folder(), &self.with_synced(kind.folder(), environments))
+        let environments = self.with_synced(kind.folder(), environments);
+        let mut files = self.job().python_files(kind.folder(), &environments)?;
+        files.retain(|file| !self.is_disabled(kind, &file.name));
+        Ok(files)
     }
 
     /// Whether a file may bear `name`. A built-in takes it for every kind, as permissions and the
@@ -281,9 +284,12 @@ impl Loader {
             let mut names = self.file_names(kind.folder(), ".wasm", environments)?;
             names.retain(|name| check_module_name(name).is_ok());
             for file in self.python_files(kind, environments)? {
-                names.extend(
-                    self.job().python_names(&file)?.into_iter().filter(|it| self.is_open(it)),
-                );
+                for name in self.job().python_names(&file)? {
+                    // This may be the only word of it to whoever looks for one of its functions.
+                    if self.check_claim(&name, &file.found) {
+                        names.insert(name);
+                    }
+                }
             }
             Ok::<_, CallError>(names)
         };
@@ -352,11 +358,13 @@ impl Loader {
         self.engine.components.load_file(self.engine.config(), kind, name, file).map(drop)
     }
 
-    /// Warns if `file` cannot have the name that it claims.
-    pub fn check_claim(&self, name: &str, file: &Found) {
-        if !self.is_open(name) {
+    /// Whether `file` can have the name that it claims. If not, a warning says so.
+    pub fn check_claim(&self, name: &str, file: &Found) -> bool {
+        let is_open = self.is_open(name);
+        if !is_open {
             tracing::warn!("{}", name_is_taken(file, name));
         }
+        is_open
     }
 
     /// Notes that these are all the files of a folder such as `_modules`.

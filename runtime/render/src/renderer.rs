@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use saltern_core::{Diagnostic, Template};
+use saltern_core::{CallError, Diagnostic, Template};
 use saltern_value::{Map, Value, json, map};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
@@ -290,7 +290,12 @@ fn run_python(
         let (name, path, saltenv) = (&*document.name, document.path.as_deref(), &*request.saltenv);
         host.run_python(PythonTemplate { name, path, saltenv, text, variables })
     };
-    run().map_err(|error| Diagnostic::new(error).at(document.location(None)))
+    // The place goes before a hint, whose last lines may be for pasting.
+    let fault = |error: CallError| match error.message.rsplit_once("\nhint: ") {
+        Some((cause, hint)) => Diagnostic::new(cause).hint(hint),
+        None => Diagnostic::new(error),
+    };
+    run().map_err(|error| fault(error).at(document.location(None)))
 }
 
 fn read_json(input: &Rendered) -> Result<Value, Diagnostic> {

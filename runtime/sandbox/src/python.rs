@@ -37,9 +37,10 @@ pub enum Role {
     Template,
 }
 
-/// What a config file's `python_permissions` give a script.
+/// What the config's `python_permissions` give a script.
 pub struct Granted {
-    pub config_file: String,
+    /// The config's main file, unless it has that key already.
+    pub new_in: Option<String>,
     pub permissions: Permissions,
 }
 

@@ -108,17 +108,10 @@ fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, C
         }
         files.retain(|_, file| !is_python(file));
     }
-    for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
-        if let Some(kind) = kind.or(driver_kind) {
-            job.loader().check_claim(name, file);
+    if let Some(kind) = kind {
+        check_claims(job, &folder, environments, &files)?;
+        for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
             saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
-        }
-    }
-    if kind.is_some() {
-        for file in job.python_files(&folder, environments)? {
-            job.python_names(&file)?
-                .iter()
-                .for_each(|name| job.loader().check_claim(name, &file.found));
         }
     }
     // The files are in place without it, so the sync still gives its answer.
@@ -130,12 +123,12 @@ fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, C
     Ok(job.loader().record_sync(&folder, environments, &files)?.changed)
 }
 
-/// As Salt's highstate syncs. Nothing is fetched or compiled before a state needs it.
+/// As Salt's highstate syncs. Nothing is compiled or run before a state needs it.
 pub(crate) fn for_state_run(job: &Job, environments: &[String]) -> Result<(), CallError> {
     for folder in MINION_FOLDERS {
         let files = files(job, folder, environments)?;
-        for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
-            job.loader().check_claim(name, file);
+        if !files.is_empty() && ![GRAINS_FOLDER, UTILS_FOLDER].contains(&folder) {
+            check_claims(job, folder, environments, &files)?;
         }
         let synced = job.loader().record_sync(folder, environments, &files);
         // A state may be what frees a full disk.
@@ -146,6 +139,24 @@ pub(crate) fn for_state_run(job: &Job, environments: &[String]) -> Result<(), Ca
                 let message = format!("Pillar failed to render with the new grains: {errors}");
                 return Err(CallError::failed(message));
             }
+        }
+    }
+    Ok(())
+}
+
+/// Warns of each file that claims a built-in's name.
+fn check_claims(
+    job: &Job,
+    folder: &str,
+    environments: &[String],
+    files: &BTreeMap<String, Found>,
+) -> Result<(), CallError> {
+    for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
+        job.loader().check_claim(name, file);
+    }
+    for file in job.python_files(folder, environments)? {
+        for name in job.python_names(&file)? {
+            job.loader().check_claim(&name, &file.found);
         }
     }
     Ok(())

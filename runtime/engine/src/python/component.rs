@@ -24,7 +24,7 @@ fn on_this_machine(config: &Config) -> Result<Option<OnDisk>, CallError> {
         let folder = path.parent().filter(|_| is_named).unwrap_or(path);
         return OnDisk::at(folder, FILE_NAME)?.map(Some).ok_or_else(|| {
             CallError::failed(format!(
-                "there is no {FILE_NAME} at {}\nhint: set `python_component` to that file or its folder",
+                "cannot find {FILE_NAME} at {}\nhint: set `python_component` to that file or its folder",
                 path.display()
             ))
         });

@@ -149,7 +149,7 @@ impl Job {
                 let mut loaded = lock(&self.python().loaded);
                 Ok(Load::Ready(loaded.entry(key).or_insert((module, name)).clone()))
             }
-            Err(error) => Err(CallError::failed(format!("cannot load {}: {error}", file.found))),
+            Err(error) => Err(CallError::failed(format!("cannot load {}:\n{error}", file.found))),
         }
     }
 
@@ -194,7 +194,8 @@ fn operators(config: &Config, names: &[String]) -> (Manifest, Option<Granted>) {
     let entries = names.iter().flat_map(|name| config.python_permissions(name));
     let permissions: Permissions = python::union(entries);
     let manifest = python::operators_manifest(&names[0], &permissions);
-    (manifest, Some(Granted { config_file: config.get("conf_file").to_string(), permissions }))
+    let new_in = (!config.flag("python_permissions")).then(|| config.get("conf_file").to_string());
+    (manifest, Some(Granted { new_in, permissions }))
 }
 
 fn declined(name: &str, reason: &str) -> CallError {

@@ -34,8 +34,11 @@ pub(crate) fn advise(error: CallError) -> CallError {
         let (_, line) = hint.strip_suffix(" in its manifest")?.split_once('`')?;
         let (key, entry) = line.rsplit_once("]`")?.0.split_once(": [")?;
         denial.starts_with(&format!("module '{name}' ")).then(|| {
-            let (file, lines) = (&granted.config_file, lines(name, granted, key, entry));
-            format!("{denial}\nhint: to allow it, put these lines in {file}:\n{lines}")
+            let step = match &granted.new_in {
+                Some(file) => format!("put these lines in {file}"),
+                None => "merge these lines with those in the config".into(),
+            };
+            format!("{denial}\nhint: to allow it, {step}:\n{}", lines(name, granted, key, entry))
         })
     };
     let is_denial = error.kind == ErrorKind::Denied;

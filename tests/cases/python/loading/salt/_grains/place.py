@@ -1,0 +1,2 @@
+def site():
+    return {"rack": "r7", "row": "module", "hall": "module"}

@@ -1,0 +1,2 @@
+def hello(who="fleet"):
+    return f"Hello, {who}"

@@ -1,0 +1,13 @@
+def _done(name):
+    return {"name": name, "result": True, "changes": {}, "comment": ""}
+
+
+def called(name, function, argument):
+    __salt__[function](argument)
+    return _done(name)
+
+
+def written(name):
+    with open(name, "w") as file:
+        file.write("changed")
+    return _done(name)

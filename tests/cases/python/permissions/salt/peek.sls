@@ -1,0 +1,3 @@
+#!py
+def run():
+    return {open("/case/note").read().strip(): "test.nop"}

@@ -1,0 +1,4 @@
+/case/out:
+  file.managed:
+    - template: py
+    - contents: "run = lambda: open('/case/note').read()"

@@ -1,0 +1,5 @@
+format: 1
+name: tidy
+permissions:
+  read: [/case/note]
+  call: [grains.get]

@@ -1,0 +1,3 @@
+#!py
+def run():
+    return {__grains__["rack"]: "test.nop"}
