@@ -154,8 +154,23 @@ pub(crate) fn forbids(
 
 /// Grains or a pillar that cannot be had do not count: it takes a job to repair them.
 fn is_blacked_out(job: &Job, function: &str) -> bool {
+    let engine = job.engine();
+    // A proxy's first pillar waits for its device, and a job that hangs there must be in reach.
+    if engine.device().is_some()
+        && engine.last_pillar().is_none()
+        && crate::natives::controls_jobs(&function.into())
+    {
+        return false;
+    }
     let in_store =
         |store| forbids(function, &|key| Ok(job.lookup(store, key)?.unwrap_or_default()));
+    let by_grains = || match engine.device() {
+        Some(_) => {
+            let grains = engine.grains_at_hand()?;
+            forbids(function, &|key| grains.get(key).unwrap_or_default().to_value())
+        }
+        None => in_store(Store::Grains),
+    };
     // Read in place, since a job's own pillar is a whole copy.
     let by_pillar = || match job.kept_pillar()? {
         Some(pillar) => forbids(function, &|key| Ok(pillar[key].clone())),
@@ -165,7 +180,7 @@ fn is_blacked_out(job: &Job, function: &str) -> bool {
         found.inspect_err(|error| tracing::error!("cannot look for a blackout: {error}"))
     };
     function != "saltutil.refresh_pillar"
-        && (known(by_pillar()) == Ok(true) || known(in_store(Store::Grains)) == Ok(true))
+        && (known(by_pillar()) == Ok(true) || known(by_grains()) == Ok(true))
 }
 
 fn explain(job: &Job, function: &str, arguments: &Arguments, error: CallError) -> Report {

@@ -17,11 +17,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use saltern_core::config::Role;
 use saltern_core::{Arguments, CallError, Config, ModuleKind, Reply, Scope};
+use saltern_render::Live;
 use saltern_sandbox::Module;
 use saltern_value::{Map, Value};
 
 use self::line::{Line, Route};
-use crate::{Job, lock};
+use crate::{Engine, Job, lock};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Driver {
@@ -130,6 +131,13 @@ pub(crate) fn grains_file(config: &Config) -> PathBuf {
     match config.role() {
         Role::Proxy => config.config_dir().join("proxy.d").join(config.id()).join("grains"),
         _ => config.cache_dir().join("grains"),
+    }
+}
+
+impl Engine {
+    /// A device's grains as they are known, without a call that could wait for it.
+    pub fn grains_at_hand(&self) -> Result<Live, CallError> {
+        self.grains().load()
     }
 }
 

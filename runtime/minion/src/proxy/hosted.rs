@@ -86,6 +86,8 @@ impl Hosted {
         let minion = Minion::new(config, uplink.clone(), activity, |config, extension| {
             Ok(host.for_device(config, Some(uplink), Some(extension)))
         })?;
+        // It has none for a job to wait for.
+        minion.resources.put_off();
         if let Some(device) = minion.engine.device() {
             device.follow_pillar(reader(planner, tell));
         }

@@ -1,0 +1,1 @@
+proxy: {proxytype: deltaproxy, ids: [dev1, dev2]}

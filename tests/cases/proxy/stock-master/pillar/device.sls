@@ -1,0 +1,2 @@
+proxy: {proxytype: dummy}
+owner: {{ grains.id }}

@@ -1,0 +1,3 @@
+base:
+  control: [control]
+  'dev*': [device]

@@ -1,0 +1,1 @@
+{{ grains.id }} of {{ pillar.owner }}: test.succeed_without_changes
