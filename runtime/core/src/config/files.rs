@@ -13,8 +13,8 @@ use crate::{Diagnostic, Location};
 #[derive(Default)]
 pub struct Settings {
     pub values: Map,
-    /// Where each key was last set. Without the source line, which may hold a secret.
-    pub origins: HashMap<String, Location>,
+    /// Where each key was set, in order. Without the source line, which may hold a secret.
+    pub origins: HashMap<String, Vec<Location>>,
     pub warnings: Vec<String>,
 }
 
@@ -35,7 +35,8 @@ impl Settings {
     pub fn add_folder(&mut self, main: &Path, folder: &Path) -> Result<(), Diagnostic> {
         let literal = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.into() };
         let folder = String::from_iter(folder.to_string_lossy().chars().map(literal));
-        let added = self.include(&format!("{folder}/*.conf").into(), &mut vec![main.into()], false)?;
+        let added =
+            self.include(&format!("{folder}/*.conf").into(), &mut vec![main.into()], false)?;
         self.values.extend(added);
         Ok(())
     }
@@ -106,8 +107,9 @@ impl Settings {
                 .hint("write each setting as `key: value`, with a space after the colon"));
             }
         };
-        let keys = values.keys().map(Value::to_string);
-        self.origins.extend(keys.zip(document.key_lines.into_iter().map(at_line)));
+        for (key, line) in values.keys().zip(document.key_lines) {
+            self.origins.entry(key.to_string()).or_default().push(at_line(line));
+        }
         Ok(values)
     }
 }

@@ -268,10 +268,11 @@ unsupported_by_daemons:
   cluster_peers: unset
   order_masters: unset
   master_id: unset
-  publisher_acl: {}
-  publisher_acl_blacklist: {}
-  external_auth: unset
-  sudo_acl: unset
+  keep_acl_in_token: unset
+  eauth_acl_module: unset
+  eauth_tokens: localfs
+  eauth_tokens.cache_driver: unset
+  auth.enable_expanded_auth_matching: unset
   reactor: unset
   engines: []
   beacons: {}
@@ -401,6 +402,15 @@ master:
   publish_signing_algorithm: PKCS1v15-SHA1
   ret_port: 4506
   rotate_aes_key: true
+  publisher_acl: {}
+  publisher_acl_blacklist: {}
+  external_auth: {}
+  sudo_acl: false
+  permissive_acl: false
+  token_expire: 43200
+  token_expire_user_override: unset
+  token_file: unset
+  auth.pam.service: login
   runner_dirs: []
   runner_returns: true
   show_jid: false

@@ -17,8 +17,8 @@ use saltern_value::{Map, Value, glob};
 use self::files::Settings;
 pub use self::identity::current_user;
 pub use self::modules::ModuleLimits;
-use crate::Diagnostic;
 use crate::permissions::Permissions;
+use crate::{Diagnostic, Location};
 
 pub const DEFAULT_CONFIG_DIR: &str = "/etc/salt";
 
@@ -92,6 +92,7 @@ pub struct Config {
     module_limits: ModuleLimits,
     module_permissions: HashMap<String, Permissions>,
     python_permissions: BTreeMap<String, Permissions>,
+    origins: HashMap<String, Vec<Location>>,
     warnings: Vec<String>,
     daemon_verdicts: Vec<Result<String, Diagnostic>>,
 }
@@ -141,7 +142,8 @@ impl Config {
         settings: Settings,
     ) -> Result<Self, Diagnostic> {
         let Settings { values, origins, mut warnings } = settings;
-        let place = |key: &str, error: Diagnostic| match origins.get(key) {
+        let place = |key: &str, error: Diagnostic| match origins.get(key).and_then(|all| all.last())
+        {
             Some(origin) => error.at(origin.clone()),
             None => error,
         };
@@ -181,6 +183,7 @@ impl Config {
             opts,
             config_dir,
             root_dir,
+            origins,
             warnings,
             daemon_verdicts,
         };
@@ -271,6 +274,11 @@ impl Config {
 
     pub fn flag(&self, key: &str) -> bool {
         self.get(key).is_truthy()
+    }
+
+    /// Each place where the files set a top-level key, in the order that they were read.
+    pub fn origins(&self, key: &str) -> &[Location] {
+        self.origins.get(key).map_or(&[], Vec::as_slice)
     }
 
     /// A key's text, unless it is empty.

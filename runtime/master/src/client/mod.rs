@@ -1,6 +1,8 @@
 //! Talks to the master on this machine, for the commands and runners that run beside it.
 
+mod acting;
 mod order;
+mod proof;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -11,8 +13,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use saltern_core::Config;
 use saltern_value::{Map, Value, map};
 
+pub use self::acting::{Errand, Outcome, Remark};
 pub use self::order::{Order, Progress};
 pub(crate) use self::order::{read_target, target_fields};
+pub use self::proof::{Login, Proof, Reason, Refusal, Session};
 use crate::local::{self, Connection};
 use crate::minions::Target;
 use crate::support::{lock, take_list, take_map};
@@ -26,6 +30,7 @@ pub struct Client {
     socket: PathBuf,
     /// The connection that showed the master to be up, for the first request.
     spare: Arc<Mutex<Option<Connection>>>,
+    proof: Option<Proof>,
 }
 
 /// Nothing listens on the master's socket.
@@ -53,9 +58,14 @@ pub enum Presence {
 }
 
 impl Client {
+    /// Each request fails with [`MasterDown`] while the master is not running.
+    pub fn new(config: &Config) -> Self {
+        Self { socket: local::socket_path(config), spare: Arc::default(), proof: None }
+    }
+
     /// Fails with [`MasterDown`] if the master is not running.
     pub fn connect(config: &Config) -> Result<Self> {
-        let client = Self { socket: local::socket_path(config), spare: Arc::default() };
+        let client = Self::new(config);
         *lock(&client.spare) = Some(client.dial()?);
         Ok(client)
     }
@@ -80,12 +90,13 @@ impl Client {
         })
     }
 
-    /// Every event from now on whose tag matches the glob.
+    /// Every event from now on whose tag matches the glob, and that the user may see. It ends
+    /// with an error once the token has expired or been revoked.
     pub fn events(&self, tag_glob: &str) -> Result<Events> {
         Ok(Events(self.ask("events", map! { "tag" => tag_glob })?.1))
     }
 
-    /// Puts an event on the bus, with its `_stamp`.
+    /// Puts an event on the bus, with its `_stamp`. A user may fire only under `salt/netapi/hook`.
     pub fn fire(&self, tag: &str, data: Map) -> Result<()> {
         self.ask("fire", map! { "tag" => tag, "data" => data }).map(drop)
     }
@@ -151,6 +162,7 @@ impl Client {
         let mut connection = spare.map_or_else(|| self.dial(), Ok)?;
         fields.insert("cmd", command);
         fields.insert("version", local::VERSION);
+        fields.insert("proof", self.proof.as_ref().map(Proof::to_map));
         fields.insert("sudo_user", std::env::var("SUDO_USER").ok());
         let answer = exchange(&mut connection, fields)?;
         if let Some(warning) = answer["warning"].as_str() {
@@ -175,6 +187,9 @@ fn exchange(connection: &mut Connection, request: Map) -> Result<Map> {
 fn hear(connection: &mut Connection) -> Result<Map> {
     let answer = connection.receive().context("the connection to the master broke")?;
     let answer = answer.context("the master stopped")?;
+    if let Some(refusal) = Refusal::from_map(&answer) {
+        return Err(refusal.into());
+    }
     match answer.get("error") {
         Some(error) => bail!("{error}"),
         None => Ok(answer),

@@ -18,6 +18,7 @@ use saltern_value::map;
 use saltern_wire::local::{self, Credentials};
 
 pub use self::connection::Connection;
+use crate::client::{Proof, Reason, Refusal};
 use crate::daemon::Master;
 
 /// Of the requests and their answers. A command and a master may be of different releases.
@@ -75,6 +76,13 @@ fn serve(master: &Arc<Master>, stream: UnixStream) {
             request["version"].as_int() == Some(VERSION),
             "the running master is another release of Saltern\nhint: restart salt-master"
         );
+        if let Some(proof) = request["proof"].as_map() {
+            Proof::from_map(proof.clone())?;
+            let message = "this master checks no credentials".into();
+            return Ok(
+                connection.send(Refusal { reason: Reason::Unauthenticated, message }.to_map())?
+            );
+        }
         let user = match request["sudo_user"].as_str() {
             Some(name) => format!("sudo_{name}"),
             None => user_name(credentials.uid),
