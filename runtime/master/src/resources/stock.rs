@@ -101,3 +101,58 @@ fn minions_alone(ids: &[String]) -> Vec<Vec<String>> {
 fn any_of(parts: &[Vec<String>]) -> Target {
     Target::new(parts.join(&String::from("or")), Matcher::Compound)
 }
+
+#[cfg(test)]
+mod tests {
+    use saltern_core::config::{Config, Role};
+    use saltern_value::map;
+
+    use super::*;
+
+    #[test]
+    fn each_broadcast_selects_its_targets_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = map! { "root_dir" => folder.path().to_str() };
+        let config = Config::load(Role::Master, Some(folder.path()), settings).unwrap();
+        let registry = Registry::open(&config).unwrap();
+        for (minion, ids) in [("a", &["a1", "both"][..]), ("b", &["b1", "both", "c"])] {
+            let resource = |id: &str| Resource {
+                id: id.into(),
+                kind: "ssh".into(),
+                manager: minion.into(),
+                is_named: true,
+            };
+            let wanted =
+                ids.iter().filter(|id| **id != "c").map(|id| (id.to_string(), resource(id)));
+            let claims = ids.iter().map(|id| ("ssh".into(), id.to_string())).collect();
+            registry.replace(minion, wanted.collect(), claims, &|_, _| false).unwrap();
+        }
+        for (function, targets, expected) in [
+            ("state.apply", "a b", "['a', 'b']"),
+            ("state.apply", "a c", "( L@a,c and * )"),
+            ("state.apply", "a1 b1", "T@ssh:a1 or T@ssh:b1"),
+            ("state.apply", "a a1 b1", "T@ssh:a1 or ( L@a and * ); T@ssh:b1"),
+            ("state.apply", "both a1", "T@ssh:a1; not both"),
+            ("file.remove", "a a1", "['a']; not a1"),
+        ] {
+            let (resources, minions): (Vec<_>, Vec<_>) =
+                targets.split(' ').map(String::from).partition(|id| registry.get(id).is_some());
+            let resources = Vec::from_iter(resources.iter().filter_map(|id| registry.get(id)));
+            let plan = plan(
+                &registry,
+                &function.into(),
+                &minions,
+                &Vec::from_iter(resources.iter().map(|it| &**it)),
+            );
+            let sent = plan.broadcasts.iter().map(|target| match target.kind {
+                Matcher::Compound => {
+                    Vec::from_iter(target.expression.one_or_many().iter().map(Value::to_string))
+                        .join(" ")
+                }
+                _ => target.expression.to_string(),
+            });
+            let withheld = plan.withheld.iter().map(|(id, _)| format!("not {id}"));
+            assert_eq!(Vec::from_iter(sent.chain(withheld)).join("; "), expected);
+        }
+    }
+}

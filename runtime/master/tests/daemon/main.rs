@@ -4,6 +4,7 @@ mod events;
 mod jobs;
 mod minions;
 mod peers;
+mod resources;
 
 use std::fs;
 use std::net::TcpListener;

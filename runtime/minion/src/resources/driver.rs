@@ -61,10 +61,9 @@ impl Resource for Device {
     }
 
     fn grains(&self) -> Result<Map, CallError> {
-        let job = self.job()?;
         // An engine makes do without the device's grains, and targeting must not.
-        job.ping_device()?;
-        Ok(job.grains()?.to_value()?.as_map().cloned().unwrap_or_default())
+        self.ping()?;
+        Ok(self.job()?.grains()?.to_value()?.as_map().cloned().unwrap_or_default())
     }
 
     fn refresh(&self, refresh: Refresh) {

@@ -1,0 +1,1 @@
+password: of the databases

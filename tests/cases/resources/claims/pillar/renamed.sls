@@ -1,0 +1,1 @@
+things: {dummy: {resource_ids: [db-thing]}}

@@ -1,0 +1,5 @@
+base:
+  first: [first]
+  second: [second]
+  renamed: [renamed]
+  'db*': [database]

@@ -1,0 +1,1 @@
+label: {{ grains.id }} has {{ grains.get('dummy_grain_1') }}

@@ -1,0 +1,5 @@
+base:
+  boss: [boss]
+  'T@dummy and M@boss':
+    - match: compound
+    - device

@@ -1,0 +1,3 @@
+/case/written:
+  file.managed:
+    - contents: on the manager

@@ -1,0 +1,4 @@
+lamps:
+  salt.function:
+    - name: test.ping
+    - tgt: lamp-*

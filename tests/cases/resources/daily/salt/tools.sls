@@ -1,0 +1,3 @@
+{{ pillar.label }}:
+  pkg.installed:
+    - name: vim

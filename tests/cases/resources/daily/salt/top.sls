@@ -1,0 +1,2 @@
+base:
+  'T@dummy': [tools]

@@ -1,0 +1,1 @@
+resources: {dummy: {resource_ids: [new-1, new-2]}}

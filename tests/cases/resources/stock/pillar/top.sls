@@ -1,0 +1,3 @@
+base:
+  old: [old]
+  new: [new]
