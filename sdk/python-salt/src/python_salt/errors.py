@@ -58,13 +58,17 @@ def explain(error: BaseException) -> str:
     while report:
         report.stack[:] = [f for f in report.stack if not f.filename.startswith(_OWN_FRAMES)]
         report = report.__cause__ or report.__context__
-    return "".join(whole.format()).rstrip() + _hint(error)
+    return "".join(whole.format()).replace('File "/0/', 'File "').rstrip() + _hint(error)
 
 
 def _hint(error: BaseException) -> str:
     match error:
+        case ModuleNotFoundError(name=str(name)) if name.startswith("salt."):
+            return f"\nhint: the sandbox has only a part of `salt`; {_MANUAL}"
         case ModuleNotFoundError():
             return f"\nhint: the machine's Python packages are not in the sandbox; {_MANUAL}"
+        case RuntimeError() if "new thread" in str(error):
+            return f"\nhint: the sandbox has no threads; {_MANUAL}"
         case ImportError(name=str(name)) | AttributeError(obj=ModuleType(__name__=name)):
             origin = name.partition(".")[0]
             if origin == "salt" or origin in sys.stdlib_module_names:

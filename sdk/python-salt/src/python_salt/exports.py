@@ -82,9 +82,11 @@ class Loader:
     @_exported
     def load(self, kind: Kind, file: loader.File) -> loader.Loaded:
         global _module, _signatures
-        stores.is_on_master = kind is Kind.RUNNER
-        importing.folders.append(file.path.partition("/")[0])
         extra = {"__states__": functions.states, "__env__": "base"} if kind is Kind.STATE else {}
+        if kind is Kind.RUNNER:
+            # A runner prints for its user, and only warnings reach them.
+            stores.is_on_master, sys.stdout = True, sys.stderr
+        importing.folders.append(file.path.partition("/")[0])
         try:
             _module = sources.Loaded(file.path, file.source, extra)
         except sources.Declined as reason:
@@ -119,10 +121,8 @@ class Loader:
     @_exported
     def render(self, file: loader.File, context: str) -> str:
         variables: dict[str, Any] = values.decode(context)
-        variables["salt"] = variables["__salt__"] = functions.salt
-        for name in "grains", "pillar", "opts":
-            if name.encode() in file.source:
-                variables[name] = variables[f"__{name}__"] = stores.Copy(getattr(stores, name))
+        for name in "salt", "grains", "pillar", "opts":
+            variables[name] = sources.GLOBALS[f"__{name}__"]
         variables |= {"__env__": variables.get("saltenv"), "__sls__": variables.get("sls")}
         module = ModuleType(f"salt.loaded.ext.rendered.{variables.get('sls')}")
         sys.modules[module.__name__] = module

@@ -13,6 +13,7 @@ _LEVELS = {"garbage": 1, "trace": 5, "profile": 15}
 
 def install() -> None:
     sys.stdout, sys.stderr = saltern.log.PRINTED
+    logging.logProcesses = False
     logging.basicConfig(level=1, format="%(message)s", handlers=[saltern.log.Handler()])
     for name, level in _LEVELS.items():
         logging.addLevelName(level, name.upper())

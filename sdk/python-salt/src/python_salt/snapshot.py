@@ -16,7 +16,7 @@ import six
 from salt import ext
 
 from . import logs, machine
-from .machine import tls, web
+from .machine import controls, tls, web
 
 # What needs a terminal, an event loop, another process or the interpreter's own files.
 _LEFT_OUT = """
@@ -27,7 +27,8 @@ _LEFT_OUT = """
 """
 _PACKAGES = "collections concurrent.futures email encodings json urllib xml"
 _SUBMODULES = """
-    _strptime _suggestions http.client http.cookiejar http.cookies html.parser importlib.metadata
+    _ast_unparse _pylong _strptime _suggestions _threading_local
+    http.client http.cookiejar http.cookies html.parser importlib.metadata
     logging.config logging.handlers xmlrpc.client
     jinja2 jinja2.debug jinja2.ext jinja2.meta jinja2.nativetypes jinja2.sandbox
     looseversion packaging.specifiers packaging.version
@@ -43,11 +44,11 @@ def prepare() -> None:
 
 
 def seal() -> None:
-    # Last, since a library that found it would take it for the whole of `ssl`.
-    sys.modules["ssl"] = tls
+    # Last, since a library that found these would take them for the real ones.
+    sys.modules.update(ssl=tls, fcntl=controls)
     _forget_files()
     vars(sys)["platform"] = "linux"
-    vars(platform)["_uname_cache"] = None
+    _spare_grants()
     # The collector would otherwise write to every page of the snapshot, and so copy it.
     gc.collect()
     gc.freeze()
@@ -81,6 +82,15 @@ def _import_if_built(name: str, only_if: bool = True) -> None:
     with contextlib.suppress(ImportError):
         if only_if:
             importlib.import_module(name)
+
+
+def _spare_grants() -> None:
+    """These would read files or run programs for something that they can do without."""
+    sys.modules["mimetypes"].knownfiles.clear()
+    sys.modules["uuid"]._GETTERS.clear()
+    vars(platform)["_Processor"].get = str
+    # It holds what the build's machine answered.
+    vars(platform)["_uname_cache"] = None
 
 
 def _forget_files() -> None:

@@ -1,5 +1,6 @@
 """`__grains__`, `__pillar__` and `__opts__`."""
 
+import json
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
@@ -62,26 +63,6 @@ class Store(MutableMapping[Any, Any]):
         return repr(self.value())
 
 
-class Copy(dict[Any, Any]):
-    """A store as the real dict that a `#!py` file gets. A key that is not granted is denied."""
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store.value())
-        self._store = store
-
-    def __missing__(self, key: Any) -> Any:
-        return self._store[key]
-
-    def __contains__(self, key: object) -> bool:
-        return super().__contains__(key) or key in self._store
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        return self[key] if key in self else default  # noqa: SIM401
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
-
-
 def _option(key: str, default: Any) -> Any:
     if key == "test":
         return job.is_dry_run()
@@ -103,6 +84,11 @@ def begin_call() -> None:
     opts._assigned.pop("test", None)
 
 
+# Older modules dump a store as the dict that it once was.
 for _dumper in yaml.Dumper, yaml.SafeDumper:
-    for _kind in Store, Copy:
-        _dumper.add_representer(_kind, yaml.SafeDumper.represent_dict)
+    _dumper.add_representer(Store, yaml.SafeDumper.represent_dict)
+
+_refuse_for_json = json.JSONEncoder.default
+json.JSONEncoder.default = lambda self, o: (  # type: ignore[method-assign]
+    o.value() if isinstance(o, Store) else _refuse_for_json(self, o)
+)

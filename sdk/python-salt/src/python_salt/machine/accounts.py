@@ -80,6 +80,12 @@ def getgroups() -> list[int]:
 
 
 @replaces(os)
+def getpid() -> int:
+    """The minion's, since WASI gives every instance the same."""
+    return int(stores.grains.get("pid", 1))
+
+
+@replaces(os)
 def uname() -> os.uname_result:
     grains = ("kernel", "nodename", "kernelrelease", "kernelversion", "cpuarch")
     return os.uname_result([stores.grains.get(grain, "") for grain in grains])

@@ -14,7 +14,7 @@ from saltern import fs
 
 from .. import host
 from .errors import error, system_call
-from .paths import AnyPath, absolute, creation_mode
+from .paths import AnyPath, absolute, ask_to_write, creation_mode
 from .replacing import replaces
 
 _NULL = "/dev/null"
@@ -51,9 +51,9 @@ class OpenFile:
 
     def _begin_writing(self, path: str, shown: object, flags: int, mode: int) -> None:
         permissions = creation_mode(mode & 0o666 if mode == 0o777 else mode, 0o666)
-        if flags & os.O_CREAT and not flags & os.O_EXCL and permissions is None:
-            found = None  # Asking first would make a denial ask for `read`.
-        else:
+        found = None
+        if not flags & os.O_CREAT or flags & os.O_EXCL or permissions is not None:
+            ask_to_write(path)
             found = system_call(shown, fs.stat, path, follow=not flags & os.O_EXCL)
             if found and flags & os.O_EXCL:
                 raise error(errno.EEXIST, shown)

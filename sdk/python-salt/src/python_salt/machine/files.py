@@ -14,7 +14,7 @@ from saltern.fs import FileKind
 from .. import host
 from . import descriptors
 from .errors import error, system_call
-from .paths import AnyPath, absolute, creation_mode
+from .paths import AnyPath, absolute, ask_to_write, creation_mode
 from .replacing import replaces
 
 _TYPES = {
@@ -182,6 +182,7 @@ def makedirs(name: AnyPath, mode: int = 0o777, exist_ok: bool = False) -> None:
 
 def _remove(path: AnyPath, is_directory: bool) -> None:
     """The host removes either kind, so this checks which was meant."""
+    ask_to_write(path)
     if modes.S_ISDIR(lstat(path).st_mode) != is_directory:
         raise error(errno.ENOTDIR if is_directory else errno.EISDIR, os.fspath(path))
     for file in _open_at(path):
@@ -213,18 +214,23 @@ def _open_at(path: AnyPath) -> list[descriptors.OpenFile]:
     return [file for file in descriptors.open_files.values() if file.path == absolute(path)]
 
 
+def _check_vacant(link: AnyPath, target: AnyPath) -> None:
+    """The host would replace what is there."""
+    ask_to_write(link)
+    if os.path.lexists(link):
+        code = errno.EEXIST
+        raise OSError(code, os.strerror(code), os.fspath(target), None, os.fspath(link))
+
+
 @replaces(os)
 def symlink(src: AnyPath, dst: AnyPath, target_is_directory: bool = False) -> None:
-    # The host would replace what is there.
-    if os.path.lexists(dst):
-        raise error(errno.EEXIST, os.fspath(dst))
+    _check_vacant(dst, src)
     _at(dst, fs.create_symlink, os.fsdecode(src))
 
 
 @replaces(os)
 def link(src: AnyPath, dst: AnyPath) -> None:
-    if os.path.lexists(dst):
-        raise error(errno.EEXIST, os.fspath(dst))
+    _check_vacant(dst, src)
     _at(dst, fs.create_hard_link, absolute(src))
 
 

@@ -1,5 +1,6 @@
 """The working directory and the umask, which are the module's own and not the minion's."""
 
+import contextlib
 import errno
 import os
 from typing import Any
@@ -21,6 +22,12 @@ def absolute(path: AnyPath) -> str:
     if not (text := os.fsdecode(path)):
         raise error(errno.ENOENT, text)
     return os.path.join(directory, text)
+
+
+def ask_to_write(path: AnyPath) -> None:
+    """Changes nothing. Before a look that precedes a write, it makes a denial name `write`."""
+    with contextlib.suppress(OSError):
+        system_call(path, fs.set_attributes, absolute(path), follow=False)
 
 
 def creation_mode(asked: int, default: int) -> int | None:

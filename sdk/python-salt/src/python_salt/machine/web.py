@@ -137,7 +137,8 @@ def _send(
     if any((more.get("proxies") or {}).values()):
         raise NotImplementedError("the sandbox cannot send a request through a proxy")
     url = urllib3.util.parse_url(request.url)
-    context = tls.create_default_context(cafile=verify if isinstance(verify, str) else None)
+    has_bundle = url.scheme == "https" and isinstance(verify, str)
+    context = tls.create_default_context(cafile=verify if has_bundle else None)
     context.verify_mode = tls.CERT_REQUIRED if verify else tls.CERT_NONE
     if cert:
         context.load_cert_chain(cert)

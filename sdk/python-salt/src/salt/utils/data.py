@@ -7,9 +7,9 @@ from . import stringutils
 
 
 def is_true(value: Any = None) -> bool:
-    """Numbers count from above zero, and of words only "true"."""
+    """Numbers count from 1, and of words only "true"."""
     try:
-        return float(value) > 0
+        return int(value) > 0
     except (TypeError, ValueError):
         return value.lower() == "true" if isinstance(value, str) else bool(value)
 

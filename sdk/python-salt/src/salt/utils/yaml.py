@@ -49,7 +49,7 @@ class SafeOrderedDumper(yaml.SafeDumper):  # type: ignore[misc]
 
 
 SafeOrderedDumper.add_representer(collections.OrderedDict, SafeOrderedDumper.represent_in_order)
-for _kind in collections.defaultdict, stores.Store, stores.Copy:
+for _kind in collections.defaultdict, stores.Store:
     SafeOrderedDumper.add_representer(_kind, yaml.SafeDumper.represent_dict)
 
 
