@@ -36,9 +36,9 @@ def greet(minion: Minion, function: str) -> float:
     return seconds
 
 
-def peak_mebibytes(minion: Minion, function: str) -> float:
+def peak_mebibytes(minion: Minion, expression: str) -> float:
     """The job reads its own peak: the kernel's count for a child starts at its parent's."""
-    template = f"{{% do salt.{function}() %}}{{{{ salt.file.read('/proc/self/status') }}}}"
+    template = f"{{% do {expression} %}}{{{{ salt.file.read('/proc/self/status') }}}}"
     (minion.states / "peak").write_text(f"#!jinja\n{template}")
     _, status = minion.call(["slsutil.renderer", "salt://peak"])
     if not (peak := re.search(r"VmHWM:\s*(\d+) kB", str(status))):
@@ -57,7 +57,7 @@ def measure(language: str, commands: Path, runs: int) -> None:
             first.append(greet(minion, function))
         pairs = [(greet(minion, function), minion.call(["test.ping"])[0]) for _ in range(runs)]
         later, ping = (statistics.median(side) * 1000 for side in zip(*pairs, strict=True))
-        memory = peak_mebibytes(minion, function) - peak_mebibytes(minion, "test.ping")
+        memory = peak_mebibytes(minion, f"salt.{function}()") - peak_mebibytes(minion, "none")
     bound(f"{language}-first-call", statistics.median(first) * 1000, "ms")
     bound(f"{language}-later-call", later, "ms")
     bound(f"{language}-added-time", later - ping, "ms", LANGUAGES[language])
