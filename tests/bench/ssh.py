@@ -27,7 +27,12 @@ def timed(*command: object) -> tuple[float, str]:
     words = [str(word) for word in command]
     started = time.perf_counter()
     done = subprocess.run(
-        words, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        words,
+        env=ENVIRONMENT,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     milliseconds = (time.perf_counter() - started) * 1000
     expect(f"the exit status of {words}, after {done.stdout + done.stderr!r}", done.returncode, 0)

@@ -7,11 +7,10 @@ import time
 from pathlib import Path
 
 FOLDER = Path("/case/ssh")
-KEY, HOST_KEY = FOLDER / "key", FOLDER / "host_key"
+KEY = FOLDER / "key"
 # sshd takes the first value of each, so a case's own options come before these.
 SETTINGS = [
     "ListenAddress=127.0.0.1",
-    f"HostKey={HOST_KEY}",
     f"AuthorizedKeysFile={KEY}.pub .ssh/authorized_keys",
     "PermitRootLogin=yes",
     "StrictModes=no",
@@ -27,7 +26,9 @@ def run(*words: object, text: str | None = None) -> None:
 def start(options: argparse.Namespace) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     Path("/run/sshd").mkdir(exist_ok=True)
-    for key in (KEY, HOST_KEY):
+    # A key that is known for port 22 would do for any port.
+    host_key = FOLDER / ("unknown_host_key" if options.unknown else "host_key")
+    for key in (KEY, host_key):
         if not key.exists():
             run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
     # Without PAM, sshd refuses a locked account even with a key.
@@ -37,9 +38,9 @@ def start(options: argparse.Namespace) -> None:
     if not options.unknown:
         name = "127.0.0.1" if options.port == 22 else f"[127.0.0.1]:{options.port}"
         with open("/etc/ssh/ssh_known_hosts", "a") as known:
-            known.write(f"{name} {HOST_KEY.with_suffix('.pub').read_text()}")
+            known.write(f"{name} {host_key.with_suffix('.pub').read_text()}")
     pid_file, log = FOLDER / f"{options.port}.pid", FOLDER / f"{options.port}.log"
-    settings = [*options.option, f"PidFile={pid_file}", *SETTINGS]
+    settings = [*options.option, f"PidFile={pid_file}", f"HostKey={host_key}", *SETTINGS]
     flags = [f"-o{setting}" for setting in settings]
     run("/usr/sbin/sshd", "-f", "/dev/null", "-p", options.port, "-E", log, *flags)
     # It is written once the port is open.

@@ -10,7 +10,7 @@ use super::Agent;
 use crate::{Client, Error, Host, Settings};
 
 /// The keys of this side's config that hold for a host's jobs too.
-const INHERITED: [&str; 11] = [
+const INHERITED: [&str; 12] = [
     "enable_fqdns_grains",
     "module_limits",
     "module_overrides",
@@ -19,6 +19,7 @@ const INHERITED: [&str; 11] = [
     "pillar_source_merging_strategy",
     "pillarenv",
     "pillarenv_from_saltenv",
+    "python_permissions",
     "saltenv",
     "state_aggregate",
     "test",

@@ -141,6 +141,6 @@ fn config(folder: &Path, mut options: Map) -> Result<Config, CallError> {
     fs::create_dir_all(&root)
         .map_err(|error| CallError::failed(format!("cannot make {}: {error}", root.display())))?;
     options.extend(map! { "root_dir" => root.to_string_lossy(), "__cli" => "salt-call" });
-    options.insert("log_level_logfile", "quiet");
+    options.extend(map! { "__over_ssh" => true, "log_level_logfile" => "quiet" });
     Ok(Config::load(Role::Minion, Some(&root), options)?)
 }

@@ -1,19 +1,21 @@
+# shellcheck shell=sh disable=SC2046,SC2154
 # Sets $folder to one that only this user can change and where programs may run: the first of
 # those under the arguments that will do. With $make empty, it must be there already.
 uid=$(id -u)
 is_private() {
-  set -- $(ls -ldn "$1" "$1/../." 2>/dev/null | awk '{ print $1, $3 }')
-  case $1:$2 in drwx--[-S]---*:"$uid") ;; *) return 1 ;; esac
+  set -- $(ls -ldn "$folder")
+  case $1:$3 in drwx--[-S]---*:"$uid") ;; *) return 1 ;; esac
   # Whoever can write to the folder above could swap this one.
-  case $4 in 0 | "$uid" | "${SUDO_UID:-0}") ;; *) return 1 ;; esac
-  case $3 in d????-??-* | d????????[tT]*) ;; *) return 1 ;; esac
+  set -- $(ls -ldn "$parent/.")
+  case $3 in 0 | "$uid" | "${SUDO_UID:-0}") ;; *) return 1 ;; esac
+  case $1 in d????-??-* | d????????[tT]*) ;; *) return 1 ;; esac
 }
 find_folder() {
   for parent; do
     case $parent in "~"/*) parent=$HOME/${parent#??} ;; /*) ;; *) parent=$PWD/$parent ;; esac
     folder=$parent/.saltern-v1-$uid
     [ -d "$folder" ] || { [ "$make" ] && mkdir -p "$folder"; } || continue
-    if ! is_private "$folder"; then
+    if ! is_private; then
       echo "another user could change $folder" >&2
       continue
     fi

@@ -1,4 +1,6 @@
+# shellcheck shell=sh disable=SC2034,SC2046,SC2154
 # Sets $program to a verified copy of the program whose hash and size the other side names.
+# It follows folder.sh, and the caller adds what to do with the program.
 say() { echo "saltern: $*"; }
 stamp() { stat -c '%i %s %a %u %y %z' "$program" 2>/dev/null; }
 has_hash() {

@@ -13,7 +13,7 @@ use saltern_value::{Map, Value, map};
 
 use self::idle::Idle;
 use crate::jobs::{Agent, Machine};
-use crate::transport::{Patience, Shell, typed};
+use crate::transport::{Patience, Shell};
 use crate::{Client, Error, Failure, Output};
 
 pub const RESOURCE_TYPE: NativeType =
@@ -108,25 +108,29 @@ impl Reached {
         work(&mut session).inspect(|_| idle.keep(self.number, session))
     }
 
-    fn command(
+    fn in_shell(
         &self,
-        script: &str,
-        timeout: Option<Duration>,
         cancellation: &Cancellation,
+        work: impl FnOnce(&mut Shell) -> Result<Output, Error>,
     ) -> Result<Output, Error> {
         let open = || Shell::open(&self.machine.host, cancellation);
-        let run = |shell: &mut Shell| shell.run(script, timeout, cancellation);
-        self.in_session(&self.shared.shells, cancellation, Shell::answers, open, run)
+        self.in_session(&self.shared.shells, cancellation, Shell::answers, open, work)
     }
 
     fn ping_until(&self, cancellation: &Cancellation) -> Result<(), Error> {
-        let output = self.command("true", Some(self.machine.host.settings().timeout), cancellation);
+        let host = &self.machine.host;
+        let output = self.in_shell(cancellation, |shell| {
+            let patience = Patience::total(Some(host.settings().timeout), cancellation);
+            shell.ping(&patience).map_err(|error| host.silence(error))
+        });
         output?.or_fail("the host cannot run `true`").map(drop)
     }
 
     fn cmd_run(&self, task: &Task) -> Result<Output, CallError> {
         let (command, timeout) = read_arguments(task.function, &task.arguments)?;
-        match self.command(&typed(&command), timeout, task.cancellation) {
+        match self
+            .in_shell(task.cancellation, |shell| shell.run(&command, timeout, task.cancellation))
+        {
             Err(Error { kind: Failure::TimedOut, message }) => {
                 Ok(Output { stdout: String::new(), stderr: message, retcode: TIMED_OUT })
             }

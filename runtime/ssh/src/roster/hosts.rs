@@ -60,7 +60,7 @@ impl Fleet {
         })
     }
 
-    /// Makes the usual key pair, unless each of `entries` has another key.
+    /// Makes the usual key pair if it is missing. A failure counts only if a host would use it.
     pub fn make_key(&self, entries: &[Entry]) -> Result<()> {
         let config = self.engine.config();
         let usual = match config.text("ssh_priv") {
@@ -70,10 +70,8 @@ impl Fleet {
             Some(_) => return Ok(()),
             None => key::usual(config),
         };
-        if entries.is_empty() || entries.iter().any(|(_, fields)| fields["priv"] == *usual) {
-            key::make_if_missing(&std::path::absolute(usual)?)?;
-        }
-        Ok(())
+        let made = key::make_if_missing(&std::path::absolute(&usual)?);
+        if entries.iter().any(|(_, fields)| fields["priv"] == *usual) { made } else { Ok(()) }
     }
 
     pub(super) fn machine(&self, id: &str, entry: &Map) -> Result<Machine, Error> {

@@ -11,10 +11,12 @@ use std::time::Duration;
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::geteuid;
 use saltern_core::{Config, lock};
+use saltern_value::Value;
 use tempfile::NamedTempFile;
 
 use super::Host;
 use super::gate::Gate;
+use super::options::login_files_stamp;
 use crate::program::Programs;
 use crate::{Error, Settings};
 
@@ -28,8 +30,9 @@ const LOGIN_LEASE: Duration = Duration::from_secs(5);
 pub struct Client {
     preferred_folder: PathBuf,
     folder: OnceLock<Result<Folder, Error>>,
-    /// How long an idle connection stays open, even after this process has ended.
-    pub(super) persist_seconds: u64,
+    /// How long an idle connection stays open, even after this process has ended. `None` if the
+    /// config is at fault.
+    pub(super) persist_seconds: Option<u64>,
     pub(super) sessions: Arc<Gate>,
     logins: Mutex<HashMap<(String, u16), Arc<Gate>>>,
     pub(crate) programs: Programs,
@@ -50,8 +53,9 @@ impl Client {
     /// With another default for `ssh_control_persist`.
     pub fn persisting(config: &Config, seconds: u64) -> Arc<Self> {
         let persist_seconds = match config.get("ssh_control_persist") {
-            unset if unset.is_null() => seconds,
-            given => given.to_string().parse().unwrap_or(0),
+            Value::Null => Some(seconds),
+            Value::Bool(false) => Some(0),
+            given => given.to_string().parse().ok(),
         };
         // A session has two descriptors, and the rest of the process needs some.
         let descriptors = getrlimit(Resource::RLIMIT_NOFILE).map_or(1024, |(soft, _)| soft);
@@ -65,10 +69,12 @@ impl Client {
         })
     }
 
-    /// Hosts share a connection only if their names and all their settings are the same.
+    /// Hosts share a connection only if they have one name and log in the same way.
     pub fn host(self: &Arc<Self>, name: &str, settings: Settings) -> Result<Host, Error> {
         settings.check()?;
-        Ok(Host { client: self.clone(), name: name.into(), settings })
+        self.persist_seconds.ok_or(Error::local("`ssh_control_persist` must be whole seconds"))?;
+        let login_files = login_files_stamp(&settings);
+        Ok(Host { client: self.clone(), name: name.into(), settings, login_files })
     }
 
     /// How many sessions may be open at once.

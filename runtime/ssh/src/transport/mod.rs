@@ -28,7 +28,7 @@ pub fn quote(text: &str) -> String {
 /// The script for a command as a user typed it, which may be for bash if that is the login shell.
 pub fn typed(command: &str) -> String {
     let bash = r#"case $SHELL in */bash) exec "$SHELL" --norc "$@";; esac"#;
-    format!("set -- -c {}\n{bash}\nexec /bin/sh \"$@\"", quote(command))
+    format!("set -- -c {}; {bash}; exec /bin/sh \"$@\"", quote(command))
 }
 
 /// Closing a channel ends no process. The host waits a little longer, so this side notices first.
@@ -48,6 +48,8 @@ pub struct Host {
     pub(crate) client: Arc<Client>,
     name: String,
     settings: Settings,
+    /// As they were when it was made, so that its connection keeps one name.
+    login_files: String,
 }
 
 /// A command to run.

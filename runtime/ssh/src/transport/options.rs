@@ -5,15 +5,38 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use nix::unistd::{User, geteuid};
 use saltern_core::digest::Algorithm;
 
 use super::Host;
-use crate::{Error, HostKeys};
+use crate::{Error, HostKeys, Settings};
 
 /// A path in an option, where OpenSSH splits at blanks and expands `%`.
 fn path_option(name: &str, path: &Path) -> String {
     let path = path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%");
     format!("{name}=\"{path}\"")
+}
+
+/// Changes with any of the files that decide whether a login succeeds.
+pub(super) fn login_files_stamp(settings: &Settings) -> String {
+    let mut files = Vec::from_iter(settings.key.iter().cloned());
+    if settings.host_keys == HostKeys::Checked {
+        files.extend(["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"].map(PathBuf::from));
+        files.extend(settings.known_hosts_file.clone());
+        let named = settings.options.iter().filter_map(|option| {
+            let (name, file) = option.split_once(['=', ' '])?;
+            name.eq_ignore_ascii_case("UserKnownHostsFile").then(|| file.trim().into())
+        });
+        files.extend(named);
+    }
+    files.push("~/.ssh/config".into());
+    // OpenSSH does not go by $HOME.
+    let home = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir).unwrap_or_default();
+    let stamp = |file: PathBuf| {
+        let found = file.strip_prefix("~").map_or(file.clone(), |rest| home.join(rest)).metadata();
+        found.ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    };
+    format!("{:?}", Vec::from_iter(files.into_iter().map(stamp)))
 }
 
 impl Host {
@@ -22,15 +45,15 @@ impl Host {
     pub(super) fn socket(&self) -> Result<Option<PathBuf>, Error> {
         let settings = &self.settings;
         // A forward would stay open for as long as the connection.
-        if self.client.persist_seconds == 0 || !settings.remote_forwards.is_empty() {
+        if self.client.persist_seconds == Some(0) || !settings.remote_forwards.is_empty() {
             return Ok(None);
         }
         let folder = self.client.folder()?;
-        let secrets = Vec::from_iter(settings.secrets().map(|secret| &secret.0));
-        let key = settings.key.as_ref().and_then(|key| key.metadata().ok());
-        let key = key.map(|key| (key.ino(), key.ctime(), key.ctime_nsec()));
-        let agent = env::var_os("SSH_AUTH_SOCK");
-        let identity = format!("{:?}", (&folder.salt, &self.name, settings, secrets, key, agent));
+        let secrets = [&settings.password, &settings.passphrase];
+        let secrets = secrets.map(|secret| secret.as_ref().map(|secret| &secret.0));
+        let login = Settings { sudo: false, sudo_user: None, thin_dir: None, ..settings.clone() };
+        let around = (&self.login_files, env::var_os("SSH_AUTH_SOCK"));
+        let identity = format!("{:?}", (&folder.salt, &self.name, login, secrets, around));
         Ok(Some(folder.path.join(&Algorithm::Sha256.hex(identity.as_bytes())[..24])))
     }
 
@@ -44,7 +67,7 @@ impl Host {
             Some(socket) => options.extend([
                 "ControlMaster=auto".into(),
                 path_option("ControlPath", socket),
-                format!("ControlPersist={}", self.client.persist_seconds),
+                format!("ControlPersist={}", self.client.persist_seconds.unwrap_or(1)),
             ]),
             None => options.push("ControlPath=none".into()),
         }
@@ -97,7 +120,10 @@ impl Host {
         let socket = self.socket().ok()?.filter(|socket| socket.exists())?;
         let mut ssh = Command::new("ssh");
         ssh.args(["-F", "/dev/null", "-O", "stop", "-o", &path_option("ControlPath", &socket)]);
-        ssh.arg("host").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        ssh.args(["-o", "ConnectTimeout=5", "host"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Some(ssh)
     }
 }

@@ -132,6 +132,10 @@ impl Session {
         if script.contains('\0') {
             return Err(Error::local("a command cannot hold a NUL character"));
         }
+        if !script.contains('\n') {
+            self.send(format!("{script}\n").as_bytes());
+            return Ok(());
+        }
         let line = super::quote(&script.replace('\\', r"\\").replace('\n', r"\n"));
         self.send(format!("eval \"$(printf %b {line})\"\n").as_bytes());
         Ok(())

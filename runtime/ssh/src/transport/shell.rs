@@ -5,17 +5,20 @@ use std::time::Duration;
 use saltern_core::Cancellation;
 
 use super::client::token;
-use super::{Host, Output, Patience, Session, limited};
+use super::{Host, Output, Patience, Session, limited, typed};
 use crate::{Error, Failure};
 
 /// Each command's output goes through a `cat`, so that its end is the end of all that the command
 /// left in the background, as with `ssh`, and none of it reaches the next command's.
 const SCRIPT: &str = r#"exec 3>&1
 while read -r script; do
-  status=0
-  [ -z "$script" ] || status=$({ {
+  case $script in
+  '') status=0 ;;
+  ping) /bin/sh -c true </dev/null; status=$? ;;
+  *) status=$({ {
     { (eval "$script") </dev/null 2>&5 3>&- 4>&- 5>&-; echo $? >&4; } | cat >&3
-  } 5>&1 | cat >&2; } 4>&1)
+  } 5>&1 | cat >&2; } 4>&1) ;;
+  esac
   echo "$mark"; echo "$mark" >&2; echo "$status"
 done"#;
 
@@ -37,15 +40,25 @@ impl Shell {
         Ok(self.session.output_before(&self.mark, patience)?.is_some())
     }
 
+    /// Has the host start a program, and no more than that.
+    pub fn ping(&mut self, patience: &Patience) -> Result<Output, Error> {
+        self.session.send(b"ping\n");
+        self.output(patience)
+    }
+
+    /// `command` is as a user typed it.
     pub fn run(
         &mut self,
-        script: &str,
+        command: &str,
         timeout: Option<Duration>,
         cancellation: &Cancellation,
     ) -> Result<Output, Error> {
-        self.session.start(&limited(script, timeout))?;
-        let patience = Patience::total(timeout, cancellation);
-        self.session.output_before(&self.mark, &patience)?.ok_or_else(|| {
+        self.session.start(&limited(&typed(command), timeout))?;
+        self.output(&Patience::total(timeout, cancellation))
+    }
+
+    fn output(&mut self, patience: &Patience) -> Result<Output, Error> {
+        self.session.output_before(&self.mark, patience)?.ok_or_else(|| {
             let said = self.session.last_words();
             let message = format!("the connection ended before the command did\n{said}");
             Error::new(Failure::Remote, message.trim_end())

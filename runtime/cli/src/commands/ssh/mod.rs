@@ -4,6 +4,7 @@ mod options;
 mod password;
 pub mod serve;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -167,13 +168,13 @@ struct Report<'a> {
     held: Option<(Map, Outputter)>,
     printed: Result<()>,
     has_failure: bool,
-    unreached: Vec<String>,
+    unreached: HashSet<String>,
 }
 
 impl<'a> Report<'a> {
     fn new(printer: Printer<'a>, is_static: bool) -> Self {
         let held = is_static.then(|| (Map::new(), Outputter::Nested));
-        Self { printer, held, printed: Ok(()), has_failure: false, unreached: Vec::new() }
+        Self { printer, held, printed: Ok(()), has_failure: false, unreached: HashSet::new() }
     }
 
     fn add(&mut self, id: &str, outcome: Result<Outcome, Error>) {
@@ -182,7 +183,7 @@ impl<'a> Report<'a> {
             Ok(Outcome::Raw(output)) => (raw_fields(&output).into(), output.retcode, None),
             Err(error) => {
                 if !matches!(error.kind, Failure::Program | Failure::Remote) {
-                    self.unreached.push(id.into());
+                    self.unreached.insert(id.into());
                 }
                 (error.message.into(), 1, None)
             }

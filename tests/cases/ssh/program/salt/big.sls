@@ -1,0 +1,3 @@
+/srv/big:
+  file.managed:
+    - source: salt://big.bin

@@ -1,0 +1,3 @@
+base:
+  boss: [boss]
+  web: [web]

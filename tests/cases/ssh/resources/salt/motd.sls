@@ -1,0 +1,4 @@
+/home/ann/motd:
+  file.managed:
+    - source: salt://motd.jinja
+    - template: jinja
