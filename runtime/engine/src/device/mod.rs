@@ -34,6 +34,8 @@ pub struct Driver {
     pub settings: Map,
 }
 
+type Loaded = (Arc<Driver>, Arc<Module>);
+
 /// What the devices of one engine share.
 #[derive(Default)]
 pub(crate) struct Family {
@@ -227,7 +229,7 @@ impl Job {
     }
 
     /// The driver of this job's device, and its module.
-    pub(crate) fn driver(&self) -> Result<Option<(Arc<Driver>, Arc<Module>)>, CallError> {
+    pub(crate) fn driver(&self) -> Result<Option<Loaded>, CallError> {
         let Some(device) = self.engine().device() else { return Ok(None) };
         self.await_driver()?;
         let Some(driver) = lock(&device.driver).clone()? else { return Ok(None) };
