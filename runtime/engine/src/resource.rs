@@ -16,8 +16,10 @@ pub struct NativeType {
     /// Its key under the pillar's `resources`.
     pub name: &'static str,
     /// Called once, when the pillar first names the type, with what the managing minion was given.
-    pub load: fn(&Config, &Surroundings) -> Result<Arc<dyn ResourceType>, CallError>,
+    pub load: Load,
 }
+
+pub type Load = fn(&Config, &Surroundings) -> Result<Arc<dyn ResourceType>, CallError>;
 
 pub trait ResourceType: Send + Sync {
     /// The resources that this type's entry in the pillar stands for. It reaches none of them.

@@ -28,7 +28,7 @@ impl Declaration {
     pub fn read(pillar: &Map, key: &str, kind: &str) -> Self {
         let entry = &pillar[key][kind];
         if entry.is_truthy() {
-            let is_open = !LISTS.iter().any(|list| entry.get(*list).is_some());
+            let is_open = !LISTS.iter().any(|list| entry.get(list).is_some());
             return Self { named: names(entry), is_open, ..Self::default() };
         }
         let others = pillar.values().filter_map(|section| section.as_map()?.get(kind));

@@ -46,7 +46,7 @@ mod tests {
             30 => std::panic::resume_unwind(Box::new(())),
             _ => done.send(item).unwrap(),
         });
-        assert_eq!(finished.iter().take(9).sum::<i32>(), (31..40).sum());
+        assert_eq!(finished.iter().take(9).sum::<i32>(), (31..40).sum::<i32>());
         drop(gate);
     }
 }

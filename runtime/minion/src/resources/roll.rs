@@ -1,6 +1,7 @@
 //! From the pillar's declaration to the resources that the master knows.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use nix::sys::resource::{Resource as Limit, getrlimit, setrlimit};
@@ -73,10 +74,10 @@ impl Roll {
         entry: &Value,
         earlier: &Members,
     ) -> Result<Vec<Arc<Member>>, CallError> {
-        if !self.types.contains_key(kind) {
-            self.types.insert(kind.into(), load(minion, kind)?);
-        }
-        let implementation = &*self.types[kind];
+        let implementation: &dyn ResourceType = &**match self.types.entry(kind.into()) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(place) => place.insert(load(minion, kind)?),
+        };
         let found = implementation.discover(entry)?.into_iter().map(|declared| {
             let earlier = earlier.get(&declared.id);
             Member::open(&self.trunk, (kind, implementation), declared, earlier)
