@@ -79,7 +79,7 @@ impl Catalog {
 
     pub(crate) fn profile(&self, name: &str) -> Result<Map> {
         let find = |name: &str| {
-            let found = self.profiles.iter().find(|(known, _)| known.to_string() == name);
+            let found = self.profiles.iter().find(|(known, _)| is_written_as(known, name));
             found.map(|(_, profile)| profile).with_context(|| {
                 let hint = did_you_mean(name, self.profiles.keys().map(Value::to_string));
                 let hint = hint.unwrap_or("`--list-profiles all` lists them".into());
@@ -135,4 +135,9 @@ pub(crate) fn merge(into: &mut Map, from: &Map) {
             _ => drop(into.insert(key, value)),
         }
     }
+}
+
+/// YAML reads a name or an id such as 2024 as a number.
+pub(crate) fn is_written_as(value: &Value, word: &str) -> bool {
+    value == word || value.as_int().is_some_and(|number| word.parse() == Ok(number))
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use saltern_value::{Map, Value, map};
 
+use crate::catalog::is_written_as;
 use crate::driver::Site;
 use crate::ledger::Record;
 use crate::query::Survey;
@@ -74,7 +75,9 @@ impl Cloud {
         let mut found = Vec::new();
         for (site, nodes) in sites {
             let by_id = || {
-                nodes.iter().find(|(_, node)| expected.is_none() && node["id"].to_string() == word)
+                nodes
+                    .iter()
+                    .find(|(_, node)| expected.is_none() && is_written_as(&node["id"], word))
             };
             let Some((name, node)) = nodes.get_key_value(word).or_else(by_id) else { continue };
             let (name, recorded) = (name.to_string(), self.ledger.read(&name.to_string())?);
