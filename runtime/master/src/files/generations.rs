@@ -79,8 +79,8 @@ impl Generations {
 /// The master's keys, what it knows of all minions, and its config, which may hold passwords.
 fn withheld(config: &Config) -> Withheld {
     let folders = ["pki_dir", "cachedir", "gpg_keydir"].map(|key| config.path(key));
-    let beside_config =
-        ["master", "master.d", "gpgkeys", "roster", "Saltfile"].map(|name| config.config_dir().join(name));
+    let beside_config = ["master", "master.d", "gpgkeys", "roster", "Saltfile"]
+        .map(|name| config.config_dir().join(name));
     let roster = config.text("roster_file").and_then(|path| std::path::absolute(path).ok());
     let paths = folders.into_iter().flatten().chain(beside_config).chain(roster);
     let pillar = config.pillar_roots().iter().flat_map(|(_, folders)| folders.clone());
