@@ -33,6 +33,12 @@ from . import (
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_FUNCTIONS = {
+    Kind.EXECUTION: functions.salt,
+    Kind.STATE: functions.states,
+    Kind.RUNNER: functions.runners,
+}
+
 _module: sources.Loaded | None = None
 _signatures: list[types.Signature] = []
 
@@ -86,6 +92,7 @@ class Loader:
         if kind is Kind.RUNNER:
             # A runner prints for its user, and only warnings reach them.
             stores.is_on_master, sys.stdout = True, sys.stderr
+            sources.GLOBALS["__salt__"] = functions.runners
         importing.folders.append(file.path.partition("/")[0])
         try:
             _module = sources.Loaded(file.path, file.source, extra)
@@ -93,9 +100,8 @@ class Loader:
             return loader.Loaded_Declined(_host.printable(reason))
         except Exception as error:
             raise saltern.Error(errors.explain(error)) from None
-        if kind is not Kind.GRAINS:
-            siblings = functions.states if kind is Kind.STATE else functions.salt
-            siblings.local |= _module.by_full_name()
+        if kind in _FUNCTIONS:
+            _FUNCTIONS[kind].local |= _module.by_full_name()
         implicit = states.IMPLICIT if kind is Kind.STATE else ()
         _signatures = [signatures.describe(*each, implicit) for each in _module.functions.items()]
         return loader.Loaded_Ready(loader.Module(_host.printable(_module.name), _signatures))

@@ -1,6 +1,6 @@
 """`__salt__` and `__states__`."""
 
-import functools
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
@@ -120,17 +120,34 @@ class _States(Functions):
         return list(salt["sys.list_state_functions"]())
 
 
-class OnMaster(Functions):
-    """Execution functions, for a runner."""
+class _Runners(Functions):
+    """A runner's `__salt__`. The host's calls reach execution functions, on a master too."""
 
-    def find(self, name: str) -> Function:
-        return functools.partial(salt["salt.cmd"], name)
+    def find(self, name: str) -> Function | None:
+        if not (described := salt["sys.runner_argspec"](name).get(name)):
+            return None
+
+        def run(*positional: object, **keywords: object) -> Any:
+            # Text that goes by position is read as on a command line, so it is named or quoted.
+            if not described["varargs"] and len(positional) <= len(described["args"] or ()):
+                named = dict(zip(described["args"] or (), positional, strict=False))
+                return salt["saltutil.runner"](name, kwarg=dict(**named, **keywords))
+            return salt["saltutil.runner"](name, arg=[*map(_quoted, positional)], kwarg=keywords)
+
+        return run
 
     def names(self) -> list[str]:
-        return list(self["sys.list_functions"]())
+        return list(salt["sys.list_runner_functions"]())
 
 
-salt, states = _Execution(), _States()
+salt, states, runners = _Execution(), _States(), _Runners()
+
+
+def _quoted(argument: object) -> object:
+    """A word with a `#` in it would keep its quotes."""
+    if not isinstance(argument, str):
+        return argument
+    return json.dumps(argument, ensure_ascii=False).replace("#", r"\x23")
 
 
 def _wants_dry_run() -> bool:

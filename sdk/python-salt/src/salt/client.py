@@ -6,7 +6,6 @@ from typing import Any
 from python_salt import context, functions, stores
 
 from salt.exceptions import SaltClientError
-from salt.loader import minion_mods
 
 
 class Caller:
@@ -14,7 +13,7 @@ class Caller:
         self.opts = stores.opts
 
     def cmd(self, fun: str, *arguments: object, **keywords: object) -> Any:
-        return minion_mods()[fun](*arguments, **keywords)
+        return functions.salt[fun](*arguments, **keywords)
 
 
 class LocalClient:
@@ -33,7 +32,7 @@ class LocalClient:
         kwarg: dict[str, object] | None = None,
         expr_form: str | None = None,
     ) -> Any:
-        returns = functions.salt["salt.execute"](
+        returns = functions.runners["salt.execute"](
             tgt, fun, arg=list(arg), timeout=timeout, tgt_type=expr_form or tgt_type, kwarg=kwarg
         )
         # A minion's failure is not the runner's.

@@ -6,8 +6,7 @@ from python_salt import functions, sources, stores
 
 
 def minion_mods(*_: object, **__: object) -> Any:
-    """On a master, they run there, through the runner `salt.cmd`."""
-    return functions.OnMaster() if stores.is_on_master else functions.salt
+    return functions.salt
 
 
 def utils(*_: object, **__: object) -> Any:

@@ -10,7 +10,7 @@ class RunnerClient:
     def __init__(self, opts: object = None) -> None:
         if not stores.is_on_master:
             raise SaltClientError("in the sandbox, only a runner can have a RunnerClient")
-        self.opts, self.functions = stores.opts, functions.salt
+        self.opts, self.functions = stores.opts, functions.runners
 
     def cmd(
         self,

@@ -2,7 +2,7 @@ import ipaddress
 import socket
 from typing import Any
 
-import salt.loader
+from python_salt import functions
 
 
 def _version(text: object) -> int | None:
@@ -35,4 +35,4 @@ def __getattr__(name: str) -> Any:
     """These are functions of the module `network` too."""
     if name not in ("hw_addr", "in_subnet", "interfaces", "ip_addrs", "ip_addrs6", "subnets"):
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return salt.loader.minion_mods()[f"network.{name}"]
+    return functions.salt[f"network.{name}"]
