@@ -200,9 +200,14 @@ impl Job {
     }
 
     fn view(&self, options: Option<Arc<Map>>, stores: Stores) -> Arc<Self> {
+        // What a Python module made of half a pillar must not last into the job.
+        let loader = match stores.is_before_pillar() {
+            true => &Loader::new(self.engine().clone(), self.shared.trees.clone()),
+            false => self.loader(),
+        };
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
-            shared: Share { all: self.shared.all.clone(), loader: self.loader().for_view(this) },
+            shared: Share { all: self.shared.all.clone(), loader: loader.for_view(this) },
             options,
             stores,
         })

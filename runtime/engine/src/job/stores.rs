@@ -66,6 +66,10 @@ impl Stores {
             opts: Slot::default(),
         }
     }
+
+    pub fn is_before_pillar(&self) -> bool {
+        matches!(self.source, PillarSource::Compiling { .. })
+    }
 }
 
 impl Job {

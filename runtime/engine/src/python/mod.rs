@@ -28,8 +28,8 @@ use crate::roots::Version;
 use crate::{Job, lock};
 
 thread_local! {
-    /// The files whose top level or `__virtual__` is running.
-    static LOADING: RefCell<Vec<(ModuleKind, Version)>> = const { RefCell::new(Vec::new()) };
+    /// The files whose top level or `__virtual__` is running, each with the loader that wants it.
+    static LOADING: RefCell<Vec<(*const Python, ModuleKind, Version)>> = const { RefCell::new(Vec::new()) };
 }
 
 /// A module, and the name that its `__virtual__` chose.
@@ -131,7 +131,7 @@ impl Job {
         if let Some(named) = lock(&self.python().loaded).get(&key) {
             return Ok(Load::Ready(named.clone()));
         }
-        let running = (kind, file.found.version());
+        let running = (std::ptr::from_ref(self.python()), kind, file.found.version());
         if LOADING.with_borrow(|loading| loading.contains(&running)) {
             return Ok(Load::Unfinished);
         }
