@@ -80,7 +80,8 @@ mod tests {
     #[test]
     fn only_an_id_that_is_written_as_a_resources_is_named() {
         let pillar = saltern_yaml::load(
-            "resources:
+            "
+             resources:
                ssh: {hosts: {web: {host: db1, user: root}}, ssh_options: [db2]}
                dummy: {resource_ids: [a, 7]}
                lamp: {rooms: [hall], bridge: db3}
