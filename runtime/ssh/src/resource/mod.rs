@@ -100,12 +100,23 @@ impl Reached {
         let patience = Patience::total(Some(host.settings().timeout), cancellation);
         let mut kept = idle.take(self.number);
         if let Some(session) = &mut kept
-            && !answers(session, &patience).map_err(|error| host.silence(error))?
+            && !answers(session, &patience).map_err(|error| self.silence(error))?
         {
             kept = None;
         }
         let mut session = kept.map_or_else(open, Ok)?;
         work(&mut session).inspect(|_| idle.keep(self.number, session))
+    }
+
+    /// The other kept session is on the same connection, and would wait out its own timeout.
+    fn silence(&self, error: Error) -> Error {
+        self.end_idle_sessions();
+        self.machine.host.silence(error)
+    }
+
+    fn end_idle_sessions(&self) {
+        self.shared.shells.take(self.number);
+        self.shared.agents.take(self.number);
     }
 
     fn in_shell(
@@ -121,7 +132,7 @@ impl Reached {
         let host = &self.machine.host;
         let output = self.in_shell(cancellation, |shell| {
             let patience = Patience::total(Some(host.settings().timeout), cancellation);
-            shell.ping(&patience).map_err(|error| host.silence(error))
+            shell.ping(&patience).map_err(|error| self.silence(error))
         });
         output?.or_fail("the host cannot run `true`").map(drop)
     }
@@ -238,8 +249,7 @@ impl Resource for Reached {
     }
 
     fn shutdown(&self) {
-        self.shared.shells.take(self.number);
-        self.shared.agents.take(self.number);
+        self.end_idle_sessions();
         self.machine.host.close();
     }
 }
