@@ -1,0 +1,3 @@
+shop:
+  fruit: [apple, pear]
+  opens: 9

@@ -1,0 +1,5 @@
+import absent_library
+
+
+def ping():
+    return True

@@ -1,0 +1,6 @@
+def __virtual__():
+    return "prices"
+
+
+def of(fruit):
+    return len(fruit) * __pillar__["shop"]["opens"]

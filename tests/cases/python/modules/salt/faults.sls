@@ -1,0 +1,4 @@
+malformed:
+  shelf.malformed
+raising:
+  shelf.raising
