@@ -411,6 +411,11 @@ master:
   token_expire_user_override: unset
   token_file: unset
   auth.pam.service: login
+  api_logfile: /var/log/salt/api
+  api_pidfile: /var/run/salt-api.pid
+  netapi_enable_clients: []
+  rest_cherrypy: unset
+  rest_timeout: 300
   runner_dirs: []
   runner_returns: true
   show_jid: false
