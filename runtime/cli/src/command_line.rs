@@ -63,33 +63,3 @@ pub fn typed_arguments(words: &[String], no_parse: &[String]) -> Arguments {
     }
     Arguments { positional, keywords }
 }
-
-// The flags of external authentication, which are known only to be refused by name.
-#[derive(clap::Args)]
-pub struct ExternalAuth {
-    #[arg(short = 'a', long, aliases = ["auth", "external-auth"], hide = true)]
-    eauth: Option<String>,
-    #[arg(short = 'T', long = "make-token", hide = true)]
-    mktoken: bool,
-    #[arg(long, hide = true)]
-    username: Option<String>,
-    #[arg(long, hide = true)]
-    password: Option<String>,
-}
-
-impl ExternalAuth {
-    pub fn refuse(&self) -> anyhow::Result<()> {
-        let flags = [
-            ("--eauth", self.eauth.is_some()),
-            ("--make-token", self.mktoken),
-            ("--username", self.username.is_some()),
-            ("--password", self.password.is_some()),
-        ];
-        match flags.into_iter().find(|(_, is_given)| *is_given) {
-            Some((flag, _)) => anyhow::bail!(
-                "{flag} is not supported\nhint: run the command as root, or as the master's user"
-            ),
-            None => Ok(()),
-        }
-    }
-}

@@ -17,6 +17,25 @@ impl Arguments {
         Self { positional: positional.into_iter().collect(), keywords }
     }
 
+    /// A job's `arg` as a minion reads it. The sender has typed the values, so text is read only
+    /// where it has the form `KEY=VALUE`.
+    pub fn from_list(given: &[Value]) -> Self {
+        let mut arguments = Self::default();
+        for argument in given {
+            match (argument, argument.as_str().and_then(saltern_yaml::split_keyword)) {
+                (Value::Map(keywords), _) if matches!(keywords["__kwarg__"], Value::Bool(true)) => {
+                    arguments.keywords.extend(keywords.clone());
+                    arguments.keywords.remove("__kwarg__");
+                }
+                (_, Some((key, text))) => {
+                    arguments.keywords.insert(key, saltern_yaml::yamlify_arg(text));
+                }
+                _ => arguments.positional.push(argument.clone()),
+            }
+        }
+        arguments
+    }
+
     /// As a job carries them: any keywords are a last mapping, marked with `__kwarg__`.
     pub fn into_list(self) -> Vec<Value> {
         let Self { mut positional, keywords } = self;

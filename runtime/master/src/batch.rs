@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender};
 use saltern_engine::target::Matcher;
-use saltern_value::{Map, Value};
+use saltern_value::Value;
 
-use crate::client::{Client, Order, Progress};
+use crate::client::{Client, Order, Progress, Survey};
 use crate::minions::Target;
 
 /// Each job in flight costs a thread and a connection. Past this many, free slots wait to be
@@ -101,7 +101,7 @@ impl Batch {
     /// Pings the target first. The batches are sent by id, so this is when a minion checks the
     /// target against its live grains; and one that is down never holds a slot.
     pub fn start(client: &Client, order: Order, plan: Plan) -> Result<Self> {
-        let mut ping = client.publish(survey(&order, "test.ping", Vec::new()))?;
+        let mut ping = client.survey(&order, Survey::Ping)?;
         let (mut pending, mut steps) = (Vec::new(), VecDeque::new());
         for progress in &mut ping {
             match progress? {
@@ -231,7 +231,7 @@ impl Iterator for Batch {
 pub fn subset(client: &Client, order: &Order, count: usize) -> Result<Target> {
     let functions = order.function.one_or_many();
     let mut ids = Vec::new();
-    for progress in client.publish(survey(order, "sys.list_functions", functions.to_vec()))? {
+    for progress in client.survey(order, Survey::Functions)? {
         if let Progress::Returned { id, value: Value::List(present), .. } = progress?
             && functions.iter().all(|function| present.contains(function))
         {
@@ -242,19 +242,6 @@ pub fn subset(client: &Client, order: &Order, count: usize) -> Result<Target> {
     ids.sort_by_cached_key(|id| chance.hash_one(id));
     ids.truncate(count);
     Ok(by_id(&ids))
-}
-
-/// A question for the order's target, which carries nothing else of the order.
-fn survey(order: &Order, function: &str, arguments: Vec<Value>) -> Order {
-    Order {
-        target: order.target.clone(),
-        function: function.into(),
-        arguments,
-        options: Map::new(),
-        timeout: order.timeout,
-        gather_timeout: order.gather_timeout,
-        detach: false,
-    }
 }
 
 fn by_id(ids: &[String]) -> Target {

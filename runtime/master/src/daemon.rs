@@ -15,6 +15,7 @@ use saltern_value::{Value, map};
 use saltern_wire::server::{Reach, Server};
 
 use crate::accepted::Accepted;
+use crate::access::Access;
 use crate::events::Bus;
 use crate::files::FileServer;
 use crate::jobs::{self, Jobs};
@@ -33,6 +34,7 @@ pub struct Daemon(Arc<Master>);
 pub(crate) struct Master {
     pub engine: Arc<Engine>,
     pub accepted: Accepted,
+    pub access: Access,
     pub minions: Minions,
     pub resources: Registry,
     pub files: FileServer,
@@ -56,6 +58,9 @@ impl Daemon {
         // This comes first because it keeps a second master away from the first one's files.
         let listener = local::bind(&config)?;
         let master = Arc::new(Master::new(config, surroundings)?);
+        if master.access.admits_others() {
+            local::open_to_all(master.config())?;
+        }
         let server = Server::start(master.config(), Arc::new(Switch(master.clone())))?;
         master.server.get_or_init(|| server);
         master.forget_strangers()?;
@@ -92,6 +97,7 @@ impl Master {
         let config = engine.config();
         Ok(Self {
             accepted: Accepted::new(config),
+            access: Access::new(config)?,
             minions: Minions::create(config)?,
             resources: Registry::create(config)?,
             files: FileServer::new(engine.clone()),

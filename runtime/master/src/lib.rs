@@ -3,6 +3,7 @@
 //! It knows nothing of the minion's code, of command lines or of package repositories.
 
 mod accepted;
+mod access;
 pub mod batch;
 pub mod client;
 mod daemon;
@@ -10,6 +11,7 @@ mod database;
 mod events;
 pub mod files;
 pub mod jobs;
+pub mod keyring;
 mod local;
 pub mod minions;
 mod pattern;
@@ -19,5 +21,7 @@ mod requests;
 pub mod resources;
 pub mod runners;
 mod support;
+mod wheel;
 
+pub use access::pam;
 pub use daemon::Daemon;

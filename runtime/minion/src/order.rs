@@ -82,20 +82,6 @@ impl Order {
     }
 }
 
-/// The sender has typed the values. Text is read only where it has the form `KEY=VALUE`.
 pub(crate) fn arguments(given: &Value) -> Arguments {
-    let mut arguments = Arguments::default();
-    for argument in given.one_or_many() {
-        match (argument, argument.as_str().and_then(saltern_yaml::split_keyword)) {
-            (Value::Map(keywords), _) if keywords["__kwarg__"] == Value::Bool(true) => {
-                arguments.keywords.extend(keywords.clone());
-                arguments.keywords.remove("__kwarg__");
-            }
-            (_, Some((key, text))) => {
-                arguments.keywords.insert(key, saltern_yaml::yamlify_arg(text));
-            }
-            _ => arguments.positional.push(argument.clone()),
-        }
-    }
-    arguments
+    Arguments::from_list(given.one_or_many())
 }

@@ -16,12 +16,19 @@ pub struct Settings {
     /// Where each key was set, in order. Without the source line, which may hold a secret.
     pub origins: HashMap<String, Vec<Location>>,
     pub warnings: Vec<String>,
+    /// Whether a file that this process may not read counts as empty.
+    pub skips_denied: bool,
 }
 
 impl Settings {
     /// Reads `main`, the files that `folder_key` names or else `folder_pattern`, then `include`.
-    pub fn read(main: &Path, folder_key: &str, folder_pattern: &str) -> Result<Self, Diagnostic> {
-        let mut settings = Self::default();
+    pub fn read(
+        self,
+        main: &Path,
+        folder_key: &str,
+        folder_pattern: &str,
+    ) -> Result<Self, Diagnostic> {
+        let mut settings = self;
         let mut values = settings.read_file(main)?;
         let folder = values.get(folder_key).cloned().unwrap_or_else(|| folder_pattern.into());
         let include = values["include"].clone();
@@ -83,6 +90,9 @@ impl Settings {
         let text = match fs::read_to_string(path) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Map::new()),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && self.skips_denied => {
+                return Ok(Map::new());
+            }
             Err(error) => {
                 return Err(Diagnostic::new(format!(
                     "cannot read the config file {name}: {error}"

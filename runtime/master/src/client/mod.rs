@@ -5,6 +5,7 @@ mod order;
 mod proof;
 
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -15,7 +16,7 @@ use saltern_value::{Map, Value, map};
 
 pub use self::acting::{Errand, Outcome, Remark};
 pub use self::order::{Order, Progress};
-pub(crate) use self::order::{read_target, target_fields};
+pub(crate) use self::order::{Survey, read_target, target_fields};
 pub use self::proof::{Login, Proof, Reason, Refusal, Session};
 use crate::local::{self, Connection};
 use crate::minions::Target;
@@ -70,6 +71,12 @@ impl Client {
         Ok(client)
     }
 
+    /// Whether the master runs as another account than this process, which is not root's.
+    pub fn is_anothers(&self) -> bool {
+        let own = nix::unistd::geteuid();
+        !own.is_root() && self.socket.metadata().is_ok_and(|socket| socket.uid() != own.as_raw())
+    }
+
     /// The accepted minions that `target` means, in order of id.
     pub fn resolve(&self, target: &Target) -> Result<Vec<String>> {
         let (mut answer, _) = self.ask("resolve", target_fields(target.clone()))?;
@@ -77,8 +84,18 @@ impl Client {
     }
 
     pub fn publish(&self, order: Order) -> Result<Run> {
-        let detach = order.detach;
-        let (mut answer, connection) = self.ask("publish", order.into_map())?;
+        self.send_order(order, None)
+    }
+
+    pub(crate) fn survey(&self, order: &Order, survey: Survey) -> Result<Run> {
+        self.send_order(order.clone(), Some(survey))
+    }
+
+    fn send_order(&self, order: Order, survey: Option<Survey>) -> Result<Run> {
+        let detach = order.detach && survey.is_none();
+        let mut fields = order.into_map();
+        fields.insert("survey", survey.map(Survey::function));
+        let (mut answer, connection) = self.ask("publish", fields)?;
         let minions = take_ids(&mut answer, "minions");
         Ok(Run {
             jid: answer["jid"].as_str().map(String::from),
@@ -150,7 +167,7 @@ impl Client {
                 }
                 ErrorKind::PermissionDenied => anyhow!(
                     "permission to use the master's socket {path} is denied\n\
-                     hint: run this as root, or as the master's user"
+                     hint: run this as root or as the master's user, or see its `publisher_acl`"
                 ),
                 _ => anyhow!("cannot reach the master at {path}: {error}"),
             }),

@@ -72,6 +72,33 @@ impl Order {
     }
 }
 
+/// A question that comes before a job, and that whoever may publish the job may ask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Survey {
+    Ping,
+    /// Which of the job's functions a minion has.
+    Functions,
+}
+
+impl Survey {
+    pub const ALL: [Self; 2] = [Self::Ping, Self::Functions];
+
+    pub fn function(self) -> &'static str {
+        match self {
+            Self::Ping => "test.ping",
+            Self::Functions => "sys.list_functions",
+        }
+    }
+
+    /// It has the order's target and whose it is, and nothing else of it.
+    pub fn of(self, mut order: Order) -> Order {
+        let functions = order.function.one_or_many().to_vec();
+        let arguments = if self == Self::Functions { functions } else { Vec::new() };
+        order.options.retain(|key, _| key == "eauth");
+        Order { function: self.function().into(), arguments, detach: false, ..order }
+    }
+}
+
 /// A target under the keys that a job has it.
 pub(crate) fn target_fields(target: Target) -> Map {
     let mut fields = map! { "tgt" => target.expression, "tgt_type" => target.kind.name() };

@@ -25,7 +25,7 @@ pub enum Proof {
     /// Checked anew for each request.
     Login(Login),
     /// Only root and the master's user may name another user. With `rules`, which are a job's
-    /// `auth_list`, the request is held to them; without, it may do anything.
+    /// `auth_list`, the request is held to them; with none, it may do anything.
     Vouched {
         user: String,
         rules: Option<Vec<Value>>,

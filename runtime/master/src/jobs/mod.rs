@@ -27,7 +27,7 @@ pub use self::jid::Jid;
 use self::jid::Jids;
 use self::ledger::Ledger;
 pub(crate) use self::reports::{connected, declined, held, left, returned, started};
-pub(crate) use self::runner::RunnerJob;
+pub(crate) use self::runner::{RunnerJob, Service};
 pub use self::store::{Record, Status, Store};
 pub(crate) use self::upkeep::{expire, lose_absent};
 use self::watch::Watch;

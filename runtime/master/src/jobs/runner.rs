@@ -1,4 +1,4 @@
-//! The record and the events of a runner's job. The runner itself runs in its caller's process.
+//! The record and the events of a job that runs on the master's machine.
 
 use std::sync::Arc;
 
@@ -7,13 +7,35 @@ use saltern_value::{Map, Value, map};
 
 use super::changes::{self, NewJob, NewReturn};
 use super::{Jid, Status, store};
+use crate::access::Caller;
 use crate::daemon::Master;
 use crate::events;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    Runner,
+    Wheel,
+}
+
+impl Service {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Runner => "runner",
+            Self::Wheel => "wheel",
+        }
+    }
+
+    fn tag(self, jid: Jid, stage: &str) -> String {
+        let area = if self == Self::Runner { "run" } else { self.name() };
+        format!("salt/{area}/{jid}/{stage}")
+    }
+}
 
 /// It is lost if it is dropped before [`Self::close`].
 pub struct RunnerJob {
     master: Arc<Master>,
     pub jid: Jid,
+    service: Service,
     /// What both of its events say.
     data: Map,
 }
@@ -21,9 +43,9 @@ pub struct RunnerJob {
 impl RunnerJob {
     pub fn open(
         master: &Arc<Master>,
-        function: &str,
+        (service, function): (Service, &str),
         arguments: Value,
-        user: &str,
+        caller: &Caller,
         chosen: Option<Jid>,
     ) -> Result<Self> {
         let (next, id) = (master.jobs.jids.next(), master.id());
@@ -35,17 +57,18 @@ impl RunnerJob {
             "there already is a job {jid}"
         );
         let data = map! {
-            "fun" => format!("runner.{function}"),
+            "fun" => format!("{}.{function}", service.name()),
             "jid" => jid,
-            "user" => user,
+            "user" => &caller.user,
             "fun_args" => arguments,
         };
         let mut load = data.clone();
         load.extend(map! { "id" => &id, "tgt" => &id });
+        load.extend(caller.eauth.iter().map(|eauth| ("eauth".into(), eauth.into())));
         let record = NewJob { jid, load, targets: vec![(store::own_key(&id), Status::Running)] };
         master.jobs.ledger.apply(record, changes::add_job)?;
-        master.bus.fire(&format!("salt/run/{jid}/new"), || data.clone());
-        Ok(Self { master: master.clone(), jid, data })
+        master.bus.fire(&service.tag(jid, "new"), || data.clone());
+        Ok(Self { master: master.clone(), jid, service, data })
     }
 
     pub fn close(mut self, value: Value, success: bool) -> Result<()> {
@@ -59,7 +82,7 @@ impl RunnerJob {
             is_kept: self.master.jobs.keeps_returns && self.master.config().flag("runner_returns"),
         };
         let stored = self.master.jobs.ledger.apply(new, changes::add_return);
-        self.master.bus.fire(&format!("salt/run/{}/ret", self.jid), || data);
+        self.master.bus.fire(&self.service.tag(self.jid, "ret"), || data);
         stored.map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! Either end of a connection to the master's socket.
 
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
@@ -27,7 +27,21 @@ impl Connection {
 
     /// `None` if the other end has closed.
     pub fn receive(&mut self) -> io::Result<Option<Map>> {
-        match local::receive(&mut self.0)? {
+        self.receive_at_most(u64::MAX)
+    }
+
+    pub fn receive_at_most(&mut self, bytes: u64) -> io::Result<Option<Map>> {
+        let mut limited = (&mut self.0).take(bytes);
+        match local::receive(&mut limited) {
+            Err(_) if limited.limit() == 0 => {
+                Err(io::Error::other(format!("the request has more than {bytes} bytes")))
+            }
+            received => Self::as_map(received?),
+        }
+    }
+
+    fn as_map(received: Option<Value>) -> io::Result<Option<Map>> {
+        match received {
             Some(Value::Map(message)) => Ok(Some(message)),
             Some(other) => Err(io::Error::other(format!("a message is {}", other.kind()))),
             None => Ok(None),

@@ -3,28 +3,33 @@
 
 mod commands;
 mod connection;
+mod errands;
 
+use std::collections::HashMap;
+use std::fs::{self, Permissions};
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use nix::unistd::User;
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use saltern_core::Config;
-use saltern_value::map;
+use saltern_value::{Value, map};
 use saltern_wire::local::{self, Credentials};
 
 pub use self::connection::Connection;
-use crate::client::{Proof, Reason, Refusal};
+use crate::client::{Proof, Refusal};
 use crate::daemon::Master;
 
 /// Of the requests and their answers. A command and a master may be of different releases.
 pub const VERSION: i64 = 1;
 
 const MOST_CONNECTIONS: usize = 4096;
+/// Of a request from an account other than root's and the master's.
+const MOST_BYTES_OF_OTHERS: u64 = 1 << 20;
 
 pub fn socket_path(config: &Config) -> PathBuf {
     config.path("sock_dir").unwrap_or_else(|| config.cache_dir().into()).join("master.sock")
@@ -42,17 +47,35 @@ pub fn bind(config: &Config) -> Result<UnixListener> {
     })
 }
 
+/// Lets every account connect. The rules decide what each may then do.
+pub fn open_to_all(config: &Config) -> Result<()> {
+    let socket = socket_path(config);
+    let folder = socket.parent().unwrap_or(&socket);
+    ensure!(
+        !["cachedir", "pki_dir"].iter().any(|key| config.path(key).as_deref() == Some(folder)),
+        "`sock_dir` must be a folder of its own, since other users are let into it"
+    );
+    let open = || {
+        let mode = folder.metadata()?.permissions().mode() | 0o055;
+        fs::set_permissions(folder, Permissions::from_mode(mode))?;
+        fs::set_permissions(&socket, Permissions::from_mode(0o666))
+    };
+    open().with_context(|| format!("cannot let other users reach {}", socket.display()))
+}
+
 pub fn listen(master: &Arc<Master>, listener: &UnixListener) {
-    let open = Arc::new(());
+    let mut seats = Seats::default();
     for stream in listener.incoming() {
         let started = stream.and_then(|stream| {
-            if Arc::strong_count(&open) > MOST_CONNECTIONS {
-                let error = format!("the master already serves {MOST_CONNECTIONS} commands");
-                return Connection::new(stream).send(map! { "error" => error });
-            }
-            let (master, open) = (master.clone(), open.clone());
+            let peer = Credentials::of(&stream)?;
+            let Some(seat) = seats.take(peer) else {
+                let error = "the master already serves as many commands as it can";
+                let _ = Connection::new(stream).send(map! { "error" => error });
+                return Ok(());
+            };
+            let master = master.clone();
             crate::support::thread("command")
-                .spawn(move || (serve(&master, stream), open))
+                .spawn(move || (serve(&master, stream, peer), seat))
                 .map(drop)
         });
         if let Err(error) = started {
@@ -63,41 +86,50 @@ pub fn listen(master: &Arc<Master>, listener: &UnixListener) {
     }
 }
 
-fn serve(master: &Arc<Master>, stream: UnixStream) {
-    let credentials = Credentials::of(&stream);
-    let mut connection = Connection::new(stream);
-    let mut answer = |credentials: Credentials| {
-        if !credentials.is_trusted() {
-            tracing::warn!("refused a command from the user with id {}", credentials.uid);
-            bail!("only root and the master's user may use the master");
+/// Counts connections, so that other accounts can crowd out neither root nor each other.
+#[derive(Default)]
+struct Seats {
+    trusted: Arc<()>,
+    others: Arc<()>,
+    by_account: HashMap<u32, Arc<()>>,
+}
+
+impl Seats {
+    fn take(&mut self, peer: Credentials) -> Option<Vec<Arc<()>>> {
+        let take =
+            |seats: &Arc<()>, most| (Arc::strong_count(seats) <= most).then(|| seats.clone());
+        if peer.is_trusted() {
+            return Some(vec![take(&self.trusted, MOST_CONNECTIONS)?]);
         }
-        let Some(request) = connection.receive()? else { return Ok(()) };
+        let own = take(self.by_account.entry(peer.uid).or_default(), MOST_CONNECTIONS / 8)?;
+        Some(vec![own, take(&self.others, MOST_CONNECTIONS / 2)?])
+    }
+}
+
+fn serve(master: &Arc<Master>, stream: UnixStream, peer: Credentials) {
+    let most_bytes = if peer.is_trusted() { u64::MAX } else { MOST_BYTES_OF_OTHERS };
+    let mut connection = Connection::new(stream);
+    let mut answer = || {
+        ensure!(
+            peer.is_trusted() || master.access.admits_others(),
+            "only root and the master's user may use the master"
+        );
+        let Some(mut request) = connection.receive_at_most(most_bytes)? else { return Ok(()) };
         ensure!(
             request["version"].as_int() == Some(VERSION),
             "the running master is another release of Saltern\nhint: restart salt-master"
         );
-        if let Some(proof) = request["proof"].as_map() {
-            Proof::from_map(proof.clone())?;
-            let message = "this master checks no credentials".into();
-            return Ok(
-                connection.send(Refusal { reason: Reason::Unauthenticated, message }.to_map())?
-            );
-        }
-        let user = match request["sudo_user"].as_str() {
-            Some(name) => format!("sudo_{name}"),
-            None => user_name(credentials.uid),
+        let proof = match request.remove("proof").unwrap_or_default() {
+            Value::Null => None,
+            Value::Map(proof) => Some(Proof::from_map(proof)?),
+            _ => bail!("the request's credentials are not understood"),
         };
-        commands::answer(master, &mut connection, request, user)
+        commands::answer(master, &mut connection, request, (peer, proof))
     };
-    if let Err(error) = credentials.map_err(Into::into).and_then(&mut answer) {
+    if let Err(error) = answer() {
+        let refusal = error.downcast_ref::<Refusal>().map(Refusal::to_map);
         // A command that has gone away needs no message.
-        let _ = connection.send(map! { "error" => format!("{error:#}") });
-    }
-}
-
-fn user_name(uid: u32) -> String {
-    match uid {
-        0 => "root".into(),
-        _ => User::from_uid(uid.into()).ok().flatten().map_or(uid.to_string(), |user| user.name),
+        let _ =
+            connection.send(refusal.unwrap_or_else(|| map! { "error" => format!("{error:#}") }));
     }
 }

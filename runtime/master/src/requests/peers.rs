@@ -104,6 +104,7 @@ fn start(master: &Arc<Master>, id: &str, order: Order) -> Result<Published> {
     let check_all = |covers: &dyn Fn(&Value) -> bool| {
         calls.iter().try_for_each(|(name, arguments)| {
             ensure!(!name.starts_with("publish."), "a minion may not publish {name:.200}");
+            crate::access::check_function(master, name)?;
             check(master, "peer", id, (name, arguments), covers)
         })
     };

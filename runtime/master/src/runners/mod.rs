@@ -4,6 +4,7 @@
 //! native module `master`, which answers only inside a run. A job that renders for a minion is no
 //! run; its templates can start one with `saltutil.runner`, as in Salt.
 
+mod access;
 mod events;
 mod inbox;
 mod minions;
@@ -19,8 +20,8 @@ use std::thread;
 use std::time::Duration;
 
 use saltern_core::ModuleKind::{Execution, Runner, State};
-use saltern_core::{Arguments, CallError, ErrorKind, Reply, Scope};
-use saltern_engine::{Call, Engine, Extension, NativeModule};
+use saltern_core::{Arguments, CallError, ErrorKind, Function, ModuleKind, Reply, Scope};
+use saltern_engine::{Call, Engine, Extension, JobSpec, NativeModule};
 use saltern_value::{Map, Value};
 
 use self::run::{Origin, Run, Runs};
@@ -36,6 +37,9 @@ const MODULES: &[NativeModule] = &[
     (Execution, "master", resources::FUNCTIONS),
     (Execution, "saltutil", nested::FUNCTIONS),
     (Execution, "saltutil", publish::SALTUTIL),
+    (Execution, "saltutil", access::SALTUTIL),
+    (State, "salt", access::STATES),
+    (Runner, "auth", access::RUNNERS),
     (State, "salt", parallel::STATES),
     (Runner, "doc", nested::DOC),
     (Runner, "resource", resources::RUNNERS),
@@ -78,16 +82,66 @@ pub fn run_watched(
     request: Request,
     show: &mut dyn FnMut(Note) -> Result<(), CallError>,
 ) -> Result<Reply, CallError> {
-    let crash = CallError::new(ErrorKind::Crashed, format!("{} crashed", request.function));
+    watch(show, |origin| Run::perform(engine, request, origin, &Scope::default()).answer)
+}
+
+/// As [`run_watched`], for a job that the master has allowed and recorded under the request's id.
+/// What the runner asks of the master is in the user's name.
+pub(crate) fn run_for(
+    engine: &Arc<Engine>,
+    user: &str,
+    request: Request,
+    show: &mut dyn FnMut(Note) -> Result<(), CallError>,
+) -> Result<Reply, CallError> {
+    watch(show, |origin| {
+        let (jid, user) = (request.jid.map(|jid| jid.to_string()), Some(user.into()));
+        Run::call(engine, jid, request, Origin { user, ..origin }, &Scope::default())
+    })
+}
+
+/// Runs a runner for the master's own ends, and leaves no record.
+pub(crate) fn consult(
+    engine: &Arc<Engine>,
+    function: &str,
+    positional: Vec<Value>,
+) -> Result<Value, CallError> {
+    let arguments = Arguments::new(positional, Map::new());
+    let request = Request { function: function.into(), arguments, jid: None };
+    let run = |origin| Run::call(engine, None, request, origin, &Scope::default());
+    Ok(watch(&mut |_| Ok(()), run)?.value)
+}
+
+/// A function's parameters, or the error that calling it would give. Any thread may ask.
+pub(crate) fn describe(
+    engine: &Arc<Engine>,
+    kind: ModuleKind,
+    function: &str,
+) -> Result<Function, CallError> {
+    let describe = |_| engine.job(JobSpec::default())?.describe(kind, function, &Scope::default());
+    watch(&mut |_| Ok(()), describe).map(Arc::unwrap_or_clone)
+}
+
+/// A runner's `fun_args`, in its record and its events.
+pub(crate) fn recorded_arguments(function: &str, arguments: &Arguments) -> Vec<Value> {
+    if function == access::DELETE_TOKEN {
+        return vec!["REDACTED".into()];
+    }
+    let keywords = Some(Value::from(arguments.keywords.clone())).filter(Value::is_truthy);
+    arguments.positional.iter().cloned().chain(keywords).collect()
+}
+
+/// Does the work on a thread on which a runner can run, and shows its notes on this one.
+fn watch<T: Send>(
+    show: &mut dyn FnMut(Note) -> Result<(), CallError>,
+    work: impl FnOnce(Origin) -> Result<T, CallError> + Send,
+) -> Result<T, CallError> {
     thread::scope(|threads| {
         let (console, notes) = crossbeam_channel::bounded(0);
-        let origin = Origin { console: Some(console), caller: None };
-        let thread = spawn(threads, move || {
-            Run::perform(engine, request, origin, &Scope::default()).answer
-        })?;
+        let origin = Origin { console: Some(console), ..Origin::default() };
+        let thread = spawn(threads, move || work(origin))?;
         let shown = notes.into_iter().try_for_each(show);
-        let answer = thread.join().unwrap_or(Err(crash));
-        shown.and(answer)
+        let crash = |_| Err(CallError::new(ErrorKind::Crashed, "the runner crashed"));
+        shown.and(thread.join().unwrap_or_else(crash))
     })
 }
 

@@ -26,7 +26,11 @@ fn runner(call: &Call) -> Result<Reply, CallError> {
     // A record for each minion's pillar would bury the jobs that people ran.
     let Ended { jid, answer } = match caller.filter(|_| !call.scope.dry_run) {
         Some(caller) => {
-            let origin = Origin { console: caller.console.clone(), caller: Some(caller) };
+            let origin = Origin {
+                console: caller.console.clone(),
+                user: caller.user.clone(),
+                caller: Some(caller),
+            };
             Run::perform(engine, request, origin, &call.scope)
         }
         None => Run::perform_unrecorded(engine, request, Origin::default(), &call.scope),

@@ -8,11 +8,10 @@ use std::sync::{Arc, Mutex};
 use crossbeam_channel::Sender;
 use saltern_core::{CallError, ModuleKind, Reply, Scope};
 use saltern_engine::{Answer, Call, Engine, JobSpec};
-use saltern_value::Value;
 
 use super::inbox::Inboxes;
 use super::{Note, Request, failed};
-use crate::client::{Client, MasterDown, RunnerJob};
+use crate::client::{Client, MasterDown, Proof, RunnerJob};
 use crate::jobs::Jid;
 use crate::support::lock;
 
@@ -44,6 +43,8 @@ pub(super) struct Run {
     /// `None` if nobody watches.
     pub console: Option<Sender<Note>>,
     pub inboxes: Inboxes,
+    /// Whom the master runs it for, unless that is the process's own account.
+    pub user: Option<String>,
     /// The run that started this one.
     caller: Option<Arc<Run>>,
     nesting: u32,
@@ -54,6 +55,7 @@ pub(super) struct Run {
 pub(super) struct Origin {
     pub console: Option<Sender<Note>>,
     pub caller: Option<Arc<Run>>,
+    pub user: Option<String>,
 }
 
 pub(super) struct Ended {
@@ -90,7 +92,7 @@ impl Run {
 
     /// Runs a runner on this thread, and has the master record it if the master is up.
     pub fn perform(engine: &Arc<Engine>, request: Request, origin: Origin, scope: &Scope) -> Ended {
-        let record = match open_record(engine, &request) {
+        let record = match open_record(engine, &request, origin.user.as_deref()) {
             Ok(Some(record)) => record,
             Ok(None) => return Self::perform_unrecorded(engine, request, origin, scope),
             Err(error) => return Ended { jid: None, answer: Err(error) },
@@ -119,11 +121,11 @@ impl Run {
         Ended { jid: None, answer: Self::call(engine, None, request, origin, scope) }
     }
 
-    fn call(
+    pub fn call(
         engine: &Arc<Engine>,
         jid: Option<String>,
         Request { function, arguments, .. }: Request,
-        Origin { console, caller }: Origin,
+        Origin { console, caller, user }: Origin,
         scope: &Scope,
     ) -> Result<Reply, CallError> {
         // The caller may be on another thread, and a pillar on this one has no caller.
@@ -134,7 +136,8 @@ impl Run {
         }
         let runs: &Runs = engine.context().ok_or_else(|| CallError::failed("this is no master"))?;
         let jid = jid.unwrap_or_else(|| runs.own_jid());
-        let run = Self { jid: jid.clone(), console, inboxes: Inboxes::default(), caller, nesting };
+        let run =
+            Self { jid: jid.clone(), console, inboxes: Inboxes::default(), user, caller, nesting };
         lock(&runs.by_jid).insert(jid.clone(), run.into());
         let _listed = Listed { runs, jid: jid.clone(), earlier_nesting: NESTING.replace(nesting) };
 
@@ -160,8 +163,12 @@ impl Run {
 }
 
 /// A function that does not exist leaves no record.
-fn open_record(engine: &Arc<Engine>, request: &Request) -> Result<Option<RunnerJob>, CallError> {
-    let client = match Client::connect(engine.config()) {
+fn open_record(
+    engine: &Arc<Engine>,
+    request: &Request,
+    user: Option<&str>,
+) -> Result<Option<RunnerJob>, CallError> {
+    let client = match connect(engine, user) {
         Err(error) if error.is::<MasterDown>() => return Ok(None),
         client => client.map_err(failed)?,
     };
@@ -170,14 +177,19 @@ fn open_record(engine: &Arc<Engine>, request: &Request) -> Result<Option<RunnerJ
         &request.function,
         &Scope::default(),
     )?;
-    let mut arguments = request.arguments.positional.clone();
-    arguments
-        .extend(Some(Value::from(request.arguments.keywords.clone())).filter(Value::is_truthy));
+    let arguments = super::recorded_arguments(&request.function, &request.arguments);
     client.open_runner(&request.function, arguments, request.jid).map(Some).map_err(failed)
 }
 
 /// The master, for a native function that is called in a run.
 pub(super) fn client(call: &Call) -> Result<Client, CallError> {
-    Run::of(call)?;
-    Client::connect(call.job.engine().config()).map_err(failed)
+    connect(call.job.engine(), Run::of(call)?.user.as_deref()).map_err(failed)
+}
+
+fn connect(engine: &Engine, user: Option<&str>) -> anyhow::Result<Client> {
+    let client = Client::connect(engine.config())?;
+    Ok(match user {
+        Some(user) => client.acting_for(Proof::Vouched { user: user.into(), rules: None }),
+        None => client,
+    })
 }

@@ -1,5 +1,6 @@
 //! A real master on loopback, with minions played by hand so that they can misbehave.
 
+mod access;
 mod events;
 mod jobs;
 mod minions;

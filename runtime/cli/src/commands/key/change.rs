@@ -1,37 +1,18 @@
 //! Accepts, rejects, deletes and unpins keys: shows them, asks, acts, and tells the master.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use saltern_master::client::{Client, MasterDown};
+use saltern_master::keyring::{Act, Listed, STATES, matching};
 use saltern_master::preserved;
-use saltern_value::{Map, map};
-use saltern_wire::keys::{KeyState, Pem, PublicKey};
+use saltern_value::{Map, Value};
+use saltern_wire::keys::KeyState;
 
 use super::options::Change;
-use super::{Keys, STATES, complain, matching};
+use super::{Keys, complain};
 use crate::output::say;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Act {
-    Accept,
-    Reject,
-    Delete,
-    Unpin,
-}
-
-impl Act {
-    fn participle(self) -> &'static str {
-        match self {
-            Self::Accept => "accepted",
-            Self::Reject => "rejected",
-            Self::Delete => "deleted",
-            Self::Unpin => "unpinned",
-        }
-    }
-}
 
 impl Change {
     pub fn asked(&self) -> Option<(Act, &str)> {
@@ -45,7 +26,7 @@ impl Change {
             .find_map(|(act, glob, all)| Some((act, glob.as_deref().or(all.then_some("*"))?)))
     }
 
-    fn reaches(&self, act: Act, state: KeyState) -> bool {
+    pub fn reaches(&self, act: Act, state: KeyState) -> bool {
         match (act, state) {
             (Act::Delete, _) | (Act::Unpin, KeyState::Accepted) => true,
             (Act::Unpin, _) => false,
@@ -74,49 +55,17 @@ impl Change {
     }
 }
 
-/// A key as it was when the question was put.
-struct Shown {
-    state: KeyState,
-    id: String,
-    pem: Pem,
-}
-
 impl Keys<'_> {
     pub fn change(&self, act: Act, pattern: &str, flags: &Change) -> Result<ExitCode> {
-        let (mut shown, mut groups) = (Vec::new(), Map::new());
+        let mut shown = Vec::new();
         for state in STATES.into_iter().filter(|state| flags.reaches(act, *state)) {
             let ids =
                 if act == Act::Unpin { self.folder.pinned() } else { self.folder.list(state) };
-            let mut listed = Vec::new();
-            for id in matching(ids?, pattern) {
-                if let Some(pem) = self.folder.read(state, &id)? {
-                    listed.push(id.clone());
-                    shown.push(Shown { state, id, pem });
-                }
-            }
-            if !listed.is_empty() {
-                groups.insert(state.folder(), listed);
-            }
+            shown.extend(Listed::read(&self.folder, state, matching(ids?, pattern))?);
         }
-        if shown.is_empty() {
-            say(&format!(
-                "The key glob '{pattern}' does not match any {} keys.",
-                flags.searched(act)
-            ));
-            return Ok(ExitCode::FAILURE);
-        }
-        let mut ids = HashSet::new();
-        if let Some(twice) = shown.iter().find(|key| act == Act::Accept && !ids.insert(&key.id)) {
-            bail!(
-                "nothing was changed, since {} has two keys and only one can be accepted\n\
-                 hint: delete both with -d, and let the true minion sign in again",
-                twice.id
-            );
-        }
-        say(&format!("The following keys are going to be {}:", act.participle()));
-        self.print(groups)?;
-        if !flags.yes && !confirm(matches!(act, Act::Accept | Act::Reject))? {
-            return Ok(ExitCode::SUCCESS);
+        let named = Vec::from_iter(shown.iter().map(|key| (key.state, key.id.clone())));
+        if let Some(status) = self.stops_at_question(act, pattern, flags, &named)? {
+            return Ok(status);
         }
 
         if matches!(act, Act::Delete | Act::Reject) {
@@ -139,51 +88,44 @@ impl Keys<'_> {
         told.context("the keys have changed, but the master could not be told").map(|()| status)
     }
 
-    fn apply(&self, act: Act, key: &Shown, rotates: Option<bool>) -> Result<()> {
-        let Shown { state, id, pem } = key;
-        ensure!(
-            self.folder.read(*state, id)?.as_ref() == Some(pem),
-            "it changed after it was listed\nhint: check its fingerprint with salt-key -f"
-        );
-        self.folder.set_rotation(id, rotates)?;
-        match act {
-            Act::Accept => {
-                pem.as_str().parse::<PublicKey>()?;
-                // Anyone can replace a denied key, so the text that was checked goes, not the file.
-                self.folder.write(KeyState::Accepted, id, pem)?;
-                for other in [KeyState::Pending, KeyState::Rejected, *state] {
-                    self.folder.delete(id, other)?;
-                }
-            }
-            Act::Reject => {
-                ensure!(
-                    *state != KeyState::Denied || !self.folder.contains(KeyState::Accepted, id),
-                    "that would remove the id's accepted key too\n\
-                     hint: a denied key is already refused; --include-accepted rejects both"
-                );
-                self.folder.reject(id, *state)?;
-            }
-            Act::Delete => drop(self.folder.delete(id, *state)?),
-            Act::Unpin => drop(self.folder.unpin(id)?),
+    /// Shows the keys and asks. Gives the exit status unless the change is to be made.
+    pub fn stops_at_question(
+        &self,
+        act: Act,
+        pattern: &str,
+        flags: &Change,
+        keys: &[(KeyState, String)],
+    ) -> Result<Option<ExitCode>> {
+        if keys.is_empty() {
+            say(&format!(
+                "The key glob '{pattern}' does not match any {} keys.",
+                flags.searched(act)
+            ));
+            return Ok(Some(ExitCode::FAILURE));
         }
-        Ok(())
+        act.check(keys.iter().map(|(_, id)| id))?;
+        say(&format!("The following keys are going to be {}:", act.participle()));
+        let groups = keys.chunk_by(|a, b| a.0 == b.0);
+        self.print(Map::from_iter(
+            groups
+                .map(|keys| (keys[0].0.folder(), Value::from_iter(keys.iter().map(|(_, id)| id)))),
+        ))?;
+        let is_agreed = flags.yes || confirm(matches!(act, Act::Accept | Act::Reject))?;
+        Ok((!is_agreed).then_some(ExitCode::SUCCESS))
     }
 
-    fn tell_master(&self, act: Act, changed: &[&Shown]) -> Result<()> {
+    fn apply(&self, act: Act, key: &Listed, rotates: Option<bool>) -> Result<()> {
+        self.folder.set_rotation(&key.id, rotates)?;
+        key.apply(&self.folder, act)
+    }
+
+    fn tell_master(&self, act: Act, changed: &[&Listed]) -> Result<()> {
         let client = match Client::connect(self.config) {
             Err(error) if error.is::<MasterDown>() => return Ok(()),
             client => client?,
         };
         client.keys_changed()?;
-        for Shown { id, pem, .. } in changed {
-            let name = if act == Act::Delete { "delete" } else { act.participle() };
-            let mut data = map! { "result" => true, "act" => name, "id" => id };
-            if matches!(act, Act::Accept | Act::Reject) {
-                data.insert("pub", pem.as_str());
-            }
-            client.fire("salt/key", data)?;
-        }
-        Ok(())
+        changed.iter().try_for_each(|key| client.fire("salt/key", key.event(act)))
     }
 }
 

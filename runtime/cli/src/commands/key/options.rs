@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 use saltern_value::{Map, map};
 use saltern_wire::keys::KeyState;
 
-use crate::command_line::ExternalAuth;
+use crate::credentials::ExternalAuth;
 use crate::logging::LogOptions;
 use crate::output::OutputOptions;
 
@@ -127,7 +127,7 @@ pub struct Change {
     /// Keep the grains, pillar and mine of deleted minions
     #[arg(long, value_name = "True|False")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    preserve_minions: Option<bool>,
+    pub preserve_minions: Option<bool>,
     /// Whether to replace the key of broadcast jobs if a minion that has it is removed
     #[arg(long, value_name = "True|False")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::CommandFactory;
-use saltern_core::config::{Config, Role};
+use saltern_core::Config;
 use saltern_master::batch::{self, Batch, Plan, Size, Step};
 use saltern_master::client::{Client, Order, Progress, Run};
 use saltern_value::{Map, Value};
@@ -35,7 +35,8 @@ fn run(options: Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     options.refuse_unsupported()?;
-    let config = Config::load(Role::Master, options.config_dir.as_deref(), options.settings())?;
+    let config =
+        options.external_auth.load_config(options.config_dir.as_deref(), options.settings())?;
     options.log.start(&config)?;
     let printer = Printer::new(&config)?;
     if options.config_dump {
@@ -48,7 +49,7 @@ fn run(options: Options) -> Result<ExitCode> {
     };
     let target = options.targeting.target(target)?;
     if options.preview_target {
-        let ids = Value::from(Client::connect(&config)?.resolve(&target)?);
+        let ids = Value::from(options.external_auth.connect(&config)?.resolve(&target)?);
         printer.print(&ids, Outputter::Nested, false)?;
         return Ok(if ids.is_truthy() { ExitCode::SUCCESS } else { no_return() });
     }
@@ -70,7 +71,7 @@ fn run(options: Options) -> Result<ExitCode> {
     let mut order = Order::new(&config, target, function, arguments);
     order.options = options.job_options();
     order.detach = options.detach && !config.flag("static");
-    let client = Client::connect(&config)?;
+    let client = options.external_auth.connect(&config)?;
     let job = Job { config: &config, client, printer, interrupt: Interrupt::watch()? };
     if let Some(count) = options.subset {
         order.target = batch::subset(&job.client, &order, count.get())?;

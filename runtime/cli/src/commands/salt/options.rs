@@ -8,6 +8,7 @@ use clap::builder::NonEmptyStringValueParser;
 use saltern_value::{Map, map};
 
 use crate::commands::targeting::TargetOptions;
+use crate::credentials::ExternalAuth;
 use crate::logging::LogOptions;
 use crate::output::OutputOptions;
 
@@ -113,6 +114,8 @@ pub struct Options {
     output: OutputOptions,
     #[command(flatten)]
     pub log: LogOptions,
+    #[command(flatten)]
+    pub external_auth: ExternalAuth,
 
     // There is no traceback to show.
     #[arg(long, hide = true)]
@@ -129,8 +132,6 @@ pub struct Options {
     module_executors: Option<String>,
     #[arg(long, hide = true)]
     executor_opts: Option<String>,
-    #[command(flatten)]
-    external_auth: crate::command_line::ExternalAuth,
 }
 
 impl Options {
@@ -144,7 +145,7 @@ impl Options {
         ];
         match flags.into_iter().find(|(_, value)| value.is_some()) {
             Some((flag, _)) => bail!("{flag} is not supported"),
-            None => self.external_auth.refuse(),
+            None => Ok(()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! `salt-ssh`: runs a function or a shell command on the hosts of a roster.
 
 mod options;
-mod password;
+pub mod password;
 pub mod serve;
 
 use std::collections::HashSet;

@@ -1,0 +1,192 @@
+//! Holds a job, a runner or a wheel function to its caller's rules.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use saltern_core::{Arguments, ModuleKind};
+use saltern_engine::target::Matcher;
+use saltern_value::{Value, glob};
+
+use super::calls::{Call, Reading};
+use super::rules::{Rules, Within};
+use super::{Caller, forbidden};
+use crate::client::{Order, Refusal};
+use crate::daemon::Master;
+use crate::jobs::Service;
+use crate::minions::{Resolved, Target};
+use crate::pattern::{self, Fit};
+use crate::resources::Resource;
+use crate::{runners, wheel};
+
+/// The further keys of a job that a user may set. Others choose what runs, or where returns go.
+const HARMLESS_OPTIONS: [&str; 2] = ["metadata", "start_event"];
+
+/// Gives the targets of a job that the caller may publish, and notes in it who allowed that. The
+/// job must go to these targets, since the same expression may mean others a moment later.
+pub fn admit_job(master: &Master, caller: &Caller, order: &mut Order) -> Result<Resolved> {
+    master.access.check_user(&caller.user)?;
+    for function in order.function.one_or_many() {
+        check_function(master, &function.to_string())?;
+    }
+    order.options.remove("eauth");
+    order.options.remove("auth_list");
+    let Some(rules) = &caller.rules else { return master.resolve(&order.target) };
+    if !caller.is_operator {
+        let is_harmless = |key: &Value| HARMLESS_OPTIONS.iter().any(|known| key == known);
+        order.options.retain(|key, value| is_harmless(key) || value.is_truthy());
+        if let Some(key) = order.options.keys().find(|key| !is_harmless(key)) {
+            bail!(refuse(caller, &format!("set a job's `{:.40}`", key.to_string()), ""));
+        }
+    }
+    check_pillar_patterns(caller, rules, &order.target)?;
+    let resolved = master.resolve(&order.target)?;
+    for (function, arguments) in calls(order)? {
+        // A resource's driver may have another function of the same name.
+        let describe = || {
+            let is_known = resolved.resources.is_empty();
+            is_known
+                .then(|| runners::describe(&master.engine, ModuleKind::Execution, function).ok())?
+        };
+        let call = Call::new(function, &arguments, &describe);
+        let is_allowed = |reading| {
+            let places = rules.where_allowed(&call, reading);
+            !places.is_empty()
+                && within(master, &places, &resolved.ids, &resolved.resources).len()
+                    == resolved.ids.len()
+        };
+        if !is_allowed(Reading::EXACT) {
+            let what = match rules.where_allowed(&call, Reading::EXACT).is_empty() {
+                true => format!("make this call of {function:.200}"),
+                false => format!("run {function:.200} on all of this target"),
+            };
+            bail!(refuse(caller, &what, hint(&is_allowed)));
+        }
+    }
+    order.options.extend(caller.eauth.iter().map(|eauth| ("eauth".into(), eauth.into())));
+    if master.config().flag("order_masters") {
+        order.options.insert("auth_list", rules.to_list());
+    }
+    Ok(resolved)
+}
+
+/// The blacklist's `modules`, which hold for everybody.
+pub fn check_function(master: &Master, function: &str) -> Result<(), Refusal> {
+    match master.access.policy.barred_functions.iter().any(|name| name.matches(function)) {
+        true => Err(forbidden(&format!("`publisher_acl_blacklist` names {function:.200}"))),
+        false => Ok(()),
+    }
+}
+
+pub fn admit_service(
+    master: &Master,
+    caller: &Caller,
+    service: Service,
+    (function, arguments): (&str, &Arguments),
+) -> Result<(), Refusal> {
+    let Some(rules) = &caller.rules else { return Ok(()) };
+    let describe = || match service {
+        Service::Runner => runners::describe(&master.engine, ModuleKind::Runner, function).ok(),
+        Service::Wheel => wheel::describe(function).ok(),
+    };
+    let call = Call::new(function, arguments, &describe);
+    let is_allowed = |reading| rules.allow_on_master(service, &call, reading);
+    if is_allowed(Reading::EXACT) {
+        return Ok(());
+    }
+    let what = format!("make this call of the {} function {function:.200}", service.name());
+    Err(refuse(caller, &what, hint(&is_allowed)))
+}
+
+/// What a target means, among the minions on which the caller may run something.
+pub fn resolve(master: &Master, caller: &Caller, target: &Target) -> Result<Resolved> {
+    let Some(rules) = &caller.rules else { return master.resolve(target) };
+    check_pillar_patterns(caller, rules, target)?;
+    let mut resolved = master.resolve(target)?;
+    let reached = within(master, &rules.where_anything(), &resolved.ids, &resolved.resources);
+    resolved.ids.retain(|id| reached.contains(id));
+    resolved.resources.retain(|resource| reached.contains(&resource.id));
+    Ok(Resolved { undecided: Vec::new(), ..resolved })
+}
+
+/// Those of these minions on which the caller may run something.
+pub fn within_reach(master: &Master, caller: &Caller, ids: &[String]) -> Vec<String> {
+    let Some(rules) = &caller.rules else { return ids.into() };
+    let reached = within(master, &rules.where_anything(), ids, &[]);
+    ids.iter().filter(|id| reached.contains(*id)).cloned().collect()
+}
+
+/// Those of `ids` that one of the rules' targets means. `resources` are among the ids, and sorted.
+pub(super) fn within(
+    master: &Master,
+    places: &[&Within],
+    ids: &[String],
+    resources: &[Arc<Resource>],
+) -> HashSet<String> {
+    let Some(targets) = places.iter().map(|place| place.as_ref()).collect::<Option<Vec<_>>>()
+    else {
+        return ids.iter().cloned().collect();
+    };
+    let is_minion = |id: &&String| resources.binary_search_by_key(id, |it| &it.id).is_err();
+    let minions = Vec::from_iter(ids.iter().filter(is_minion));
+    let matched = targets.into_iter().flat_map(|target| {
+        master.minions.resolve_with(&Target::new(target, Matcher::Compound), &minions, resources)
+    });
+    matched.flat_map(|resolved| resolved.ids).collect()
+}
+
+/// Each function of the job, with its arguments as a minion will read them.
+fn calls(order: &Order) -> Result<Vec<(&str, Arguments)>> {
+    let lists = match &order.function {
+        Value::List(_) => order.arguments.iter().filter_map(Value::as_list).collect(),
+        _ => vec![order.arguments.as_slice()],
+    };
+    let functions = order.function.one_or_many();
+    let is_compound = order.function.as_list().is_some();
+    ensure!(
+        lists.len() == functions.len() && (!is_compound || lists.len() == order.arguments.len()),
+        "a job needs a function, or a list of functions and a list of arguments for each"
+    );
+    let names = Vec::from_iter(functions.iter().filter_map(Value::as_str));
+    ensure!(!names.is_empty() && names.len() == lists.len(), "a job needs the name of a function");
+    Ok(names.into_iter().zip(lists.into_iter().map(Arguments::from_list)).collect())
+}
+
+/// By whether a pattern matches, a user could spell out any minion's secrets a letter at a time.
+fn check_pillar_patterns(caller: &Caller, rules: &Rules, target: &Target) -> Result<(), Refusal> {
+    let is_pattern = |word: &str| {
+        let (engine, text) = word.trim_start_matches('(').split_once('@').unwrap_or_default();
+        engine.starts_with('J') || (engine.starts_with('I') && glob::is_pattern(text))
+    };
+    let has_pattern = match (target.kind, &target.expression) {
+        (Matcher::PillarPcre, _) => true,
+        (Matcher::Pillar, text) => glob::is_pattern(&text.to_string()),
+        (Matcher::Compound, Value::List(words)) => {
+            words.iter().any(|it| is_pattern(&it.to_string()))
+        }
+        (Matcher::Compound, text) => text.to_string().split_whitespace().any(is_pattern),
+        _ => false,
+    };
+    if has_pattern && !rules.where_free("pillar.items").contains(&&None) {
+        let hint = "hint: name the whole value; a pattern needs a rule for pillar.items everywhere";
+        return Err(refuse(caller, "target by a pattern over pillar", hint));
+    }
+    Ok(())
+}
+
+/// Says so if the call is one that Salt would allow.
+fn hint(is_allowed: &dyn Fn(Reading) -> bool) -> &'static str {
+    if is_allowed(Reading { takes_any_further_argument: true, ..Reading::EXACT }) {
+        "hint: a rule with `args` or `kwargs` must name each of the function's parameters that is given"
+    } else if is_allowed(Reading { fit: Fit::Start, takes_any_further_argument: true }) {
+        pattern::HINT
+    } else {
+        ""
+    }
+}
+
+fn refuse(caller: &Caller, what: &str, hint: &str) -> Refusal {
+    let cause = format!("no rule lets {} {what}", caller.user);
+    tracing::warn!("{cause}");
+    forbidden(format!("{cause}\n{hint}").trim_end())
+}
