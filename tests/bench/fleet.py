@@ -46,6 +46,10 @@ class Fleet:
     def start_proxy(self, name: str, **settings: Any) -> None:
         self._start("proxy", name, {**self._to_master(), **settings}, "--proxyid", name)
 
+    def start_api(self) -> None:
+        command = [str(self.commands / "salt-api"), "-c", str(self.folder / "master")]
+        self.daemons["api"] = subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True)
+
     def _to_master(self) -> dict[str, Any]:
         return {"master": "127.0.0.1", "master_port": self.port, "acceptance_wait_time": 1}
 
