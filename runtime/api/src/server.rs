@@ -1,0 +1,140 @@
+//! Listens, with TLS or without, until it is stopped.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use axum_server::Handle;
+use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
+use hyper_util::rt::TokioTimer;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use saltern_core::Config;
+use saltern_master::client::Client;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::{self, Runtime};
+use tokio::sync::{Semaphore, watch};
+use tokio::task::JoinHandle;
+
+use crate::call::Api;
+use crate::connections::Gate;
+use crate::settings::{Settings, Tls};
+use crate::{clients, events, routes};
+
+/// For the TLS handshake, and then for each request's head, which bounds idleness too.
+const HEAD_PATIENCE: Duration = Duration::from_secs(10);
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// How long the requests under way have to end, once the server is stopped.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Server {
+    runtime: Runtime,
+    handle: Handle<SocketAddr>,
+    serving: JoinHandle<io::Result<()>>,
+    is_stopping: watch::Sender<bool>,
+}
+
+impl Server {
+    /// Returns once it listens. The master need not be running.
+    pub fn start(config: Config) -> Result<Self> {
+        let settings = Settings::read(&config)?;
+        if let Some(path) = &settings.access_log {
+            routes::open_log(path).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        // A request has two descriptors, and the usual limit is 1,024.
+        let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        setrlimit(Resource::RLIMIT_NOFILE, most, most)?;
+        let runtime = runtime::Builder::new_multi_thread()
+            .thread_name("request")
+            .thread_stack_size(8 << 20)
+            .max_blocking_threads(settings.thread_pool)
+            .enable_all()
+            .build()?;
+        let tls = settings.tls.as_ref().map(|tls| runtime.block_on(read_tls(tls))).transpose()?;
+        let (is_stopping, is_stopping_seen) = watch::channel(false);
+        let api = Arc::new(Api {
+            master: Client::new(&config),
+            stream_slots: Arc::new(Semaphore::new(events::MOST_STREAMS)),
+            is_stopping: is_stopping_seen,
+            config,
+            settings,
+        });
+        let service = routes::router(&api)?.into_make_service_with_connect_info::<SocketAddr>();
+        let Settings { host, port, .. } = &api.settings;
+        let listener = runtime
+            .block_on(async { listen(host, *port) })
+            .with_context(|| format!("cannot listen on {host}, port {port}"))?;
+        tracing::info!("listening on {}", listener.local_addr()?);
+        warn_of_clients(&api.config);
+
+        let handle = Handle::new();
+        let mut server = axum_server::Server::<SocketAddr>::from_listener(listener)
+            .handle(handle.clone())
+            .http1_only();
+        (server.http_builder().http1())
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEAD_PATIENCE)
+            .max_buf_size(MAX_HEAD_BYTES)
+            .title_case_headers(true);
+        let serving = match tls {
+            Some(tls) => {
+                let tls = RustlsAcceptor::new(tls).handshake_timeout(HEAD_PATIENCE);
+                runtime.spawn(server.acceptor(tls.acceptor(Gate::default())).serve(service))
+            }
+            None => runtime.spawn(server.acceptor(Gate::default()).serve(service)),
+        };
+        Ok(Self { runtime, handle, serving, is_stopping })
+    }
+
+    /// Ends the event streams, and lets other requests finish. Jobs go on without it.
+    pub fn stop(self) -> Result<()> {
+        self.is_stopping.send_replace(true);
+        self.handle.graceful_shutdown(Some(GRACE));
+        let served = self.runtime.block_on(self.serving);
+        self.runtime.shutdown_background();
+        Ok(served??)
+    }
+}
+
+fn listen(host: &str, port: u16) -> io::Result<TcpListener> {
+    // `localhost` may be ::1 first, which is not where clients of 127.0.0.1 look.
+    let address = (host, port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6);
+    let address = address.ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(1024)
+}
+
+async fn read_tls(tls: &Tls) -> Result<RustlsConfig> {
+    let read = |key: &str, path: &Path| {
+        fs::read(path).with_context(|| format!("cannot read the {key} {}", path.display()))
+    };
+    let mut certificates = read("ssl_crt", &tls.certificate)?;
+    if let Some(chain) = &tls.chain {
+        certificates.push(b'\n');
+        certificates.extend(read("ssl_chain", chain)?);
+    }
+    let loaded = RustlsConfig::from_pem(certificates, read("ssl_key", &tls.key)?).await;
+    let loaded = loaded.map_err(|error| {
+        anyhow::anyhow!(
+            "cannot use ssl_crt and ssl_key: {error}\n\
+             hint: they must be an X.509 v3 certificate and its key, in PEM and without a passphrase"
+        )
+    })?;
+    let mut config = Arc::unwrap_or_clone(loaded.get_inner());
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(RustlsConfig::from_config(Arc::new(config)))
+}
+
+fn warn_of_clients(config: &Config) {
+    let enabled = config.list("netapi_enable_clients");
+    if enabled.is_empty() {
+        tracing::warn!("netapi_enable_clients is empty, so no command can be run");
+    }
+    for name in enabled.iter().filter(|name| !clients::NAMES.iter().any(|known| *name == *known)) {
+        tracing::warn!("netapi_enable_clients names '{name}', which is not supported");
+    }
+}
