@@ -172,11 +172,9 @@ impl Pattern {
         if matches!(pattern, Value::Null | Value::List(_) | Value::Map(_)) {
             return Err(format!("{pattern:?} stands where a pattern belongs"));
         }
-        Regex::new(&pattern.to_string(), Flags::NONE).map(Self).map_err(|error| {
-            format!(
-                "'{pattern}' is not a regular expression, in which `.*` means anything: {error}"
-            )
-        })
+        Regex::new(&pattern.to_string(), Flags::NONE)
+            .map(Self)
+            .map_err(|error| format!("{error}; the pattern for anything is `.*`"))
     }
 
     fn matches(&self, text: &str, fit: Fit) -> bool {

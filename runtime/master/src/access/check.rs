@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use saltern_core::{Arguments, ModuleKind};
 use saltern_engine::target::Matcher;
-use saltern_value::{Value, glob};
+use saltern_value::{Value, glob, map};
 
 use super::calls::{Call, Reading};
 use super::rules::{Rules, Within};
 use super::{Caller, forbidden};
-use crate::client::{Order, Refusal};
+use crate::client::{Order, Refusal, Survey};
 use crate::daemon::Master;
 use crate::jobs::Service;
 use crate::minions::{Resolved, Target};
@@ -30,8 +30,11 @@ pub fn admit_job(master: &Master, caller: &Caller, order: &mut Order) -> Result<
         check_function(master, &function.to_string())?;
     }
     order.options.remove("eauth");
-    order.options.remove("auth_list");
-    let Some(rules) = &caller.rules else { return master.resolve(&order.target) };
+    let carried = order.options.remove("auth_list").unwrap_or_default();
+    let from_above = master.access.vouched(&caller.user, carried.one_or_many())?;
+    let Some(rules) = caller.rules.as_ref().or(from_above.rules.as_ref()) else {
+        return master.resolve(&order.target);
+    };
     if !caller.is_operator {
         let is_harmless = |key: &Value| HARMLESS_OPTIONS.iter().any(|known| key == known);
         order.options.retain(|key, value| is_harmless(key) || value.is_truthy());
@@ -68,6 +71,20 @@ pub fn admit_job(master: &Master, caller: &Caller, order: &mut Order) -> Result<
         order.options.insert("auth_list", rules.to_list());
     }
     Ok(resolved)
+}
+
+/// The question that comes before an admitted job. Below a syndic it reaches only the minions that
+/// the caller has a rule for.
+pub fn survey(caller: &Caller, survey: Survey, order: Order) -> Order {
+    let has_rules = order.options.contains_key("auth_list");
+    let mut question = survey.of(order);
+    if let Some(rules) = caller.rules.as_ref().filter(|_| has_rules) {
+        let allow =
+            |place: &Within| map! { place.clone().unwrap_or("*".into()) => [survey.function()] };
+        let list = Value::from_iter(rules.where_anything().into_iter().map(allow));
+        question.options.insert("auth_list", list);
+    }
+    question
 }
 
 /// The blacklist's `modules`, which hold for everybody.
@@ -130,9 +147,12 @@ pub(super) fn within(
     let is_minion = |id: &&String| resources.binary_search_by_key(id, |it| &it.id).is_err();
     let minions = Vec::from_iter(ids.iter().filter(is_minion));
     let matched = targets.into_iter().flat_map(|target| {
-        master.minions.resolve_with(&Target::new(target, Matcher::Compound), &minions, resources)
+        let target = Target::new(target, Matcher::Compound);
+        let mut resolved = master.minions.resolve_with(&target, &minions, resources).ok()?;
+        resolved.ids.extend(crate::syndic::match_behind(master, &target, &resolved.undecided));
+        Some(resolved.ids)
     });
-    matched.flat_map(|resolved| resolved.ids).collect()
+    matched.flatten().collect()
 }
 
 /// Each function of the job, with its arguments as a minion will read them.

@@ -19,7 +19,9 @@ use nix::unistd::User;
 use saltern_core::Config;
 use saltern_wire::local::Credentials;
 
-pub(crate) use self::check::{admit_job, admit_service, check_function, resolve, within_reach};
+pub(crate) use self::check::{
+    admit_job, admit_service, check_function, resolve, survey, within_reach,
+};
 use self::login::Logins;
 use self::policy::Policy;
 use self::rules::Rules;
@@ -194,6 +196,11 @@ impl Access {
 impl Caller {
     pub fn operator(user: String) -> Self {
         Self { user, eauth: None, rules: None, is_operator: true }
+    }
+
+    /// As in Salt, `publisher_acl` is no way to set off reactions.
+    pub fn has_logged_in(&self) -> bool {
+        self.eauth.as_ref().is_some_and(|eauth| eauth != BY_ACCOUNT)
     }
 
     pub fn must_be_operator(&self) -> Result<(), Refusal> {

@@ -230,7 +230,7 @@ mod tests {
     #[test]
     fn a_rule_that_is_not_understood_says_why() {
         let cases = [
-            ("['*']", "not a regular expression"),
+            ("['*']", "invalid regular expression"),
             ("[1]", "neither"),
             ("[{a: [x], b: [y]}]", "one key"),
             ("[{web: null}]", "no functions"),

@@ -73,7 +73,9 @@ pub fn answer(
 /// A user's event says whose it is, whatever the data claimed.
 fn fire(master: &Master, caller: &Caller, tag: &str, mut data: Map) -> Result<()> {
     ensure!(!tag.is_empty(), "an event needs a tag");
-    if !tag.strip_prefix(HOOK).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+    let is_hook =
+        tag.strip_prefix(HOOK).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    if !(is_hook && caller.has_logged_in()) {
         caller.must_be_operator()?;
     }
     if let Some(eauth) = &caller.eauth {
@@ -94,7 +96,7 @@ fn publish(
     let mut order = Order::from_map(request)?;
     let resolved = access::admit_job(master, caller, &mut order)?;
     if let Some(survey) = survey {
-        order = survey.of(order);
+        order = access::survey(caller, survey, order);
     }
     let (user, detach) = (caller.user.clone(), order.detach);
     // A command that gave up on a stalled master has told its user that nothing was sent.
