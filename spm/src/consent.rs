@@ -47,14 +47,18 @@ impl<'a> Powers<'a> {
     }
 
     fn lookup(&self, kind: ModuleKind, name: &str) -> Option<Permissions> {
-        let mut claims = self.packaged.iter().flat_map(|(_, claims)| claims);
-        match claims.find(|(module, _)| module.is(kind, name)) {
+        let claims = || self.packaged.iter().flat_map(|(_, claims)| claims);
+        let kinds = kind.answered_by();
+        // A driver that bears a built-in's name must not hide what the built-in lends.
+        let packaged = if self.builtins.has_module(name) { &kinds[..1] } else { kinds };
+        match packaged.iter().find_map(|kind| claims().find(|(module, _)| module.is(*kind, name))) {
             Some((_, Claim::Declared(permissions))) => Some(permissions.clone()),
             Some((_, Claim::Everything(_))) => None,
             None => {
                 let mut builtins = self.builtins.modules.iter();
+                let answers = |has: &[ModuleKind]| kinds.iter().any(|kind| has.contains(kind));
                 let builtin =
-                    builtins.find(|module| module.name == name && module.kinds.contains(&kind))?;
+                    builtins.find(|module| module.name == name && answers(module.kinds))?;
                 Some(Manifest::parse(builtin.manifest).ok()?.permissions)
             }
         }

@@ -30,6 +30,14 @@ impl ModuleKind {
         }
     }
 
+    /// The kinds of module that may answer a call of this kind: a driver has execution functions too.
+    pub fn answered_by(&self) -> &[Self] {
+        match self {
+            Self::Execution => &[Self::Execution, Self::Proxy, Self::Resource],
+            other => std::slice::from_ref(other),
+        }
+    }
+
     /// The WIT interface that a module of this kind exports.
     pub fn interface(self) -> &'static str {
         match self {

@@ -18,6 +18,8 @@ pub(crate) struct Components {
     sandbox: Sandbox,
     builtins: Mutex<HashMap<&'static str, Arc<Module>>>,
     files: Mutex<Loaded>,
+    /// Held while a module of that name is loaded, so that jobs which want it together get one.
+    turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
     python: Mutex<Option<(Version, Arc<Module>)>>,
 }
 
@@ -28,6 +30,7 @@ impl Components {
             sandbox,
             builtins: Mutex::default(),
             files: Mutex::default(),
+            turns: Mutex::default(),
             python: Mutex::default(),
         }
     }
@@ -38,13 +41,23 @@ impl Components {
         lock(&self.python).take();
     }
 
+    fn turn(&self, name: &str) -> Arc<Mutex<()>> {
+        lock(&self.turns).entry(name.into()).or_default().clone()
+    }
+
     pub fn load_builtin(
         &self,
         config: &Config,
         builtin: &'static Builtin,
     ) -> Result<Arc<Module>, CallError> {
-        if let Some(module) = lock(&self.builtins).get(builtin.name) {
-            return Ok(module.clone());
+        let known = || lock(&self.builtins).get(builtin.name).cloned();
+        if let Some(module) = known() {
+            return Ok(module);
+        }
+        let turn = self.turn(builtin.name);
+        let _turn = lock(&turn);
+        if let Some(module) = known() {
+            return Ok(module);
         }
         let narrowed = config.module_permissions(builtin.name).cloned().unwrap_or_default();
         let module = self.sandbox.load_builtin(builtin, narrowed)?;
@@ -59,7 +72,8 @@ impl Components {
         name: &str,
         found: &Found,
     ) -> Result<Arc<Module>, CallError> {
-        let key = (kind, name.to_owned());
+        let (key, turn) = ((kind, name.to_owned()), self.turn(name));
+        let _turn = lock(&turn);
         let known = lock(&self.files).get(&key).filter(|known| known.0 == found.version()).cloned();
         if let Some((_, module)) = known {
             return Ok(module);

@@ -11,7 +11,8 @@ use saltern_core::{CallError, Upstream};
 use saltern_value::Map;
 
 use crate::component::Components;
-use crate::device::{self, Device, Family};
+use crate::device::{self, Device};
+use crate::git::{Backend, Repositories, Snapshot};
 use crate::grains::Grains;
 use crate::job::KeptPillar;
 use crate::natives::{Extension, Natives};
@@ -50,10 +51,10 @@ pub struct Surroundings {
 pub struct Engine {
     config: Config,
     rules: Arc<Rules>,
+    repositories: Arc<Repositories>,
     pub(crate) surroundings: Surroundings,
     /// An engine and its devices share these, and the copies of a master's files.
     pub(crate) components: Arc<Components>,
-    pub(crate) family: Arc<Family>,
     files_cache: PathBuf,
     device: Option<Device>,
     grains: Mutex<Arc<Grains>>,
@@ -65,6 +66,7 @@ pub struct Engine {
 pub(crate) struct Trees {
     pub files: Roots,
     pub pillar: Roots,
+    pub git: Arc<Snapshot>,
     _hold: Option<Box<dyn Any + Send + Sync>>,
 }
 
@@ -73,9 +75,9 @@ impl Engine {
     pub fn new(config: Config, surroundings: Surroundings) -> Result<Arc<Self>, CallError> {
         Ok(Arc::new(Self {
             rules: Arc::new(Rules::new(config.opts())?),
+            repositories: Repositories::new(&config)?.into(),
             surroundings,
             components: Components::new(&config).into(),
-            family: Arc::default(),
             files_cache: config.cache_dir().into(),
             device: None,
             grains: Mutex::new(new_grains(&config)),
@@ -96,9 +98,9 @@ impl Engine {
     ) -> Arc<Self> {
         Arc::new(Self {
             rules: self.rules.clone(),
+            repositories: self.repositories.clone(),
             surroundings: Surroundings { upstream, extension, ..self.surroundings.clone() },
             components: self.components.clone(),
-            family: self.family.clone(),
             files_cache: self.files_cache.clone(),
             device: Some(Device::new()),
             grains: Mutex::new(Grains::new(config.opts(), device::grains_file(&config))),
@@ -117,15 +119,17 @@ impl Engine {
     pub fn job(self: &Arc<Self>, spec: JobSpec) -> Result<Arc<Job>, CallError> {
         let packages = self.surroundings.packages.as_ref().map(|source| source()).transpose()?;
         let Packages { file_roots, pillar_roots, hold } = packages.unwrap_or_default();
+        let git = Arc::new(Snapshot::new(self.repositories.clone()));
         let trees = Trees {
             files: match self.upstream() {
                 Some(master) => Remote::new(master.clone(), &self.files_cache).into(),
-                None => {
-                    Folders::new(self.config.file_roots(), file_roots, self.rules.clone()).into()
-                }
+                None => Folders::new(self.config.file_roots(), file_roots, self.rules.clone())
+                    .with_git(git.clone(), Backend::configured(&self.config).collect())
+                    .into(),
             },
             pillar: Folders::new(self.config.pillar_roots(), pillar_roots, self.rules.clone())
                 .into(),
+            git,
             _hold: hold,
         };
         Ok(Job::new(self.clone(), trees.into(), spec))
@@ -133,6 +137,10 @@ impl Engine {
 
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    pub fn repositories(&self) -> &Repositories {
+        &self.repositories
     }
 
     pub fn upstream(&self) -> Option<&Arc<dyn Upstream>> {

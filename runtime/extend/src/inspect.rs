@@ -35,13 +35,13 @@ pub fn inspect(path: &Path, builtins: &'static [Builtin]) -> Result<String> {
     let mut text =
         format!("name: {name}\nsummary: {summary}\ninterface: {WIT_PACKAGE}@{version}\n");
 
-    let lent = |kind, lender: &str| {
+    let lent = |kind: ModuleKind, lender: &str| {
         if lender == name {
             return Some(permissions.clone());
         }
         let mut builtins = builtins.iter();
-        let builtin =
-            builtins.find(|builtin| builtin.name == lender && builtin.kinds.contains(&kind))?;
+        let answers = |has: &[ModuleKind]| kind.answered_by().iter().any(|kind| has.contains(kind));
+        let builtin = builtins.find(|builtin| builtin.name == lender && answers(builtin.kinds))?;
         Some(Manifest::parse(builtin.manifest).ok()?.permissions)
     };
     let consent = Consent::new(permissions, &lent, &Places::new([bench.config()]));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use saltern_core::config::Role;
 use saltern_core::{CallError, Config};
 use saltern_engine::{Engine, Job, JobSpec, Surroundings};
 use saltern_value::Map;
@@ -11,11 +12,19 @@ use saltern_wire::client::Mode;
 use crate::control::{self, Control};
 use crate::order::UNREQUESTED;
 use crate::report::Report;
-use crate::{natives, outbox};
+use crate::{natives, outbox, proxy};
 
 pub struct Caller {
     pub job: Arc<Job>,
     pub jid: String,
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        if let Err(error) = self.job.disconnect_device() {
+            tracing::warn!("the driver did not disconnect: {error}");
+        }
+    }
 }
 
 impl Caller {
@@ -34,7 +43,11 @@ impl Caller {
             relay: Some(Box::new(move |refresh| control.refresh(refresh))),
             ..JobSpec::default()
         };
-        Ok(Self { job: Engine::new(config, surroundings)?.job(spec)?, jid })
+        let engine = match config.role() {
+            Role::Proxy => proxy::engine_for_call(config, surroundings)?,
+            _ => Engine::new(config, surroundings)?,
+        };
+        Ok(Self { job: engine.job(spec)?, jid })
     }
 
     pub fn has_master(&self) -> bool {

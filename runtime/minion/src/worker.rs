@@ -1,13 +1,13 @@
-//! A job's two threads. The worker runs it and sends its return. The supervisor keeps the time,
-//! so that a worker which is stuck cannot cost the job its return.
+//! A job's threads. The worker runs it and sends its return. A job that is not quick also gets a
+//! supervisor, which keeps the time, so that a worker which is stuck cannot cost the job its return.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
-use saltern_core::{CallError, Cancellation, Cause, Scope, Upstream};
+use saltern_core::{CallError, Cancellation, Cause, Scope, Upstream, lock};
 use saltern_engine::Job;
 use saltern_value::{Map, map};
 
@@ -26,7 +26,7 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a supervisor is told.
 pub(crate) enum Step {
-    Accepted,
+    Accepted(Instant),
     Cancelled(Cause),
     Sending(Parcel),
     /// With whether the master has all that it is owed.
@@ -42,20 +42,62 @@ struct Work {
     supervisor: Sender<Step>,
 }
 
+/// The supervision of a job, which whoever comes first takes on: a thread of its own, or else the
+/// worker once it has nothing left to wait for.
+#[derive(Clone)]
+struct Duty(Arc<Mutex<Option<(Work, Receiver<Step>)>>>);
+
+impl Duty {
+    fn perform(&self) {
+        let open = lock(&self.0).take();
+        if let Some((work, steps)) = open {
+            work.supervise(&steps);
+        }
+    }
+
+    /// Has it get a thread if it is still open after [`QUICK_JOB`]. Says whether that is seen to.
+    fn schedule(&self) -> bool {
+        static WAITING: LazyLock<Sender<(Instant, Duty)>> = LazyLock::new(|| {
+            let (sender, waiting) = crossbeam_channel::unbounded::<(Instant, Duty)>();
+            crate::spawn("clock", move || {
+                for (due, duty) in waiting {
+                    thread::sleep(due.saturating_duration_since(Instant::now()));
+                    if lock(&duty.0).is_some() && !duty.delegate() {
+                        duty.schedule();
+                    }
+                }
+            });
+            sender
+        });
+        WAITING.send((Instant::now() + QUICK_JOB, self.clone())).is_ok() || self.delegate()
+    }
+
+    fn delegate(&self) -> bool {
+        let duty = self.clone();
+        crate::spawn("supervisor", move || duty.perform())
+    }
+}
+
 pub(crate) fn start(minion: &Arc<Minion>, order: Order) {
     let (order, cancellation) = (Arc::new(order), Cancellation::possible());
     let (supervisor, steps) = crossbeam_channel::unbounded();
     let ticket = minion.jobs.admit(order.clone(), cancellation.clone(), supervisor.clone());
     let work = Work { minion: minion.clone(), order, ticket, cancellation, supervisor };
-    let (watched, worked) = (work.clone(), work.clone());
-    if !crate::spawn("supervisor", move || watched.supervise(&steps)) {
+    let duty = Duty(Mutex::new(Some((work.clone(), steps))).into());
+    if !duty.schedule() {
         work.give_up(Report::error("the minion cannot start a thread for this job"));
         return minion.jobs.remove(ticket);
     }
     let worker = thread::Builder::new().name("job".into()).stack_size(Scope::STACK_BYTES);
-    if let Err(error) = worker.spawn(move || worked.run_and_return()) {
+    let (worked, left) = (work.clone(), duty.clone());
+    let run = move || {
+        worked.run_and_return();
+        left.perform();
+    };
+    if let Err(error) = worker.spawn(run) {
         work.give_up(Report::error(format!("the minion cannot start this job: {error}")));
         work.tell(Step::Ended(true));
+        duty.perform();
     }
 }
 
@@ -98,7 +140,7 @@ impl Work {
             tracing::warn!("job {jid} came again, and is not run again");
             return None;
         }
-        self.tell(Step::Accepted);
+        self.tell(Step::Accepted(Instant::now()));
         // The jobs ahead of it may have changed the grains, the pillar or the environment.
         let turn = self.minion.jobs.take_turn(self.ticket, &self.order);
         let job = match turn.and_then(|waited| if waited { self.new_job() } else { Ok(job) }) {
@@ -177,7 +219,7 @@ impl Work {
                 (Some(Step::Sending(parcel)), _) => return Some(parcel),
                 (Some(Step::Ended(_)), _) => return None,
                 (Some(_), Some(_)) => deadline,
-                (Some(Step::Accepted), None) => Some(Instant::now() + QUICK_JOB),
+                (Some(Step::Accepted(at)), None) => Some(at + QUICK_JOB),
                 (Some(Step::Cancelled(cause)), None) => {
                     cancelled = Some(cause);
                     Some(Instant::now() + PATIENCE)

@@ -111,7 +111,9 @@ impl Connection {
         scope: &Scope,
     ) -> Result<Self, CallError> {
         module.check_drives(kind)?;
-        let instance = Some(Instance::new(module, Arc::default())?);
+        let mut instance = Instance::new(module, Arc::default())?;
+        instance.guest().set_cache_apart(kind, &device.id);
+        let instance = Some(instance);
         let (id, confinement) = (device.id.clone(), Confinement::new(module, &device.settings)?);
         let mut connection = Self { module: module.clone(), kind, id, confinement, instance };
         let device =

@@ -55,7 +55,7 @@ struct ProxyOptions {
     options: Options,
 }
 
-fn proxy_id(id: &str) -> Result<String, &'static str> {
+pub(super) fn proxy_id(id: &str) -> Result<String, &'static str> {
     let is_safe = saltern_wire::keys::is_safe_id(id);
     is_safe
         .then(|| id.into())

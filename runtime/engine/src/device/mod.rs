@@ -10,7 +10,6 @@
 
 mod line;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -35,13 +34,6 @@ pub struct Driver {
 }
 
 type Loaded = (Arc<Driver>, Arc<Module>);
-
-/// What the devices of one engine share.
-#[derive(Default)]
-pub(crate) struct Family {
-    /// Held while a driver is looked for, so that all its devices get one compiled module.
-    loading: Mutex<HashMap<String, Arc<Mutex<()>>>>,
-}
 
 /// Reads the driver from a pillar. `None` leaves it as it is.
 pub type PillarReader =
@@ -238,8 +230,6 @@ impl Job {
     }
 
     fn load_driver(&self, kind: ModuleKind, name: &str) -> Result<Arc<Module>, CallError> {
-        let turn = lock(&self.engine().family.loading).entry(name.into()).or_default().clone();
-        let _turn = lock(&turn);
         let scope = Scope::default();
         self.component(kind, name, &scope)?.ok_or_else(|| {
             let known = self.loader().names(kind, &self.module_environments(&scope));

@@ -108,8 +108,10 @@ fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, C
         }
         files.retain(|_, file| !is_python(file));
     }
-    if let Some(kind) = kind {
+    if kind.is_some() {
         check_claims(job, &folder, environments, &files)?;
+    }
+    if let Some(kind) = kind.or(driver_kind) {
         for (name, file) in files.iter().filter(|(_, file)| !is_python(file)) {
             saltern_sandbox::with_progress(|| job.loader().prepare(kind, name, file))?;
         }

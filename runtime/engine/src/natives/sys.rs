@@ -193,7 +193,7 @@ fn argspec(call: &Call) -> Result<Reply, CallError> {
 fn permissions(call: &Call) -> Result<Reply, CallError> {
     let (job, name) = (&call.job, call.text("module"));
     let mut components = Vec::new();
-    for kind in [ModuleKind::Execution, ModuleKind::State, ModuleKind::Runner] {
+    for kind in ModuleKind::ALL {
         match job.component(kind, &name, &call.scope) {
             // Its `__virtual__` declined, which that of another kind may not have.
             Err(error) if error.kind == ErrorKind::NotFound && !components.is_empty() => {}
@@ -212,8 +212,9 @@ fn permissions(call: &Call) -> Result<Reply, CallError> {
             },
         ));
     }
-    let lookup = |kind, module: &str| {
-        Some(job.component(kind, module, &call.scope).ok()??.manifest().permissions.clone())
+    let lookup = |kind: ModuleKind, module: &str| {
+        let found = |kind: &ModuleKind| job.component(*kind, module, &call.scope).transpose();
+        Some(kind.answered_by().iter().find_map(found)?.ok()?.manifest().permissions.clone())
     };
     let places = Places::new([job.engine().config()]);
     let consents = Vec::from_iter(

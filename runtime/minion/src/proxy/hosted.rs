@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use crossbeam_channel::Sender;
 use saltern_core::{CallError, Cancellation, Cause, Config, Scope};
 use saltern_engine::{Engine, Job, PillarReader, Refresh};
@@ -67,6 +67,10 @@ pub(super) struct Hosted {
 
 impl Hosted {
     pub fn start(config: Config, number: u64, premises: &mut Premises) -> Result<Self> {
+        ensure!(
+            config.get("file_client") != "local",
+            "`file_client: local` is not supported for salt-proxy\nhint: its files and pillar come from the master"
+        );
         let planner = Planner::new(&config, number == super::FIRST)?;
         let keep_alive = period(&config, "proxy_keep_alive_interval")?;
         let keep_alive = keep_alive.filter(|_| config.flag("proxy_keep_alive"));

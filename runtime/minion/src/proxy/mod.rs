@@ -9,19 +9,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, select, tick};
 use foldhash::HashMap;
 use nix::sys::resource::{Resource, getrlimit};
 use saltern_core::config::Role;
 use saltern_core::{CallError, Cancellation, Config, Upstream};
-use saltern_engine::{Engine, Surroundings};
+use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::{Map, map};
 use saltern_wire::client::{Notice, Switchboard};
 use saltern_wire::keys::MinionKeys;
 
 use self::hosted::{Hosted, Premises};
-use self::plan::Plan;
+use self::plan::{Plan, Planner};
 
 /// The number of the first proxy.
 const FIRST: u64 = 0;
@@ -209,6 +209,22 @@ impl Proxies {
             }
         }
     }
+}
+
+/// The engine of a `salt-call` that stands for a proxy's device, with a connection of its own.
+pub(crate) fn engine_for_call(config: Config, surroundings: Surroundings) -> Result<Arc<Engine>> {
+    let planner = Planner::new(&config, true)?;
+    let Surroundings { upstream, extension, .. } = surroundings.clone();
+    let engine = Engine::new(config.clone(), surroundings)?.for_device(config, upstream, extension);
+    let read = move |pillar: &Map| planner.read(pillar).map(|plan| plan.driver);
+    let (job, device) = (engine.job(JobSpec::default())?, engine.device().context("no device")?);
+    if engine.upstream().is_some() {
+        device.follow_pillar(Box::new(move |pillar| Some(read(pillar))));
+    } else {
+        device.drive(read(job.pillar()?.to_value()?.as_map().unwrap_or(&Map::new())));
+    }
+    job.check_driver()?;
+    Ok(engine)
 }
 
 /// Ends the process if the first proxy names a driver that cannot be loaded.

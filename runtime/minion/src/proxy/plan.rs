@@ -43,10 +43,6 @@ impl Planner {
             metaproxy == "proxy" || metaproxy == CONTROL_TYPE,
             "there is no metaproxy '{metaproxy}'\nhint: use proxy or deltaproxy"
         );
-        ensure!(
-            config.get("file_client") != "local",
-            "`file_client: local` is not supported for a proxy\nhint: its files and pillar come from the master"
-        );
         for (key, default) in
             [("proxy_merge_grains_in_module", true), ("proxy_merge_pillar_in_opts", false)]
         {

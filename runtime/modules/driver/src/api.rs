@@ -8,10 +8,9 @@ use crate::base_url::BaseUrl;
 const MAX_BODY_BYTES: usize = 16 << 20;
 const PIECE_BYTES: u32 = 64 << 10;
 const SHOWN_CHARACTERS: usize = 300;
-const CERTIFICATE_HINTS: [(&str, &str); 2] = [
-    ("UnknownIssuer", "the setting 'ca_cert' takes the certificate of a private authority"),
-    ("CaUsedAsEndEntity", "the device's own certificate must not be marked CA:TRUE"),
-];
+const MAX_REDIRECTS: usize = 10;
+const CERTIFICATE_HINT: &str =
+    "hint: the setting 'ca_cert' takes the certificate of the device, or of a private authority";
 
 /// A device's JSON API.
 pub struct Api {
@@ -30,8 +29,6 @@ pub struct Response<'a> {
     pub status: u16,
     pub etag: Option<String>,
     pub text: String,
-    /// Why the body may be incomplete. Small servers end it by dropping TLS without a word.
-    cut: Option<Error>,
 }
 
 impl Api {
@@ -99,56 +96,77 @@ impl Api {
         body: Option<&Value>,
         etag: Option<&str>,
     ) -> Result<Response<'_>> {
+        let shown = path.split('?').next().unwrap_or_default().trim_start_matches('/');
+        let request = format!("{method} /{shown}");
         let exchange = || {
-            let url = self.base.join(path)?;
-            let mut request =
-                Request::new(method, &url).trust(self.trust.clone()).timeout(self.timeout);
-            for (name, value) in &self.headers {
-                request = request.header(name, value);
-            }
-            if let Some(etag) = etag {
-                request = request.header("If-Match", etag);
-            }
-            if let Some(body) = body {
-                request = request.body(json::dump(body, json::Style::default()));
-                if !self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
-                    request = request.header("Content-Type", "application/json");
+            let (mut url, mut sent) = (self.base.join(path)?, (method, body, etag));
+            for _ in 0..=MAX_REDIRECTS {
+                let salt::http::Response { status, headers, body } =
+                    self.request(&url, sent).send()?;
+                let header = |name| headers.iter().find(|(key, _)| key == name).map(|(_, it)| it);
+                let bytes = read_body(&body)?;
+                ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
+                let (301..=303 | 307 | 308, Some(location)) = (status, header("location")) else {
+                    let (etag, text) =
+                        (header("etag").cloned(), String::from_utf8_lossy(&bytes).into());
+                    return Ok(Response { api: self, request, status, etag, text });
+                };
+                let place = location.split(['?', '#']).next().unwrap_or_default();
+                // Only 307 and 308 ask for the same again, and only 303 says that it was done.
+                ensure!(
+                    sent.0 == "GET" || status > 302,
+                    "{request} was answered with HTTP status {status}, a redirect to {place}\n\
+                     hint: that does not say whether the change was made, so it is not sent again"
+                );
+                url = self.base.follow(&url, location).context(format_args!(
+                    "{request} is redirected to {place}, which is not below the device's URL"
+                ))?;
+                if status == 303 {
+                    sent = ("GET", None, None);
                 }
             }
-            let salt::http::Response { status, headers, body } = request.send()?;
-            let request = format!(
-                "{method} /{}",
-                path.split('?').next().unwrap_or_default().trim_start_matches('/')
-            );
-            let is_framed = |name: &str| matches!(name, "content-length" | "transfer-encoding");
-            let ends_with_tls =
-                url.starts_with("https") && !headers.iter().any(|(name, _)| is_framed(name));
-            let (bytes, cut) = read_body(&body, ends_with_tls);
-            ensure!(bytes.len() <= MAX_BODY_BYTES, "the answer to {request} is over 16 MiB");
-            let etag = headers.into_iter().find(|(name, _)| name == "etag").map(|(_, tag)| tag);
-            let text = String::from_utf8_lossy(&bytes).into();
-            Ok(Response { api: self, request, status, etag, text, cut })
+            bail!("{request} is redirected over {MAX_REDIRECTS} times")
         };
         exchange().map_err(|Error { kind, message }| {
-            let hint = CERTIFICATE_HINTS.iter().find(|(cause, _)| message.contains(cause));
-            let hint = hint.map(|(_, hint)| format!("\nhint: {hint}")).unwrap_or_default();
+            let is_stranger =
+                ["UnknownIssuer", "CaUsedAsEndEntity"].iter().any(|it| message.contains(it));
+            let hint = if is_stranger { format!("\n{CERTIFICATE_HINT}") } else { String::new() };
             Error::new(kind, self.concealed(&message) + &hint)
         })
     }
+
+    fn request(
+        &self,
+        url: &str,
+        (method, body, etag): (&str, Option<&Value>, Option<&str>),
+    ) -> Request {
+        let mut request = Request::new(method, url).trust(self.trust.clone()).timeout(self.timeout);
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        if let Some(etag) = etag {
+            request = request.header("If-Match", etag);
+        }
+        if let Some(body) = body {
+            request = request.body(json::dump(body, json::Style::default()));
+            if !self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+                request = request.header("Content-Type", "application/json");
+            }
+        }
+        request
+    }
 }
 
-/// Stops past the limit, or with an error. A read that fails gives none of its bytes, so a body
-/// whose end may well be an error is read a byte at a time.
-fn read_body(body: &Reader, ends_with_tls: bool) -> (Vec<u8>, Option<Error>) {
+/// Stops once it is past the limit.
+fn read_body(body: &Reader) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while bytes.len() <= MAX_BODY_BYTES {
-        match body.next_bytes(if ends_with_tls { 1 } else { PIECE_BYTES }) {
-            Ok(piece) if piece.is_empty() => break,
-            Ok(piece) => bytes.extend(piece),
-            Err(error) => return (bytes, Some(error)),
+        match body.next_bytes(PIECE_BYTES)? {
+            piece if piece.is_empty() => break,
+            piece => bytes.extend(piece),
         }
     }
-    (bytes, None)
+    Ok(bytes)
 }
 
 impl Response<'_> {
@@ -182,12 +200,6 @@ impl Response<'_> {
             text => json::parse(text)
                 .context(format_args!("the answer to {} is not JSON", self.request)),
         };
-        match (parsed, self.cut.clone()) {
-            // Only these show by themselves that they are whole.
-            (Ok(whole @ (Value::Map(_) | Value::List(_))), _) | (Ok(whole), None) => Ok(whole),
-            (Err(error), None) | (_, Some(error)) => {
-                Err(Error::new(error.kind, self.api.concealed(&error.message)))
-            }
-        }
+        parsed.map_err(|error| Error::new(error.kind, self.api.concealed(&error.message)))
     }
 }

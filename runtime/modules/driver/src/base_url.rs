@@ -40,6 +40,31 @@ impl BaseUrl {
             _ => format!("{}/{}", self.0.trim_end_matches('/'), target.trim_start_matches('/')),
         })
     }
+
+    /// Where a redirect from the URL `from` leads, if that is the base or below it.
+    pub fn follow(&self, from: &str, location: &str) -> Option<String> {
+        let (base, from) = (self.0.parse::<Uri>().ok()?, from.parse::<Uri>().ok()?);
+        let (scheme, authority) = (base.scheme_str()?, base.authority()?);
+        let location = location.split('#').next()?;
+        let (path, here) = (location.split('?').next()?, from.path());
+        let url = match path {
+            "" => format!("{scheme}://{authority}{here}{location}"),
+            _ if path.starts_with("//") => format!("{scheme}:{location}"),
+            _ if path.starts_with('/') => format!("{scheme}://{authority}{location}"),
+            _ if path.contains("://") => location.into(),
+            _ => format!("{scheme}://{authority}{}/{location}", here.rsplit_once('/')?.0),
+        };
+        let to = url.parse::<Uri>().ok()?;
+        let usual_port = if scheme == "https" { 443 } else { 80 };
+        let site = |uri: &Uri| {
+            let port = uri.port_u16().unwrap_or(usual_port);
+            (uri.scheme().cloned(), uri.host().map(str::to_lowercase), port)
+        };
+        let rest = to.path().strip_prefix(base.path().trim_end_matches('/'))?;
+        let is_below = (rest.is_empty() || rest.starts_with('/')) && !climbs(rest);
+        let target = to.path_and_query()?;
+        (is_below && site(&to) == site(&base)).then(|| format!("{scheme}://{authority}{target}"))
+    }
 }
 
 /// Whether any server could find a `..` in it. Some take `\` for `/`, and some drop what follows `;`.
@@ -93,6 +118,28 @@ mod tests {
             "a\r\nHost: other",
         ] {
             assert!(base.join(path).is_err(), "{path:?}");
+        }
+    }
+
+    #[test]
+    fn a_redirect_stays_under_the_base() {
+        let base = BaseUrl::parse("https://device/api/").unwrap();
+        for (location, expected) in [
+            ("/api", Some("")),
+            ("2?a=/b#c", Some("/ports/2?a=/b")),
+            ("?page=2", Some("/ports/1?page=2")),
+            ("https://Device:443/api/x", Some("/x")),
+            ("//device/api/x", Some("/x")),
+            ("/api-admin", None),
+            ("/login", None),
+            ("../../login", None),
+            ("/api/%2e%2e/login", None),
+            ("http://device/api/x", None),
+            ("https://device:8443/api/x", None),
+            ("//other/api/x", None),
+        ] {
+            let expected = expected.map(|rest| format!("https://device/api{rest}"));
+            assert_eq!(base.follow("https://device/api/ports/1", location), expected, "{location}");
         }
     }
 

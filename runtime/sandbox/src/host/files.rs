@@ -272,7 +272,7 @@ impl Host for Guest {
     }
 
     fn cache_directory(&mut self) -> Result<String> {
-        let cache = &self.module.own_cache;
+        let cache = self.granted_paths.own_cache();
         self.current()?.grants.check(&[Capability::Write], &OWN_CACHE, &|entry| {
             self.granted_paths.covers_own_cache(entry)
         })?;

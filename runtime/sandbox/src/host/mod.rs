@@ -19,8 +19,9 @@ mod watches;
 use std::sync::Arc;
 use std::time::Duration;
 
+use saltern_core::digest::Algorithm;
 use saltern_core::permissions::Grants;
-use saltern_core::{CallError, Cause, Job, Scope};
+use saltern_core::{CallError, Cause, Job, ModuleKind, Scope};
 use wasmtime::component::ResourceTable;
 
 pub(crate) use processes::Variables;
@@ -51,6 +52,7 @@ pub(crate) struct Guest {
     variables: Arc<Variables>,
     granted_paths: GrantedPaths,
     patterns: regex::Patterns,
+    http: Option<http::Kept>,
     wasi: wasi::Wasi,
     /// By the current call.
     logged_bytes: usize,
@@ -71,6 +73,7 @@ impl Guest {
             budget: Budget::new(&module.limits, module.is_builtin),
             granted_paths: GrantedPaths::new(module.own_cache.clone()),
             patterns: regex::Patterns::default(),
+            http: None,
             wasi: wasi::Wasi::default(),
             logged_bytes: 0,
             crash_reason: None,
@@ -80,6 +83,13 @@ impl Guest {
             variables,
             module,
         }
+    }
+
+    /// Gives it a `$cache` that no other device's connection has. The module's own does not hold it.
+    pub fn set_cache_apart(&mut self, kind: ModuleKind, device: &str) {
+        let folder = format!("{}-{}", kind.name(), Algorithm::Sha256.hex(device.as_bytes()));
+        let cache = self.module.own_cache.with_extension("devices").join(folder);
+        self.granted_paths = GrantedPaths::new(cache);
     }
 
     pub fn begin_call(&mut self, job: Arc<dyn Job>, scope: &Scope) {

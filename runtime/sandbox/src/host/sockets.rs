@@ -15,7 +15,7 @@ use crate::bindings::wit::sockets::{Host, HostConnection, InterfaceAddress, Prot
 
 const MAX_RECEIVE_BYTES: u32 = 1 << 20;
 /// How often a wait on the network looks whether its job was killed.
-const GLANCE: Duration = Duration::from_millis(100);
+pub(super) const GLANCE: Duration = Duration::from_millis(100);
 
 pub struct Connection {
     /// For error messages.
@@ -94,7 +94,7 @@ impl Wait {
 }
 
 /// Does `work`, which cannot be interrupted, on a thread that a killed job leaves behind.
-pub(super) fn unless_killed<T: Send + 'static>(
+fn unless_killed<T: Send + 'static>(
     cancellation: &Cancellation,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<T> {

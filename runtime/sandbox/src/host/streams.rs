@@ -6,6 +6,7 @@ use saltern_core::Cancellation;
 use saltern_core::digest::Algorithm;
 use wasmtime::component::Resource;
 
+use super::http::Body;
 use super::{Guest, Result};
 use crate::bindings::Error;
 use crate::bindings::wit::streams::{Host, HostReader};
@@ -20,7 +21,7 @@ pub struct Reader {
 
 enum Source {
     File(File),
-    Response(Box<reqwest::blocking::Response>),
+    Response(Box<Body>),
 }
 
 impl Reader {
@@ -28,7 +29,7 @@ impl Reader {
         Self { name, source: Source::File(file) }
     }
 
-    pub fn response(name: String, response: reqwest::blocking::Response) -> Self {
+    pub fn response(name: String, response: Body) -> Self {
         Self { name, source: Source::Response(Box::new(response)) }
     }
 }
@@ -45,7 +46,10 @@ impl Guest {
         let Reader { name, source } = self.resources.get_mut(reader)?;
         let inner: &mut dyn Read = match source {
             Source::File(file) => file,
-            Source::Response(response) => response,
+            Source::Response(body) => {
+                body.cancellation = cancellation.clone();
+                body
+            }
         };
         consume(&mut Timed { inner, deadline, cancellation })
             .map_err(|error| Error::io(format_args!("transfer {name}"), error))

@@ -27,6 +27,10 @@ impl GrantedPaths {
         Self { own_cache, resolved: RefCell::default() }
     }
 
+    pub fn own_cache(&self) -> &Path {
+        &self.own_cache
+    }
+
     /// Whether the manifest's `entry` is `real` or a folder above it.
     pub fn covers(&self, entry: &str, real: &Path) -> bool {
         self.either_spelling(entry, |granted| real.starts_with(granted))

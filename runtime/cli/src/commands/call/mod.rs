@@ -37,7 +37,8 @@ fn run(options: Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     options.refuse_unsupported()?;
-    let config = Config::load(Role::Minion, options.config_dir.as_deref(), options.settings()?)?;
+    let role = if options.proxyid.is_some() { Role::Proxy } else { Role::Minion };
+    let config = Config::load(role, options.config_dir.as_deref(), options.settings()?)?;
     if let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
         return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
     }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use saltern_core::Arguments;
 use saltern_value::{Map, Value, map};
 
+use crate::commands::daemon::proxy_id;
 use crate::logging::LogOptions;
 use crate::output::OutputOptions;
 
@@ -48,6 +49,9 @@ pub struct Options {
     /// Use this minion id
     #[arg(long)]
     id: Option<String>,
+    /// Run the function on the device of this proxy minion
+    #[arg(long, value_name = "ID", conflicts_with = "id", value_parser = proxy_id)]
+    pub proxyid: Option<String>,
     /// Run as this user
     #[arg(long = "priv", value_name = "USER")]
     user: Option<String>,
@@ -106,8 +110,6 @@ pub struct Options {
     #[arg(id = "return", long = "return", hide = true)]
     returner: Option<String>,
     #[arg(long, hide = true)]
-    proxyid: Option<String>,
-    #[arg(long, hide = true)]
     module_executors: Option<String>,
     #[arg(short, long = "resources", hide = true)]
     resources_dispatch: bool,
@@ -117,7 +119,6 @@ impl Options {
     pub fn refuse_unsupported(&self) -> Result<()> {
         let flags = [
             ("--return", self.returner.is_some()),
-            ("--proxyid", self.proxyid.is_some()),
             ("--module-executors", self.module_executors.is_some()),
             ("--resources", self.resources_dispatch),
         ];
@@ -144,7 +145,7 @@ impl Options {
             "cachedir" => absolute(self.cachedir.as_slice())?.pop(),
             "master" => self.master.as_ref(),
             "auth_timeout" => self.auth_timeout,
-            "id" => self.id.as_ref(),
+            "id" => self.id.as_ref().or(self.proxyid.as_ref()),
             "user" => self.user.as_ref(),
             "retcode_passthrough" => self.retcode_passthrough.then_some(true),
         };

@@ -17,6 +17,7 @@ resources:
     ca_cert: {{ ca | tojson }}
     hosts:
       second: {system: {{ system }}2}
+      rack: {url: "http://127.0.0.1:8001"}
       bad-authority: {ca_cert: null}
       bad-choice:
       bad-password: {password: wrong-secret}

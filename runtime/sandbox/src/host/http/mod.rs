@@ -1,12 +1,15 @@
+mod transfer;
+mod trust;
+
+use std::io;
 use std::sync::Arc;
 
-use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
-use reqwest::{Certificate, Method, Url};
+use reqwest::{Client, Method, Url};
 use saltern_core::permissions::Grants;
 use saltern_core::{CallError, ModuleKind};
 
-use super::sockets::unless_killed;
+pub(super) use self::transfer::Body;
 use super::{Guest, Reader, Result};
 use crate::bindings::Error;
 use crate::bindings::wit::http::{Host, Request, Response, Trust};
@@ -46,6 +49,33 @@ fn redirect_policy(grants: Arc<Grants>) -> Policy {
     })
 }
 
+/// A device's client, which holds its connection open between requests.
+pub(super) struct Kept(Trust, Client);
+
+impl Guest {
+    fn client(&mut self, trust: Trust, grants: Arc<Grants>) -> anyhow::Result<Client> {
+        let is_device = grants.is_driver() && !self.module.kinds().contains(&ModuleKind::Cloud);
+        let is_same = |kept: &&Kept| match (&kept.0, &trust) {
+            (Trust::Certificates(kept), Trust::Certificates(wanted)) => kept == wanted,
+            pair => matches!(pair, (Trust::System, Trust::System) | (Trust::Anyone, Trust::Anyone)),
+        };
+        if let Some(Kept(_, client)) = self.http.as_ref().filter(is_same) {
+            return Ok(client.clone());
+        }
+        let client = Client::builder().user_agent(concat!("Saltern/", env!("CARGO_PKG_VERSION")));
+        let client = trust::apply(client, &trust, is_device)?;
+        if !is_device {
+            return Ok(client.redirect(redirect_policy(grants)).build()?);
+        }
+        // A device's credentials are not for whatever proxy the host's environment names, and only
+        // its driver knows which of its paths they are for.
+        let client =
+            client.no_proxy().redirect(Policy::none()).pool_max_idle_per_host(1).build()?;
+        self.http = Some(Kept(trust, client.clone()));
+        Ok(client)
+    }
+}
+
 impl Host for Guest {
     fn send(&mut self, request: Request) -> Result<Response> {
         let call = self.current()?;
@@ -59,43 +89,30 @@ impl Host for Guest {
             call.grants.check_send(to, &call.scope, &format_args!("send {method} to {name}"))?;
         }
         let (grants, cancellation) = (call.grants.clone(), call.scope.cancellation.clone());
-        let is_driver = grants.is_driver() && !self.module.kinds().contains(&ModuleKind::Cloud);
         if let Some(response) = self.rehearse_request(method.as_str(), url.as_str()) {
             return response;
         }
-        let client = Client::builder()
-            .user_agent(concat!("Saltern/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect_policy(grants))
-            .timeout(self.timeout(request.timeout)?);
-        let client = match request.trust {
-            Trust::System => client,
-            Trust::Certificates(pem) => client.tls_certs_only(
-                Certificate::from_pem_bundle(pem.as_bytes()).map_err(Error::invalid)?,
-            ),
-            Trust::Anyone => client.tls_danger_accept_invalid_certs(true),
-        };
-        // A device's credentials are not for whatever proxy the host's environment names.
-        let client = if is_driver { client.no_proxy() } else { client };
-        let Request { headers, body, .. } = request;
-        let response = unless_killed(&cancellation, move || {
-            let pending = client.build()?.request(method, url);
-            let pending = headers
-                .into_iter()
-                .fold(pending, |pending, (name, value)| pending.header(name, value));
-            if body.is_empty() { pending.send() } else { pending.body(body).send() }
-        });
-        let response = response.map_err(|error| Error::io(format_args!("fetch {name}"), error))?;
-        let response = response.map_err(|error| {
-            self.has_timed_out |= error.is_timeout();
-            let kind = if error.is_timeout() { ErrorKind::TimedOut } else { ErrorKind::Failed };
-            Error::new(
-                kind,
-                format!(
-                    "cannot fetch {name}: {}",
-                    anyhow::Error::new(error.without_url()).root_cause()
-                ),
-            )
+        let Request { headers, body, trust, timeout, .. } = request;
+        let timeout = self.timeout(timeout)?;
+        let client = self.client(trust, grants).map_err(|error| {
+            Error::invalid(format!("cannot fetch {name}: {}", error.root_cause()))
         })?;
+        let pending = (headers.into_iter())
+            .fold(client.request(method, url), |pending, (name, value)| {
+                pending.header(name, value)
+            });
+        let pending = if body.is_empty() { pending } else { pending.body(body) };
+        let sent = transfer::wait(timeout, &cancellation, async { pending.send().await });
+        let failure = |is_timeout, cause: anyhow::Error| {
+            let kind = if is_timeout { ErrorKind::TimedOut } else { ErrorKind::Failed };
+            Error::new(kind, format!("cannot fetch {name}: {}", cause.root_cause()))
+        };
+        let response = sent
+            .map_err(|error| failure(error.kind() == io::ErrorKind::TimedOut, error.into()))
+            .and_then(|sent| {
+                sent.map_err(|error| failure(error.is_timeout(), error.without_url().into()))
+            })
+            .inspect_err(|error| self.has_timed_out |= matches!(error.kind, ErrorKind::TimedOut))?;
         let headers = response.headers().iter();
         Ok(Response {
             status: response.status().as_u16(),
@@ -104,7 +121,7 @@ impl Host for Guest {
                     (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
                 })
                 .collect(),
-            body: self.resources.push(Reader::response(name, response))?,
+            body: self.resources.push(Reader::response(name, Body::new(response, timeout)))?,
         })
     }
 }
