@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# provide.sh stock|devices|moto|linters|c-linters|js-linters|go
+# provide.sh stock|devices|moto|linters|c-linters|js-linters|go|terraform
 # Installs stock Salt or the linters in the cache, unless they are there, and prints their bin folder.
 set -euo pipefail
 
@@ -54,8 +54,21 @@ case ${1:-} in
     echo "$folder/bin"
     exit
     ;;
+  terraform)
+    # The clients of the masterless cases. This Terraform still has the salt-masterless provisioner.
+    folder=$SALTERN_CACHE/terraform
+    packages=(terraform=0.12.31 terraform-provider-null=3.3.0 opentofu=1.11.5)
+    if [[ ! -f $folder/installed || $(<"$folder/installed") != "${packages[*]}" ]]; then
+      rm -rf "$folder"
+      micromamba create --yes --quiet --override-channels --channel conda-forge \
+        --prefix "$folder" "${packages[@]}" >&2
+      echo "${packages[*]}" >"$folder/installed"
+    fi
+    echo "$folder/bin"
+    exit
+    ;;
   *)
-    echo "usage: $0 stock|devices|moto|linters|c-linters|js-linters|go" >&2
+    echo "usage: $0 stock|devices|moto|linters|c-linters|js-linters|go|terraform" >&2
     exit 2
     ;;
 esac

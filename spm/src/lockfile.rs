@@ -14,6 +14,7 @@ use crate::formula::{self, check_word};
 use crate::generation::Installed;
 use crate::plan::Plan;
 use crate::record::{Record, Source};
+use crate::repo::cache::{Cache, file_name};
 use crate::repo::index::Entry;
 use crate::{Spm, archive, counted, disk, parallel};
 
@@ -146,7 +147,7 @@ impl Spm<'_> {
                 _ => missing.push(locked),
             }
         }
-        plan.arrivals = self.obtain(&missing, is_offline, allow)?;
+        plan.arrivals = self.obtain(&missing, is_offline, allow.unsigned)?;
         let is_in_step = plan.is_empty();
         self.apply(&plan, &store, allow, if is_in_step { "Nothing to change" } else { "" })?;
         kept.retain(|(record, is_requested)| {
@@ -155,13 +156,46 @@ impl Spm<'_> {
         kept.iter().try_for_each(|(record, is_requested)| store.mark(record, *is_requested))
     }
 
-    fn obtain(&self, wanted: &[&Locked], is_offline: bool, allow: Allow) -> Result<Vec<Arrival>> {
+    /// The lock's archives, obtained and verified as for `sync`, each with its name in a cache.
+    pub fn locked_archives(
+        &self,
+        path: &Path,
+        allows_unsigned: bool,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let (lock, cache) = (Lock::load(path)?, self.cache());
+        let wanted = Vec::from_iter(&lock.packages);
+        self.obtain(&wanted, false, allows_unsigned)?;
+        let read = |locked: &Locked| {
+            let bytes = match (cache.get(&locked.sha256), &locked.source) {
+                (Some(bytes), _) => bytes,
+                (None, Source::UnsignedFile { path }) => archive::load(path)?,
+                (None, _) => bail!("{locked} has gone from the cache"),
+            };
+            Ok((file_name(&locked.sha256), bytes))
+        };
+        wanted.into_iter().filter(|locked| locked.source != Source::Builtin).map(read).collect()
+    }
+
+    /// Copies those of the lock's archives that `folder` has, undamaged, to the cache.
+    pub fn cache_archives(&self, path: &Path, folder: &Path) -> Result<()> {
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        let (lock, from, to) = (Lock::load(path)?, Cache::at(folder), self.cache());
+        let mut found = lock.packages.iter().filter_map(|locked| from.get(&locked.sha256));
+        found.try_for_each(|bytes| to.put(&bytes).map(drop))
+    }
+
+    fn obtain(
+        &self,
+        wanted: &[&Locked],
+        is_offline: bool,
+        allows_unsigned: bool,
+    ) -> Result<Vec<Arrival>> {
         let (catalog, cache) = (Catalog::new(self)?, self.cache());
         for locked in wanted {
             let is_trusted =
                 locked.source.is_verified() || catalog.publisher(&locked.source).is_some();
             ensure!(
-                is_trusted || allow.unsigned,
+                is_trusted || allows_unsigned,
                 "the lock takes {locked} from {}\nhint: pass --allow-unsigned to install it anyway",
                 locked.source
             );

@@ -11,7 +11,7 @@ use crate::{Error, Host, Run, quote};
 
 /// Where the commands go unless the caller names another folder.
 pub const BIN_DIR: &str = "/usr/local/bin";
-const CONFIG_FILE: &str = "/etc/salt/minion";
+pub(crate) const CONFIG_FILE: &str = "/etc/salt/minion";
 /// The first line of a file that may be replaced without keeping it.
 const MARK: &str = "# Written by Saltern when it installed this minion.";
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -24,7 +24,12 @@ fn step(host: &Host, words: &[&str], failure: &str) -> Result<String, Error> {
 
 fn script(words: &[&str]) -> String {
     let call = Vec::from_iter(words.iter().map(|word| quote(word))).join(" ");
-    format!("mark={}\n{}\n{call}", quote(MARK), include_str!("bootstrap/steps.sh"))
+    format!("{}\n{call}", steps())
+}
+
+/// Defines the steps, and calls none.
+pub(crate) fn steps() -> String {
+    format!("mark={}\n{}", quote(MARK), include_str!("bootstrap/steps.sh"))
 }
 
 /// Puts `salt-unity` in `folder`, with `salt-call`, `salt-minion` and `spm` as links to it.

@@ -8,6 +8,7 @@
 pub mod bootstrap;
 mod error;
 mod jobs;
+pub mod masterless;
 mod program;
 mod resource;
 pub mod roster;

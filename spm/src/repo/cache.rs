@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -25,7 +25,15 @@ impl Spm<'_> {
     }
 }
 
+pub fn file_name(sha256: &str) -> String {
+    format!("{sha256}.spm")
+}
+
 impl Cache {
+    pub fn at(folder: &Path) -> Self {
+        Self { folder: folder.into() }
+    }
+
     /// The archive that has this hash. A damaged copy counts as none.
     pub fn get(&self, sha256: &str) -> Option<Vec<u8>> {
         hex::decode(sha256).ok()?;
@@ -63,6 +71,6 @@ impl Cache {
     }
 
     fn path(&self, sha256: &str) -> PathBuf {
-        self.folder.join(format!("{sha256}.spm"))
+        self.folder.join(file_name(sha256))
     }
 }

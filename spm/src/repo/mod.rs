@@ -4,7 +4,7 @@
 //! Without a network, [`index::Verified`] has the last index, and `Spm::cache` the archives by hash.
 
 pub mod builtin;
-mod cache;
+pub mod cache;
 mod check;
 mod client;
 mod download;

@@ -7,6 +7,7 @@ pub mod daemon;
 pub mod extend;
 pub mod key;
 pub mod master;
+pub mod masterless;
 pub mod minion;
 pub mod proxy;
 pub mod run;

@@ -19,7 +19,7 @@ use tracing::{Event, Metadata, Subscriber, span};
 use self::format::{Format, Record};
 use crate::output::harmless;
 
-const LEVELS: [&str; 10] = [
+pub const LEVELS: [&str; 10] = [
     "all", "garbage", "trace", "debug", "profile", "info", "warning", "error", "critical", "quiet",
 ];
 

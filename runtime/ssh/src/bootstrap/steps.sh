@@ -8,11 +8,14 @@ unit=/etc/systemd/system/salt-minion.service
 has_systemd() { [ -d /run/systemd/system ]; }
 is_ours() { [ "$(head -n 1 "$1" 2>/dev/null)" = "$mark" ]; }
 
+# PATH. Sets $aside to where it went, or to nothing.
 keep_aside() {
+  aside=
   [ -e "$1" ] || [ -h "$1" ] || return 0
   number=1
   while [ -e "$1.old-$number" ] || [ -h "$1.old-$number" ]; do number=$((number + 1)); done
-  mv "$1" "$1.old-$number"
+  aside=$1.old-$number
+  mv "$1" "$aside"
 }
 
 # PROGRAM FOLDER

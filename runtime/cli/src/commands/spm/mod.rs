@@ -7,12 +7,14 @@ mod publishing;
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::config::{Config, Role};
 use saltern_spm::{Allow, Console, Install, Spm};
 
+pub use self::machine::BUILTINS;
 use self::options::{Common, Listing, LocalVerb, Options, Verb};
 use self::publishing::RepoVerb;
 use crate::command_line;
@@ -45,10 +47,21 @@ fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {
     let config = Config::load(Role::Spm, config_dir.as_deref(), log.settings())?;
     log.start(&config)?;
     let terminal = Terminal { prints_json, failure: Cell::default() };
-    let spm = Spm::new(&config, machine::BUILTINS, &terminal)?;
+    let spm = Spm::new(&config, BUILTINS, &terminal)?;
     perform(&spm, verb, &common)?;
     let failure = terminal.failure.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
     failure.map_or(Ok(()), Err).context("cannot print the result")
+}
+
+/// The archives of a lock file, for a machine that is to `sync --archives` it.
+pub fn locked_archives(
+    config_dir: Option<&Path>,
+    lock: &Path,
+    allows_unsigned: bool,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let config = Config::load(Role::Spm, config_dir, Default::default())?;
+    let terminal = Terminal { prints_json: false, failure: Cell::default() };
+    Spm::new(&config, BUILTINS, &terminal)?.locked_archives(lock, allows_unsigned)
 }
 
 fn perform(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
@@ -76,7 +89,10 @@ fn perform(spm: &Spm<'_>, verb: Verb, common: &Common) -> Result<()> {
         Verb::Remove { packages, changing } => spm.remove(&packages, changing.allow(common)),
         Verb::Rollback(replacing) => spm.rollback(replacing.allow(common)),
         Verb::Lock { file, dry_run } => spm.lock(&file, dry_run),
-        Verb::Sync { file, offline, allow_unsigned, arriving } => {
+        Verb::Sync { file, offline, archives, allow_unsigned, arriving } => {
+            if let Some(folder) = archives {
+                spm.cache_archives(&file, &folder)?;
+            }
             spm.sync(&file, offline, Allow { unsigned: allow_unsigned, ..arriving.allow(common) })
         }
         Verb::List { what: None | Some(Listing::Packages) } if verbose => spm.list_details(),

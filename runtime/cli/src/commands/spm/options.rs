@@ -77,6 +77,9 @@ pub enum Verb {
         /// Fail rather than ask a repository for what the cache lacks
         #[arg(long)]
         offline: bool,
+        /// First copy the locked archives that this folder has, as SHA256.spm, to the cache
+        #[arg(long, value_name = "DIR")]
+        archives: Option<PathBuf>,
         /// Install locked packages that no signature vouches for
         #[arg(long)]
         allow_unsigned: bool,

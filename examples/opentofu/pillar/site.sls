@@ -1,0 +1,1 @@
+greeting: Provisioned by Saltern

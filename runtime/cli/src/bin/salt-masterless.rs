@@ -1,0 +1,6 @@
+//! Starts `salt-unity` as `salt-masterless`.
+
+#[path = "../launcher.rs"]
+mod launcher;
+
+use launcher::main;

@@ -1,0 +1,1 @@
+broken: test.fail_without_changes

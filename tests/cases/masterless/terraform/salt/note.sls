@@ -1,0 +1,3 @@
+/tmp/note:
+  file.managed:
+    - contents: {{ grains.id }} {{ pillar.get('word') }}
