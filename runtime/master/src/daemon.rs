@@ -23,6 +23,7 @@ use crate::minions::{Kind, Minions, Resolved, Target};
 use crate::pool::Pool;
 use crate::requests::Switch;
 use crate::resources::Registry;
+use crate::syndic::{self, Syndics};
 use crate::{local, runners};
 
 /// The fewest threads that a pool may grow to. `worker_threads` can only raise it.
@@ -37,6 +38,7 @@ pub(crate) struct Master {
     pub access: Access,
     pub minions: Minions,
     pub resources: Registry,
+    pub syndics: Syndics,
     pub files: FileServer,
     pub jobs: Jobs,
     pub bus: Bus,
@@ -61,6 +63,7 @@ impl Daemon {
         if master.access.admits_others() {
             local::open_to_all(master.config())?;
         }
+        master.engine.repositories().keep_fresh().context("cannot keep copies of git remotes")?;
         let server = Server::start(master.config(), Arc::new(Switch(master.clone())))?;
         master.server.get_or_init(|| server);
         master.forget_strangers()?;
@@ -100,6 +103,7 @@ impl Master {
             access: Access::new(config)?,
             minions: Minions::create(config)?,
             resources: Registry::create(config)?,
+            syndics: Syndics::new(config)?,
             files: FileServer::new(engine.clone()),
             jobs: Jobs::start(config)?,
             bus: Bus::new(config),
@@ -127,7 +131,8 @@ impl Master {
 
     pub fn resolve(&self, target: &Target) -> Result<Resolved> {
         let accepted = self.accepted.ids()?;
-        Ok(self.minions.resolve_with(target, &accepted, &self.resources.in_force(&accepted))?)
+        let resources = self.resources.in_force(&accepted);
+        syndic::extend(self, self.minions.resolve_with(target, &accepted, &resources)?)
     }
 
     pub fn keys_changed(&self) -> Result<()> {

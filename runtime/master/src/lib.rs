@@ -21,7 +21,9 @@ mod requests;
 pub mod resources;
 pub mod runners;
 mod support;
+mod syndic;
 mod wheel;
 
 pub use access::pam;
 pub use daemon::Daemon;
+pub use syndic::relay::Syndic;

@@ -121,7 +121,23 @@ fn with_resources(own: Value, mut theirs: Vec<Value>, jid: fn(&Value) -> &Value)
     own.one_or_many().iter().cloned().chain(theirs).collect()
 }
 
+/// Jobs are the machine's, whichever master sent them.
 fn answer(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError> {
+    let mut answer = answer_for(minion, request)?;
+    for sibling in minion.siblings() {
+        // Its resources catch up when it signs in.
+        if request["ask"] == "refresh_resources" && !sibling.uplink.is_signed_in() {
+            continue;
+        }
+        if let (Value::List(more), Value::List(all)) = (answer_for(&sibling, request)?, &mut answer)
+        {
+            all.extend(more);
+        }
+    }
+    Ok(answer)
+}
+
+fn answer_for(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError> {
     match request["ask"].as_str().unwrap_or_default() {
         "jobs" => {
             let theirs = parts::describe(&minion.resources.running());

@@ -10,11 +10,12 @@ use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
 use saltern_core::{CallError, Cancellation, Config, Upstream};
 use saltern_engine::{Engine, Extension, Job, JobSpec, Refresh, Relay, Surroundings};
 use saltern_value::{Map, Value, map};
-use saltern_wire::client::{Mode, Notice, Uplink};
+use saltern_wire::client::{Notice, Uplink};
 use saltern_wire::local;
 
 use crate::control::{self, Control};
 use crate::jobs::Jobs;
+use crate::masters::{self, Failover, Family, STEERING_INTERVAL};
 use crate::order::{Order, Origin};
 use crate::outbox::Outbox;
 use crate::resources::Resources;
@@ -40,6 +41,8 @@ pub(crate) struct Minion {
     pub variables: Mutex<BTreeMap<String, Option<String>>>,
     /// Whether the start events were sent. It is held while they are.
     pub has_started: Mutex<bool>,
+    /// Set if the daemon has several masters.
+    pub family: OnceLock<Arc<Family>>,
     activity: Sender<()>,
 }
 
@@ -55,7 +58,7 @@ impl Minion {
         engine: impl FnOnce(Config, Extension) -> Result<Arc<Engine>, CallError>,
     ) -> Result<Arc<Self>> {
         let settings = Settings::read(&config)?;
-        let folder = config.cache_dir().join("returns");
+        let folder = config.cache_dir().join(masters::outbox_name(&config));
         let outbox = Outbox::open(folder.clone(), uplink.clone())
             .with_context(|| format!("cannot use {}", folder.display()))?;
         let control = Arc::new(Control::Within(OnceLock::new()));
@@ -65,6 +68,7 @@ impl Minion {
             resources: Resources::default(),
             variables: Mutex::default(),
             has_started: Mutex::new(false),
+            family: OnceLock::new(),
             activity,
             uplink,
             settings,
@@ -120,7 +124,16 @@ impl Minion {
         cancellation: Cancellation,
     ) -> Result<Arc<Job>, CallError> {
         let variables = lock(&self.variables).clone();
-        let relay = self.engine.upstream().is_none().then(|| self.grains_sender());
+        let sender = self.engine.upstream().is_none().then(|| self.grains_sender());
+        let relay = match self.siblings() {
+            siblings if siblings.is_empty() => sender,
+            siblings => Some(Box::new(move |refresh: Refresh| {
+                if refresh.machine {
+                    masters::forget_grains(&siblings)?;
+                }
+                sender.as_ref().map_or(Ok(false), |send| send(refresh))
+            }) as Relay),
+        };
         self.engine.job(JobSpec { jid, cancellation, variables, relay, ..JobSpec::default() })
     }
 
@@ -191,15 +204,17 @@ impl Minion {
 
 /// A minion that has its keys and its socket, and is signing in.
 pub struct Daemon {
-    minion: Arc<Minion>,
+    /// One for each master.
+    minions: Vec<Arc<Minion>>,
     socket: PathBuf,
-    activity: Receiver<()>,
+    activities: Vec<Receiver<()>>,
     stop: (Sender<()>, Receiver<()>),
 }
 
 impl Daemon {
-    pub fn start(config: Config, mut surroundings: Surroundings) -> Result<Self> {
+    pub fn start(config: Config, surroundings: Surroundings) -> Result<Self> {
         Settings::read(&config)?;
+        let configs = masters::configs(&config)?;
         let socket = control::socket_path(&config);
         let listener = local::bind(&socket).map_err(|error| match error.kind() {
             std::io::ErrorKind::AddrInUse => {
@@ -207,21 +222,29 @@ impl Daemon {
             }
             _ => anyhow!("cannot listen at {}: {error}", socket.display()),
         })?;
-        let uplink = crate::connect(&config, Mode::Daemon)?;
-        if config.get("file_client") != "local" {
-            surroundings.upstream = Some(uplink.clone());
+        let (mut minions, mut activities) = (Vec::new(), Vec::new());
+        for config in configs {
+            let uplink = Uplink::dormant(&config, |name| crate::grain_for_sign_in(&config, name))?;
+            let (uplink, mut surroundings) = (Arc::new(uplink), surroundings.clone());
+            if config.get("file_client") != "local" {
+                surroundings.upstream = Some(uplink.clone());
+            }
+            let (note, activity) = crossbeam_channel::bounded(1);
+            minions.push(Minion::new(config, uplink, note, |config, extension| {
+                Engine::new(config, Surroundings { extension: Some(extension), ..surroundings })
+            })?);
+            activities.push(activity);
         }
-        let (note, activity) = crossbeam_channel::bounded(1);
-        let minion = Minion::new(config, uplink, note, |config, extension| {
-            Engine::new(config, Surroundings { extension: Some(extension), ..surroundings })
-        })?;
-        let served = minion.clone();
+        if minions.len() > 1 {
+            Family::unite(&minions);
+        }
+        let served = minions[0].clone();
         ensure!(
             crate::spawn("socket", move || control::serve(served, listener)),
             "cannot serve {}",
             socket.display()
         );
-        Ok(Self { minion, socket, activity, stop: crossbeam_channel::bounded(1) })
+        Ok(Self { minions, socket, activities, stop: crossbeam_channel::bounded(1) })
     }
 
     /// Makes [`Self::run`] end, from any thread.
@@ -230,31 +253,73 @@ impl Daemon {
         move || stop.try_send(()).unwrap_or_default()
     }
 
-    /// Runs jobs until it is stopped, or the master turns it away for good. `release_memory` has
+    /// Runs jobs until it is stopped, or every master turns it away for good. `release_memory` has
     /// the allocator give back what is free.
     pub fn run(self, release_memory: fn()) -> Result<(), SignInError> {
-        let ended = self.serve(release_memory);
-        let deadline = Instant::now() + STOP_GRACE;
-        self.minion.jobs.close(STOP_GRACE);
-        self.minion.resources.close(deadline);
+        let (failed, failures) = crossbeam_channel::unbounded();
+        let ended = std::thread::scope(|scope| {
+            let (_running, stop) = crossbeam_channel::bounded(0);
+            for (minion, activity) in self.minions.iter().zip(&self.activities) {
+                let (stop, failed) = (stop.clone(), &failed);
+                scope.spawn(move || {
+                    if let Err(error) = Self::serve(minion, activity, &stop, release_memory) {
+                        failed.send((minion.engine.config().get("master"), error)).ok();
+                    }
+                    stop.recv().ok();
+                    let deadline = Instant::now() + STOP_GRACE;
+                    minion.jobs.close(STOP_GRACE);
+                    minion.resources.close(deadline);
+                });
+            }
+            self.steer(&failures)
+        });
         std::fs::remove_file(&self.socket).ok();
         ended
     }
 
-    fn serve(&self, release_memory: fn()) -> Result<(), SignInError> {
-        let minion = &self.minion;
+    /// Keeps the minion with the masters that it should have, while any is left.
+    fn steer(&self, failures: &Receiver<(&Value, SignInError)>) -> Result<(), SignInError> {
+        let mut left = self.minions.len();
+        let mut failover = Failover::new(self.minions[0].engine.config()).filter(|_| left > 1);
+        let steering = failover.as_ref().map_or_else(never, |_| tick(STEERING_INTERVAL));
+        loop {
+            match &mut failover {
+                Some(failover) => failover.steer(&self.minions),
+                None => self.minions.iter().for_each(|minion| minion.uplink.set_dormant(false)),
+            }
+            select! {
+                recv(self.stop.1) -> _ => return Ok(()),
+                recv(steering) -> _ => {}
+                recv(failures) -> failure => {
+                    let (master, error) = failure.map_err(|_| uplink_gone())?;
+                    left -= 1;
+                    if left == 0 {
+                        return Err(error);
+                    }
+                    tracing::error!("the minion goes on without the master {master}: {error}");
+                }
+            }
+        }
+    }
+
+    fn serve(
+        minion: &Arc<Minion>,
+        activity: &Receiver<()>,
+        stop: &Receiver<()>,
+        release_memory: fn(),
+    ) -> Result<(), SignInError> {
         let notices = minion.uplink.notices();
         let [mine, grains, ping] =
             minion.chores().map(|(interval, chore)| (interval.map_or_else(never, tick), chore));
         let (mut short_rest, mut long_rest) = (never(), never());
         loop {
             select! {
-                recv(self.stop.1) -> _ => return Ok(()),
+                recv(stop) -> _ => return Ok(()),
                 recv(notices) -> notice => minion.hear(notice.map_err(|_| uplink_gone())?)?,
                 recv(mine.0) -> _ => mine.1(minion),
                 recv(grains.0) -> _ => grains.1(minion),
                 recv(ping.0) -> _ => ping.1(minion),
-                recv(self.activity) -> _ => (short_rest, long_rest) = (after(SHORT_REST), after(LONG_REST)),
+                recv(activity) -> _ => (short_rest, long_rest) = (after(SHORT_REST), after(LONG_REST)),
                 recv(short_rest) -> _ => {
                     if minion.engine.has_unsent_grains() && minion.uplink.is_signed_in() {
                         minion.in_background("sending of grains", Minion::send_grains);

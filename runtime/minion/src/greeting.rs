@@ -79,7 +79,7 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
     minion.fire(&format!("salt/minion/{}/start", job.id()), message, beside)?;
     tracing::info!("the minion is ready for jobs");
 
-    if let Some(load) = minion.settings.startup_job.clone() {
+    if let Some(load) = minion.settings.startup_job.clone().filter(|_| minion.is_first_to_start()) {
         worker::start(minion, Order::from_config(load, true));
     }
     if minion.settings.mine_interval.is_some() {

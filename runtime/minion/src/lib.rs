@@ -8,6 +8,7 @@ mod control;
 mod daemon;
 mod greeting;
 mod jobs;
+mod masters;
 mod natives;
 mod order;
 mod outbox;
@@ -32,8 +33,12 @@ pub use daemon::Daemon;
 pub use proxy::Proxies;
 
 fn connect(config: &Config, mode: Mode) -> Result<Arc<Uplink>, SignInError> {
-    let engine = || Engine::new(config.clone(), Surroundings::default());
-    Uplink::connect(config, mode, |name| autosign_grain(engine(), name)).map(Arc::new)
+    Uplink::connect(config, mode, |name| grain_for_sign_in(config, name)).map(Arc::new)
+}
+
+/// One of this machine's grains, for `autosign_grains`.
+pub fn grain_for_sign_in(config: &Config, name: &str) -> Value {
+    autosign_grain(Engine::new(config.clone(), Surroundings::default()), name)
 }
 
 fn autosign_grain(engine: Result<Arc<Engine>, CallError>, name: &str) -> Value {

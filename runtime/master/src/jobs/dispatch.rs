@@ -13,11 +13,12 @@ use super::carriers::Carriers;
 use super::changes::{self, NewJob};
 use super::following::FIND_JOB;
 use super::watch::{Stage, Watch};
-use super::{Following, Live, Status, reports};
+use super::{Following, Live, Status, reports, syndicated};
 use crate::client::{Order, Progress, target_fields};
 use crate::daemon::Master;
 use crate::minions::Resolved;
 use crate::resources::{Resource, stock};
+use crate::syndic::Way;
 
 /// The user of the master's own jobs, by which their returns are known. No account has this name.
 pub(super) const OWN_USER: &str = "saltern:master";
@@ -50,21 +51,22 @@ impl Published {
 pub fn publish(
     master: &Arc<Master>,
     order: Order,
-    resolved: Resolved,
+    mut resolved: Resolved,
     publisher: Publisher,
 ) -> Result<Published> {
-    let Order { target, function, arguments, options, timeout, gather_timeout, .. } = order;
-    let Resolved { ids: minions, resources, missing, for_minions, .. } = resolved;
+    let Order { target, function, arguments, mut options, timeout, gather_timeout, detach, .. } =
+        order;
+    let jid = syndicated::adopt(master, &mut options, &mut resolved);
+    let Resolved { ids: minions, resources, mut missing, for_minions, syndics, .. } = resolved;
     let names = function.one_or_many();
     ensure!(
         !names.is_empty() && names.iter().all(|name| name.as_str().is_some()),
         "a job needs the name of a function"
     );
-    if minions.is_empty() {
+    if minions.is_empty() && syndics.unsurveyed.is_empty() {
         return Ok(Published { following: None, minions, missing, offline: Vec::new() });
     }
 
-    let jid = master.jobs.jids.next();
     let mut job = map! { "ret" => "" };
     job.extend(options);
     job.extend(
@@ -73,11 +75,19 @@ pub fn publish(
     let mut load = job.clone();
     load.extend(target_fields(target));
     load.extend(publisher.minion.map(|id| ("publisher".into(), id.into())));
+    if !syndics.unsurveyed.is_empty() {
+        load.insert(syndicated::UNSURVEYED, syndics.unsurveyed.clone());
+    }
     job.extend(target_fields(for_minions));
 
     let carriers = Carriers::new(resources);
-    let routes = Routes::find(master, &carriers, &minions);
+    let (behind, own): (Vec<_>, Vec<_>) =
+        minions.iter().cloned().partition(|id| syndics.ways.contains_key(id));
+    let (cut_off, behind) = behind.into_iter().partition(|id| syndics.ways[id] == Way::Cut);
+    let mut routes = Routes::find(master, &carriers, &own);
+    routes.offline.extend::<Vec<_>>(cut_off);
     let statuses = [
+        (&behind, Status::Sent),
         (&routes.direct, Status::Sent),
         (&routes.stock, Status::Sent),
         (&routes.held, Status::Offline),
@@ -120,6 +130,8 @@ pub fn publish(
         wake_stock_minions(master, &live);
     }
     catch_up(master, &live, &routes.held);
+    let minions = syndicated::send(master, &live, &syndics, minions, (timeout, !detach));
+    missing.retain(|id| minions.binary_search(id).is_err());
     Ok(Published { following: Some(following), minions, missing, offline: routes.offline })
 }
 

@@ -64,6 +64,12 @@ impl Jids {
         Self(latest.map_or(0, |jid| jid.0).into())
     }
 
+    /// Notes that another master's id is in use here.
+    pub fn take(&self, jid: Jid) -> Jid {
+        self.0.fetch_max(jid.0, Ordering::Relaxed);
+        jid
+    }
+
     pub fn next(&self) -> Jid {
         self.0.fetch_max(Timestamp::now().as_microsecond(), Ordering::Relaxed);
         Jid(self.0.fetch_add(1, Ordering::Relaxed) + 1)

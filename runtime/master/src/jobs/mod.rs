@@ -9,6 +9,7 @@ mod ledger;
 mod reports;
 mod runner;
 mod store;
+pub(crate) mod syndicated;
 mod upkeep;
 mod watch;
 

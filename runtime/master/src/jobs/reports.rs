@@ -118,7 +118,11 @@ fn unbidden_job(jid: Jid, id: &str, fields: &mut Map) -> NewJob {
     NewJob { jid, load, targets: vec![(id.into(), Status::Sent)] }
 }
 
-fn receive(master: &Master, new: NewReturn, receipt: Result<Receipt>) -> Result<Receipt> {
+pub(super) fn receive(
+    master: &Master,
+    new: NewReturn,
+    receipt: Result<Receipt>,
+) -> Result<Receipt> {
     let NewReturn { jid, id, fields, is_kept, .. } = new;
     let is_stored = match receipt {
         Ok(Receipt::Repeat) => return receipt,

@@ -38,6 +38,7 @@ pub struct Resolved {
     pub undecided: Vec<String>,
     /// The target as a minion can check it, which knows none of the master's nodegroups.
     pub for_minions: Target,
+    pub(crate) syndics: crate::syndic::Plan,
 }
 
 impl Resolved {
@@ -47,19 +48,21 @@ impl Resolved {
         found.map_or_else(|_| id.into(), |at| self.resources[at].data_key())
     }
 
-    /// What the operator should be told of [`Self::undecided`].
+    /// What the operator should be told of [`Self::undecided`], and of syndics.
     pub fn warning(&self) -> Option<String> {
         const NAMED: usize = 10;
         let mut names = self.undecided[..self.undecided.len().min(NAMED)].join(" ");
         if self.undecided.len() > NAMED {
             names += &format!(" and {} more", self.undecided.len() - NAMED);
         }
-        (!names.is_empty()).then(|| {
+        let undecided = (!names.is_empty()).then(|| {
             format!(
                 "the target leaves out minions whose grains or pillar the master lacks or cannot \
                  match: {names}\nhint: target them by id; saltutil.refresh_pillar has them send both"
             )
-        })
+        });
+        let all = Vec::from_iter(undecided.into_iter().chain(self.syndics.warnings.clone()));
+        (!all.is_empty()).then(|| all.join("\n"))
     }
 }
 
@@ -185,7 +188,14 @@ impl Minions {
             }
             _ => target.clone(),
         };
-        Ok(Resolved { ids, resources, missing, undecided, for_minions })
+        Ok(Resolved {
+            ids,
+            resources,
+            missing,
+            undecided,
+            for_minions,
+            syndics: Default::default(),
+        })
     }
 }
 

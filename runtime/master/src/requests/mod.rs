@@ -17,7 +17,7 @@ use saltern_wire::server::{Handler, Notice, Peer, Responder};
 
 pub(crate) use self::events::relay as relay_event;
 use crate::daemon::Master;
-use crate::{jobs, minions, preserved, resources};
+use crate::{jobs, minions, preserved, resources, syndic};
 
 pub struct Switch(pub Arc<Master>);
 
@@ -36,6 +36,9 @@ impl Switch {
     fn route(&self, peer: Peer, command: &str, fields: Map, reply: Responder) {
         let (master, id) = (&self.0, peer.id.clone());
         let pool = match command {
+            _ if syndic::is_from_syndic(&id, command, &fields) => {
+                return syndic::route(master, peer, command, fields, reply);
+            }
             "_return" => {
                 if fields["fun"] != "saltutil.find_job" {
                     master.files.job_ended(&id);
@@ -78,6 +81,7 @@ impl Switch {
                     master.bus.fire("salt/auth", data);
                 }
             }
+            Notice::SyndicLeft(id) => syndic::left(master, &id),
             Notice::KnownAsStock(id) => jobs::signed_in(master, &id),
             Notice::Connected(id) => jobs::connected(master, &id),
             Notice::Disconnected(id) => jobs::left(master, &id),
@@ -86,7 +90,7 @@ impl Switch {
 }
 
 /// About how much memory a request takes.
-fn footprint(fields: &Map) -> usize {
+pub(crate) fn footprint(fields: &Map) -> usize {
     fn of(value: &Value) -> usize {
         size_of::<Value>()
             + match value {

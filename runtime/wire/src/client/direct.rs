@@ -27,8 +27,12 @@ impl Channel {
         owner: &Supervisor,
         connection: &Connection,
     ) -> Result<Self, Ending> {
-        let is_daemon = owner.settings().mode == Mode::Daemon;
-        let hello = codec::encode_map(&map! { "id" => &owner.identity.id, "daemon" => is_daemon });
+        let mode = owner.settings().mode;
+        let hello = codec::encode_map(&map! {
+            "id" => &owner.identity.id,
+            "daemon" => mode == Mode::Daemon,
+            "syndic" => mode == Mode::Syndic,
+        });
         let mut outgoing = Sequence::new(key, Direction::ToMaster);
         connection.send(SEALED, outgoing.seal(Kind::Hello, 0, &hello))?;
         let awaited = Some(Sequence::new(key, Direction::ToMinion));

@@ -4,6 +4,7 @@
 //! uplinks of a [`Switchboard`] share such threads.
 
 mod direct;
+mod masters;
 mod requests;
 mod session;
 mod settings;
@@ -21,6 +22,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use saltern_core::{CallError, Config, Diagnostic, Upstream};
 use saltern_value::{Map, Value};
 
+pub use self::masters::{HEAD_START, each_master};
 use self::requests::Request;
 use self::settings::Settings;
 use self::switchboard::Group;
@@ -36,6 +38,8 @@ pub enum Mode {
     Daemon,
     /// Only asks, as salt-call does.
     Caller,
+    /// As a daemon, for the minions of another master. It leaves room for a minion with its key.
+    Syndic,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,9 +98,13 @@ impl Error {
 /// What an uplink and its thread have in common.
 struct Shared {
     settings: Settings,
-    mailbox: Mailbox<Request>,
+    /// `None` only wakes the thread.
+    mailbox: Mailbox<Option<Request>>,
     is_signed_in: AtomicBool,
     is_saltern: AtomicBool,
+    is_dormant: AtomicBool,
+    /// An attempt to sign in has failed, since the last that succeeded or the last rest.
+    has_failed: AtomicBool,
 }
 
 /// A connection to a master of either kind, kept signed in until it is dropped.
@@ -107,26 +115,53 @@ pub struct Uplink {
 }
 
 impl Uplink {
-    /// A daemon's returns at once, and signs in behind; a caller's returns signed in.
+    /// A daemon's returns at once, and signs in behind. A caller's returns signed in, to the first
+    /// of the config's masters that will have it.
     /// `grain` is asked only for the names in `autosign_grains`.
     pub fn connect(
         config: &Config,
         mode: Mode,
         grain: impl Fn(&str) -> Value,
     ) -> Result<Self, Error> {
+        match mode {
+            Mode::Caller => masters::first_to_answer(config, &grain),
+            Mode::Daemon | Mode::Syndic => Self::open(config, mode, &grain, false),
+        }
+    }
+
+    /// A daemon's uplink that makes no connection until [`Self::set_dormant`] lets it.
+    pub fn dormant(config: &Config, grain: impl Fn(&str) -> Value) -> Result<Self, Error> {
+        Self::open(config, Mode::Daemon, &grain, true)
+    }
+
+    fn open(
+        config: &Config,
+        mode: Mode,
+        grain: &dyn Fn(&str) -> Value,
+        is_dormant: bool,
+    ) -> Result<Self, Error> {
         let (sender, notices) = crossbeam_channel::unbounded();
         let listener = move |notice| {
             (!matches!(notice, Notice::Job(_)) || sender.len() < MAX_NOTICES)
                 && sender.send(notice).is_ok()
         };
-        let mut uplink = Switchboard::default().link(config, mode, grain, Box::new(listener))?;
+        let mut uplink =
+            Switchboard::default().link(config, mode, grain, Box::new(listener), is_dormant)?;
         uplink.notices = notices;
-        if mode == Mode::Caller
-            && let Ok(Notice::Fatal(error)) = uplink.notices.recv()
-        {
-            return Err(error);
-        }
         Ok(uplink)
+    }
+
+    /// A dormant uplink hangs up, and stays away from its master.
+    pub fn set_dormant(&self, is_dormant: bool) {
+        if self.shared.is_dormant.swap(is_dormant, Ordering::Relaxed) != is_dormant {
+            self.shared.has_failed.store(false, Ordering::Relaxed);
+            self.shared.mailbox.post(None);
+        }
+    }
+
+    /// Whether it has tried to sign in, and the master was away or did not let it.
+    pub fn has_failed(&self) -> bool {
+        self.shared.has_failed.load(Ordering::Relaxed)
     }
 
     pub fn notices(&self) -> Receiver<Notice> {
@@ -147,7 +182,7 @@ impl Uplink {
     ) -> Result<Value, CallError> {
         let send_by = Instant::now() + timeout.min(self.shared.settings.request_timeout);
         let (request, answer) = Request::new(command, fields, send_by, timeout);
-        self.shared.mailbox.post(request);
+        self.shared.mailbox.post(Some(request));
         answer.recv_timeout(timeout).unwrap_or_else(|error| {
             Err(CallError::failed(match error {
                 RecvTimeoutError::Timeout => requests::unanswered(command),

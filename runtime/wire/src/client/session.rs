@@ -106,6 +106,9 @@ impl Session {
             self.receive(&frames)?;
         }
         let has_expired = self.owner.collect_requests()?;
+        if self.owner.is_dormant() {
+            return Err(Ending::lost("the minion has turned to another master"));
+        }
         let is_ready = match &mut self.channel {
             None => false,
             Some(Channel::Direct(channel)) => channel.is_ready(),
@@ -264,6 +267,7 @@ impl Session {
         let message = error.diagnostic.message.clone();
         self.drop_channel(&message);
         self.owner.was_answered();
+        self.owner.note_failure();
         if self.refusal.as_ref() != Some(&message) {
             tracing::error!("{error}");
         }

@@ -29,6 +29,8 @@ pub struct Settings {
     pub acceptance_wait_max: Duration,
     pub retries_when_rejected: bool,
     pub reconnect_wait_max: Duration,
+    /// How often the master must show that it is there, if the config says.
+    pub alive_interval: Option<Duration>,
     pub request_timeout: Duration,
     pub request_tries: u32,
     pub verifies_publishes: bool,
@@ -38,7 +40,7 @@ impl Settings {
     pub fn read(config: &Config, mode: Mode) -> Result<Self, Diagnostic> {
         let [Value::Str(master)] = config.list("master") else {
             return Err(Diagnostic::new("the config key 'master' must name one host")
-                .hint("several masters are not supported"));
+                .hint("only salt-minion and salt-call take a list of masters"));
         };
         let (host, port) = split_port(master.trim()).ok_or_else(|| {
             Diagnostic::new(format!("the master's address {master:?} is not HOST or HOST:PORT"))
@@ -56,7 +58,7 @@ impl Settings {
             publish_port: Some(publish_port).filter(|port| *port != UNSET_PUBLISH_PORT),
             uses_ipv6: config.get("ipv6").as_bool(),
             startup_delay: match mode {
-                Mode::Daemon => seconds(config, "random_startup_delay", 0.0),
+                Mode::Daemon | Mode::Syndic => seconds(config, "random_startup_delay", 0.0),
                 Mode::Caller => Duration::ZERO,
             },
             dns_wait: seconds(config, "retry_dns", 30.0),
@@ -68,6 +70,8 @@ impl Settings {
                 .max(acceptance_wait),
             retries_when_rejected: config.flag("rejected_retry"),
             reconnect_wait_max: seconds(config, "recon_max", 10_000.0) / 1000,
+            alive_interval: (config.flag("master_alive_interval"))
+                .then(|| seconds(config, "master_alive_interval", 0.0).max(Duration::from_secs(1))),
             request_timeout: seconds(config, "request_channel_timeout", 60.0),
             request_tries: number(config, "request_channel_tries", 3u8)?.max(1).into(),
             verifies_publishes: config.flag("sign_pub_messages"),

@@ -7,6 +7,7 @@ use std::os::fd::RawFd;
 use zmq::SocketEvent;
 
 use super::session::Ending;
+use super::settings::Settings;
 use crate::socket::{Frames, Monitor, Monitored};
 use crate::{codec, crypto};
 
@@ -27,6 +28,7 @@ impl Connection {
         context: &zmq::Context,
         kind: zmq::SocketType,
         address: SocketAddr,
+        settings: &Settings,
     ) -> zmq::Result<Self> {
         let events =
             [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED, SocketEvent::CLOSED];
@@ -37,8 +39,9 @@ impl Connection {
         socket.set_ipv6(address.is_ipv6())?;
         socket.set_reconnect_ivl(-1)?;
         socket.set_connect_timeout(CONNECT_TIMEOUT_MILLISECONDS)?;
-        socket.set_heartbeat_ivl(HEARTBEAT_MILLISECONDS)?;
-        socket.set_heartbeat_timeout(SILENCE_MILLISECONDS)?;
+        let asked = settings.alive_interval.and_then(|time| time.as_millis().try_into().ok());
+        socket.set_heartbeat_ivl(HEARTBEAT_MILLISECONDS.min(asked.unwrap_or(i32::MAX)))?;
+        socket.set_heartbeat_timeout(SILENCE_MILLISECONDS.min(asked.unwrap_or(i32::MAX)))?;
         socket.set_heartbeat_ttl(SILENCE_MILLISECONDS)?;
         socket.set_maxmsgsize(codec::MAX_BYTES as i64)?;
         // The uplink reads as fast as it can, and a full queue upsets ZeroMQ's heartbeats.

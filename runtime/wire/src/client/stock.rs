@@ -42,8 +42,8 @@ impl Channel {
         let token = identity.keys.key.sign_x931(salt::TOKEN_WORD).map_err(Ending::lost)?;
         let (id, algorithms) = (identity.id.clone(), identity.algorithms);
         address.set_port(owner.settings().publish_port.unwrap_or(publish_port));
-        let subscription = (owner.settings().mode == Mode::Daemon)
-            .then(|| Connection::open(&owner.context, zmq::SUB, address));
+        let subscription = (owner.settings().mode != Mode::Caller)
+            .then(|| Connection::open(&owner.context, zmq::SUB, address, owner.settings()));
         Ok(Self {
             master,
             requester: Requester { id, session, token, algorithms },

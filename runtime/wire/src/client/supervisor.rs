@@ -50,6 +50,7 @@ impl Link {
     /// When it has something to do even if none of its items is ready.
     pub fn deadline(&self) -> Option<Instant> {
         match self {
+            Self::PausedUntil(_, owner) if owner.is_dormant() => owner.requests.next_deadline(),
             Self::PausedUntil(end, owner) => {
                 Some(owner.requests.next_deadline().map_or(*end, |next| next.min(*end)))
             }
@@ -68,6 +69,10 @@ impl Link {
             }
             Self::PausedUntil(end, mut owner) => match owner.collect_requests() {
                 Err(ending) => (owner, Err(ending)),
+                Ok(_) if owner.is_dormant() => {
+                    (owner.outage_start, owner.failures) = (None, 0);
+                    (owner, Ok(Duration::ZERO))
+                }
                 Ok(_) if Instant::now() < end => return Some(Self::PausedUntil(end, owner)),
                 Ok(_) => match owner.dial() {
                     Ok((address, connection)) => {
@@ -134,9 +139,18 @@ impl Supervisor {
         &self.shared.settings
     }
 
+    pub fn is_dormant(&self) -> bool {
+        self.shared.is_dormant.load(Ordering::Relaxed)
+    }
+
+    pub fn note_failure(&self) {
+        self.shared.has_failed.store(true, Ordering::Relaxed);
+    }
+
     fn end(&mut self, ending: Ending) {
+        self.note_failure();
         self.shared.is_signed_in.store(false, Ordering::Relaxed);
-        self.requests.queued.extend(self.shared.mailbox.close());
+        self.requests.queued.extend(self.shared.mailbox.close().into_iter().flatten());
         if let Ending::Fatal(error) = ending {
             self.requests.recall(false, &error.diagnostic.message);
             self.requests.fail_queued(&error.diagnostic.message);
@@ -150,7 +164,7 @@ impl Supervisor {
         let addresses = self.settings().resolve().map_err(|cause| self.await_name(&cause))?;
         self.failed_lookups = 0;
         let address = addresses[self.failures % addresses.len()];
-        match Connection::open(&self.context, zmq::DEALER, address) {
+        match Connection::open(&self.context, zmq::DEALER, address, self.settings()) {
             Ok(connection) => Ok((address, connection)),
             Err(error) => Err(self.recover(address, Ending::lost(error))),
         }
@@ -159,6 +173,10 @@ impl Supervisor {
     fn recover(&mut self, address: SocketAddr, ending: Ending) -> Pause {
         let Ending::Lost { cause, is_unwelcome } = ending else { return Err(ending) };
         self.signed_out(&cause);
+        if self.is_dormant() {
+            return Ok(Duration::ZERO);
+        }
+        self.note_failure();
         if self.answered.take().is_some_and(|since| since.elapsed() > SETTLING_TIME) {
             (self.outage_start, self.failures) = (None, 0);
         }
@@ -181,6 +199,7 @@ impl Supervisor {
     }
 
     fn await_name(&mut self, cause: &str) -> Pause {
+        self.note_failure();
         let settings = self.settings();
         let message = format!("cannot find the master '{}': {cause}", settings.host);
         let is_last = settings.mode == Mode::Caller
@@ -198,7 +217,8 @@ impl Supervisor {
 
     /// Takes in new requests and gives up on old ones. Returns whether any of those was in flight.
     pub fn collect_requests(&mut self) -> Result<bool, Ending> {
-        self.requests.queued.extend(self.shared.mailbox.take().ok_or(Ending::Closed)?);
+        let posted = self.shared.mailbox.take().ok_or(Ending::Closed)?;
+        self.requests.queued.extend(posted.into_iter().flatten());
         Ok(self.requests.expire())
     }
 
@@ -212,6 +232,7 @@ impl Supervisor {
             tracing::info!("signed in to the master");
             self.was_answered();
             self.has_signed_in = true;
+            self.shared.has_failed.store(false, Ordering::Relaxed);
             self.notify(Notice::SignedIn);
         }
     }

@@ -50,7 +50,7 @@ impl Switchboard {
         grain: impl Fn(&str) -> Value,
         listener: impl Fn(Notice) -> bool + Send + 'static,
     ) -> Result<Uplink, Error> {
-        self.link(config, Mode::Daemon, grain, Box::new(listener))
+        self.link(config, Mode::Daemon, grain, Box::new(listener), false)
     }
 
     pub(super) fn link(
@@ -59,13 +59,22 @@ impl Switchboard {
         mode: Mode,
         grain: impl Fn(&str) -> Value,
         listener: Listener,
+        is_dormant: bool,
     ) -> Result<Uplink, Error> {
         let failed = |error| Diagnostic::new(format!("cannot connect to the master: {error}"));
         let settings = Settings::read(config, mode)?;
-        let identity = Identity::load(config, grain)?;
+        let identity = Identity::load(config, mode, grain)?;
         let mailbox = Mailbox::new().map_err(failed)?;
-        let (is_signed_in, is_saltern) = Default::default();
-        let shared = Arc::new(Shared { settings, mailbox, is_signed_in, is_saltern });
+        let (is_signed_in, is_saltern, has_failed) = Default::default();
+        let is_dormant = is_dormant.into();
+        let shared = Arc::new(Shared {
+            settings,
+            mailbox,
+            is_signed_in,
+            is_saltern,
+            is_dormant,
+            has_failed,
+        });
         let group = self.group_with_room().map_err(failed)?;
         let context = group.context.clone();
         group.arrivals.post(Supervisor::new(shared.clone(), identity, context, listener));

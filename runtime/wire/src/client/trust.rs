@@ -1,5 +1,6 @@
 //! Who the minion is, and whether it believes a reply to its `_auth`.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use openssl::base64;
@@ -8,12 +9,16 @@ use saltern_core::{Config, Diagnostic};
 use saltern_value::{Map, Value};
 
 use super::session::Ending;
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Mode};
 use crate::codec;
 use crate::crypto::{Hash, Pem, PublicKey, SharedKey};
 use crate::keys::{self, MinionKeys};
 use crate::protocol::handshake::{self, DIRECT_VERSION, Reply, Request};
 use crate::protocol::salt::Algorithms;
+use crate::socket::lock;
+
+/// Or two masters with different keys could each be the first that a minion meets.
+static MEETING: Mutex<()> = Mutex::new(());
 
 pub struct Identity {
     pub id: String,
@@ -46,7 +51,11 @@ pub struct StockGrant {
 }
 
 impl Identity {
-    pub fn load(config: &Config, grain: impl Fn(&str) -> Value) -> Result<Self, Diagnostic> {
+    pub fn load(
+        config: &Config,
+        mode: Mode,
+        grain: impl Fn(&str) -> Value,
+    ) -> Result<Self, Diagnostic> {
         let hash = |key, parse: fn(&str) -> Option<Hash>, known| {
             (config.text(key).map_or(Some(Hash::default()), parse)).ok_or_else(|| {
                 Diagnostic::new(format!("{key} must be {known}-SHA1 or {known}-SHA224"))
@@ -58,13 +67,17 @@ impl Identity {
         };
         let finger = config.flag("master_finger").then(|| config.get("master_finger").to_string());
         let names = config.list("autosign_grains").iter().map(Value::to_string);
+        let mut keys = MinionKeys::load(config)?;
+        if mode == Mode::Syndic {
+            keys.master_key_path.set_file_name("syndic_master.pub");
+        }
         Ok(Self {
             id: config.id().into(),
             algorithms,
             master_finger: finger.zip(Some(keys::fingerprint_hash(config)?)),
             always_checks_endorsement: config.flag("always_verify_signature"),
             autosign_grains: names.map(|name| (name.clone(), grain(&name))).collect(),
-            keys: MinionKeys::load(config)?,
+            keys,
         })
     }
 
@@ -92,6 +105,7 @@ impl Identity {
         if load["nonce"] != *attempt.nonce || is_altered {
             return Err(Ending::lost("it answered another sign-in than the one that was sent"));
         }
+        let _alone = lock(&MEETING);
         let known = self.keys.master_key().map_err(Error::from)?;
         let Some(offered) = load["pub_key"].as_str() else {
             let is_foreign =

@@ -24,7 +24,7 @@ pub enum Direction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// `{id, daemon}`: a minion's first message under a key, which proves that it unwrapped it.
+    /// `{id, daemon, syndic}`: a minion's first message under a key, which proves that it unwrapped it.
     Hello = 1,
     /// The master's first message under a key.
     Welcome,

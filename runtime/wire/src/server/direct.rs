@@ -50,7 +50,7 @@ impl Channel {
         let hello = incoming.open(sealed).filter(|message| message.kind == Kind::Hello);
         let hello = hello.and_then(|hello| hello.body.ok());
         let hello = hello.filter(|hello| hello["id"] == *offer.id).ok_or(Hint::Reset)?;
-        let link = self.greet(shared, connection, &offer, hello["daemon"].is_truthy())?;
+        let link = self.greet(shared, connection, &offer, &hello)?;
         self.session = Some(Session { link, incoming, keyed: Instant::now() });
         Ok(())
     }
@@ -61,8 +61,9 @@ impl Channel {
         shared: &Shared,
         connection: &Arc<Connection>,
         offer: &Offer,
-        is_daemon: bool,
+        hello: &Value,
     ) -> Result<Arc<Link>, Hint> {
+        let is_daemon = hello["daemon"].is_truthy();
         let mut registry = shared.registry();
         if !registry.accepts(&offer.id, &offer.key) {
             return Err(Hint::Revoked);
@@ -81,6 +82,8 @@ impl Channel {
         link.welcome(&shared.outbox, &offer.session);
         if is_daemon {
             registry.set_route(&link);
+        } else if hello["syndic"].is_truthy() {
+            registry.set_syndic_route(&link);
         }
         Ok(link)
     }

@@ -26,7 +26,7 @@ use saltern_core::{Config, Diagnostic};
 use saltern_value::Map;
 
 use self::gate::Gate;
-use self::link::{Outbox, Task};
+use self::link::{Link, Outbox, Task};
 use self::registry::Registry;
 pub use self::responder::Responder;
 use self::router::Router;
@@ -58,6 +58,8 @@ pub enum Notice {
     Disconnected(String),
     /// A minion that was [`Reach::Unknown`] has proved to be a stock one. An `Auth` proves nothing.
     KnownAsStock(String),
+    /// The connection on which this id said that it is a syndic is gone.
+    SyndicLeft(String),
 }
 
 /// What a master does with its minions. Both methods run on the one routing thread, with no lock
@@ -142,10 +144,25 @@ impl Server {
 
     /// Sends a job to one of our daemons. False if it is not connected, or the job is too large.
     pub fn deliver(&self, id: &str, job: &Map) -> bool {
-        let Some(link) = self.shared.registry().route(id) else { return false };
+        let route = self.shared.registry().route(id);
+        route.is_some_and(|link| self.send_job(&link, job))
+    }
+
+    /// Whether an id has a connection on which it says that it is a syndic, which any may say.
+    pub fn has_syndic(&self, id: &str) -> bool {
+        self.shared.registry().syndic_route(id).is_some()
+    }
+
+    /// As [`Self::deliver`], on that connection.
+    pub fn deliver_to_syndic(&self, id: &str, job: &Map) -> bool {
+        let route = self.shared.registry().syndic_route(id);
+        route.is_some_and(|link| self.send_job(&link, job))
+    }
+
+    fn send_job(&self, link: &Arc<Link>, job: &Map) -> bool {
         let packed = codec::encode_map(job);
         if packed.len() > MAX_BODY_BYTES {
-            tracing::error!("cannot send a job to {id}: {}", codec::Error::TooLarge);
+            tracing::error!("cannot send a job to {}: {}", link.peer.id, codec::Error::TooLarge);
             return false;
         }
         link.send(&self.shared.outbox, Kind::Job, 0, &packed);

@@ -40,6 +40,8 @@ struct Minion {
     key: KeyDigest,
     is_pinned: bool,
     route: Option<Arc<Link>>,
+    /// A syndic shares its key with the minion on its machine.
+    syndic_route: Option<Arc<Link>>,
     has_had_route: bool,
     /// The connections that were told of this key's acceptance, and when. A salt-call's may be
     /// among them, and be gone before the daemon's signs in.
@@ -148,6 +150,11 @@ impl Registry {
             self.outbox.post(Task::Notice(Notice::Disconnected(id.into())));
             self.add_waiter(id, link.connection.clone(), minion.key);
         }
+        if let Some(link) = minion.syndic_route {
+            link.end(&self.outbox, Some(Hint::Revoked));
+            self.outbox.post(Task::Notice(Notice::SyndicLeft(id.into())));
+            self.add_waiter(id, link.connection.clone(), minion.key);
+        }
         let rotates = self.folder.rotation(id).unwrap_or(self.rotates_fleet_key);
         if rotates && minion.fleet_generation == Some(self.fleet.generation) {
             tracing::info!("making a new fleet key, as {id} had the old one");
@@ -215,6 +222,20 @@ impl Registry {
         self.current(id)?.route.clone()
     }
 
+    pub fn syndic_route(&mut self, id: &str) -> Option<Arc<Link>> {
+        self.current(id)?.syndic_route.clone()
+    }
+
+    pub fn set_syndic_route(&mut self, link: &Arc<Link>) {
+        let id = &link.peer.id;
+        self.remove_waiter(link.connection.descriptor);
+        let Some(minion) = self.minions.get_mut(id) else { return };
+        if let Some(old) = minion.syndic_route.replace(link.clone()) {
+            old.end(&self.outbox, Some(Hint::Replaced));
+            self.outbox.post(Task::Notice(Notice::SyndicLeft(id.clone())));
+        }
+    }
+
     /// Whether `max_minions` lets this id in.
     pub fn has_room_for(&self, id: &str) -> bool {
         self.max_minions == 0
@@ -246,12 +267,12 @@ impl Registry {
     /// Ends a link, and with it the route if it is one.
     pub fn end_link(&mut self, link: &Arc<Link>, hint: Option<Hint>) {
         link.end(&self.outbox, hint);
-        let minion = self.minions.get_mut(&link.peer.id);
-        if minion
-            .and_then(|minion| minion.route.take_if(|route| Arc::ptr_eq(route, link)))
-            .is_some()
-        {
+        let Some(minion) = self.minions.get_mut(&link.peer.id) else { return };
+        if minion.route.take_if(|route| Arc::ptr_eq(route, link)).is_some() {
             self.outbox.post(Task::Notice(Notice::Disconnected(link.peer.id.clone())));
+        }
+        if minion.syndic_route.take_if(|route| Arc::ptr_eq(route, link)).is_some() {
+            self.outbox.post(Task::Notice(Notice::SyndicLeft(link.peer.id.clone())));
         }
     }
 
