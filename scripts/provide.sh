@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# provide.sh stock|devices|moto|linters|c-linters|js-linters|go|terraform
+# provide.sh stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform
 # Installs stock Salt or the linters in the cache, unless they are there, and prints their bin folder.
 set -euo pipefail
 
@@ -18,6 +18,11 @@ case ${1:-} in
     # What the ec2 driver's case talks to.
     venv=$SALTERN_CACHE/moto
     requirements=(moto==5.2.7 boto3==1.45.11 botocore==1.45.11 Flask==3.1.3 Werkzeug==3.1.9 flask-cors==6.1.0)
+    ;;
+  pepper)
+    # The client of salt-api's case.
+    venv=$SALTERN_CACHE/pepper
+    requirements=(salt-pepper==0.7.6)
     ;;
   linters)
     venv=$SALTERN_CACHE/linters
@@ -68,7 +73,7 @@ case ${1:-} in
     exit
     ;;
   *)
-    echo "usage: $0 stock|devices|moto|linters|c-linters|js-linters|go|terraform" >&2
+    echo "usage: $0 stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform" >&2
     exit 2
     ;;
 esac

@@ -69,6 +69,7 @@ step "gofmt and go vet" scripts/lint-go.sh
 step "module reference" scripts/reference.py --check
 step "emulated devices" scripts/provide.sh devices
 step "emulated EC2" scripts/provide.sh moto
+step pepper scripts/provide.sh pepper
 step "Terraform and OpenTofu" scripts/provide.sh terraform
 step "Python component" scripts/prepare-python.sh
 step cases tests/run

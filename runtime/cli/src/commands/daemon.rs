@@ -36,6 +36,14 @@ struct MasterOptions {
     options: Options,
 }
 
+/// Serves the master's REST interface until it gets SIGTERM or SIGINT
+#[derive(clap::Parser)]
+#[command(name = "salt-api")]
+struct ApiOptions {
+    #[command(flatten)]
+    options: Options,
+}
+
 /// Runs a minion until it gets SIGTERM or SIGINT
 #[derive(clap::Parser)]
 #[command(name = "salt-minion")]
@@ -98,6 +106,16 @@ struct Options {
     in_background: bool,
     #[arg(skip)]
     id: Option<String>,
+    #[arg(skip)]
+    companion: Option<Companion>,
+}
+
+/// A daemon that reads another's config, with keys of its own for its pidfile and its log.
+#[derive(Clone, Copy)]
+struct Companion {
+    name: &'static str,
+    pidfile_key: &'static str,
+    log_file_key: &'static str,
 }
 
 /// A process that has its pidfile, its user and its log, and catches the signals that stop it.
@@ -121,6 +139,27 @@ pub fn main(
             .map(|all: ProxyOptions| Options { id: all.proxyid, ..all.options }),
         _ => command_line::parse(arguments.clone()).map(|all: MasterOptions| all.options),
     };
+    launch(role, parsed, &arguments, serve)
+}
+
+/// As [`main`], for `salt-api`.
+pub fn api_main(
+    arguments: Vec<OsString>,
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> ExitCode {
+    let companion =
+        Some(Companion { name: "api", pidfile_key: "api_pidfile", log_file_key: "api_logfile" });
+    let parsed = command_line::parse(arguments.clone())
+        .map(|all: ApiOptions| Options { companion, ..all.options });
+    launch(Role::Master, parsed, &arguments, serve)
+}
+
+fn launch(
+    role: Role,
+    parsed: Result<Options, ExitCode>,
+    arguments: &[OsString],
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> ExitCode {
     let options = match parsed {
         Ok(options) => options,
         Err(exit) => return exit,
@@ -129,7 +168,7 @@ pub fn main(
         print!("{}", crate::version::report());
         Ok(ExitCode::SUCCESS)
     } else if options.daemon && !options.in_background {
-        start_in_background(&arguments).context("cannot start in the background")
+        start_in_background(arguments).context("cannot start in the background")
     } else {
         run(role, options, serve)
     };
@@ -146,7 +185,7 @@ fn run(
 ) -> Result<ExitCode> {
     let signals = Signals::new([SIGTERM, SIGINT])?;
     // Salt's minion outlives a SIGHUP, so scripts send it one.
-    if role != Role::Master {
+    if role != Role::Master || options.companion.is_some() {
         signals.add_signal(SIGHUP)?;
     }
     if options.in_background {
@@ -154,19 +193,26 @@ fn run(
         // The modes of the files that states make must not depend on who started the daemon.
         umask(Mode::S_IWGRP | Mode::S_IWOTH);
     }
+    let daemon = options.companion.map_or(role.name(), |companion| companion.name);
     let mut settings: Map = map! {
-        "__cli" => format!("salt-{}", role.name()),
+        "__cli" => format!("salt-{daemon}"),
         "id" => options.id.as_ref(),
         "user" => options.user.as_ref(),
     };
     settings.extend(options.log.settings());
     settings.retain(|_, value| !value.is_null());
-    let config = Config::load(role, options.config_dir.as_deref(), settings)?;
+    let load = |settings| Config::load(role, options.config_dir.as_deref(), settings);
+    if let Some(Companion { pidfile_key, log_file_key, .. }) = options.companion {
+        let shared = load(settings.clone())?;
+        settings.insert("pidfile", shared.get(pidfile_key));
+        settings.insert("log_file", shared.get(log_file_key));
+    }
+    let config = load(settings)?;
     let warnings = config.check_for_daemon()?;
 
     let pidfile = options.pidfile.as_deref().map(path::absolute).transpose()?;
     let pidfile = pidfile.or(config.path("pidfile"));
-    let _pidfile = pidfile.map(|path| Pidfile::claim(path, role)).transpose()?;
+    let _pidfile = pidfile.map(|path| Pidfile::claim(path, daemon)).transpose()?;
     let name = config.text("user").unwrap_or_default();
     if let Err(error) = make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
         eprintln!("error: {error:#}");
@@ -293,7 +339,7 @@ struct Pidfile {
 }
 
 impl Pidfile {
-    fn claim(path: PathBuf, role: Role) -> Result<Self> {
+    fn claim(path: PathBuf, daemon: &str) -> Result<Self> {
         let mut open = File::options();
         open.read(true).write(true).create(true).mode(0o644).custom_flags(nix::libc::O_NOFOLLOW);
         let file = make_parent(&path).and_then(|()| open.open(&path)).map_err(|error| {
@@ -308,7 +354,7 @@ impl Pidfile {
             locked => locked.map(|()| false)?,
         };
         let pid = io::read_to_string(&file).unwrap_or_default();
-        if is_locked || pid.trim().parse().is_ok_and(|pid| is_stock_daemon(pid, role)) {
+        if is_locked || pid.trim().parse().is_ok_and(|pid| is_stock_daemon(pid, daemon)) {
             bail!(
                 "an instance is already running, as PID {}\nhint: its pidfile is {}",
                 pid.trim(),
@@ -322,11 +368,11 @@ impl Pidfile {
 }
 
 /// Salt does not lock its pidfile, and a stock minion beside this one would run each job again.
-fn is_stock_daemon(pid: u32, role: Role) -> bool {
+fn is_stock_daemon(pid: u32, daemon: &str) -> bool {
     let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
     let mut names = line.split(['\0', ' ']).filter_map(|word| word.rsplit('/').next());
     names.next().is_some_and(|program| program.starts_with("python"))
-        && names.next().and_then(|script| script.strip_prefix("salt-")) == Some(role.name())
+        && names.next().and_then(|script| script.strip_prefix("salt-")) == Some(daemon)
 }
 
 impl Drop for Pidfile {

@@ -1,5 +1,6 @@
 //! A file per command. Each `main` takes the whole command line, starting with the command's name.
 
+pub mod api;
 pub mod call;
 pub mod cloud;
 pub mod cp;
