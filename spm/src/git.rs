@@ -8,31 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use saltern_core::git::{complaint, may_be_url};
 use tempfile::TempDir;
 
+use crate::disk;
 use crate::package::Budget;
-use crate::{disk, logins};
 
-/// Git's others, such as `ext::`, run a program that the URL names.
-const PROTOCOLS: &str = "file:git:http:https:ssh";
-const SETTINGS: [&str; 5] = [
-    "core.hooksPath=/dev/null",
-    "core.warnAmbiguousRefs=true",
-    "http.lowSpeedLimit=1024",
-    "http.lowSpeedTime=30",
-    "tar.umask=022",
-];
-/// A git hook that runs spm has these set, for its own repository.
-const FOREIGN_VARIABLES: [&str; 8] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_QUARANTINE_PATH",
-    "GIT_WORK_TREE",
-];
+const SETTINGS: [&str; 2] = ["core.warnAmbiguousRefs=true", "tar.umask=022"];
 const AS_COMMITTED: &str =
     "* -export-ignore -export-subst -filter -ident -text !eol !working-tree-encoding\n";
 const TIPS_ONLY: [&str; 2] = ["--depth=1", "--no-single-branch"];
@@ -52,10 +34,7 @@ pub fn is_url(text: &str) -> bool {
 
 impl Export {
     pub fn new(url: &str, revision: &str) -> Result<Self> {
-        ensure!(
-            !url.starts_with('-') && !url.contains(char::is_control),
-            "it is not the URL of a git repository"
-        );
+        ensure!(may_be_url(url), "it is not the URL of a git repository");
         ensure!(
             revision.starts_with(char::is_alphanumeric)
                 && revision.chars().all(|c| c.is_alphanumeric() || "+-./@_~^".contains(c)),
@@ -140,13 +119,7 @@ impl Export {
 }
 
 fn git() -> Command {
-    let mut git = Command::new("git");
-    git.stdin(Stdio::null()).env("GIT_ALLOW_PROTOCOL", PROTOCOLS).env("LC_ALL", "C");
-    for variable in FOREIGN_VARIABLES {
-        git.env_remove(variable);
-    }
-    git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
-    git
+    saltern_core::git::command(&SETTINGS)
 }
 
 fn run(git: &mut Command) -> Result<Output> {
@@ -154,9 +127,7 @@ fn run(git: &mut Command) -> Result<Output> {
         anyhow::anyhow!("cannot run git: {error}\nhint: install it, or build from a folder")
     })?;
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        let said = said.replace(|c: char| c.is_control() && c != '\n', "");
-        bail!("git says: {}", logins::hide(said.trim()));
+        bail!(complaint(&output.stderr));
     }
     Ok(output)
 }

@@ -15,7 +15,6 @@ mod generation;
 mod git;
 mod hooks;
 mod lockfile;
-mod logins;
 mod modules;
 mod pack;
 mod package;

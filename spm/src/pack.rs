@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use saltern_core::logins;
 use saltern_core::manifest;
 use saltern_value::glob;
 use serde_yaml::Mapping;
@@ -13,7 +14,7 @@ use walkdir::WalkDir;
 use crate::formula::{self, Formula};
 use crate::package::{self, Budget, File, Files, Package};
 use crate::repo::formula_as_text;
-use crate::{Spm, archive, disk, git, logins, modules};
+use crate::{Spm, archive, disk, git, modules};
 
 /// Never packaged, at any depth.
 const LITTER: &[&str] = &["CVS", ".hg", ".git", ".svn", "__pycache__", "*.swp", "*~"];

@@ -148,8 +148,8 @@ fn module_settings_are_read() {
 fn faults_are_errors_with_a_place() {
     for (text, expected) in [
         (
-            "a: 1\next_pillar: [git: x]",
-            "the config key 'ext_pillar' is not supported\n  --> @/minion.d/a.conf:2",
+            "a: 1\next_pillar: [vault: x]",
+            "'vault' in the config key 'ext_pillar' is not supported\n  --> @/minion.d/a.conf:2",
         ),
         ("test: 'False'", "the config key 'test' must be True or False, not text"),
         ("file_roots: [/srv]", "the config key 'file_roots' must be a mapping, not a list"),

@@ -10,6 +10,7 @@
 mod component;
 mod device;
 mod engine;
+mod git;
 mod grains;
 mod job;
 mod loader;
@@ -29,6 +30,7 @@ use saltern_core::lock;
 
 pub use device::{Device, Driver, PillarReader};
 pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
+pub use git::Repositories;
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject, pillar_environments};
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};

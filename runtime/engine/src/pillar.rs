@@ -5,6 +5,7 @@ use saltern_core::CallError;
 use saltern_render::{Live, MergeStrategy};
 use saltern_value::{Map, Value, glob};
 
+use crate::git::{Snapshot, Wanted};
 use crate::roots::{Found, Roots};
 use crate::target::Minion;
 use crate::top::Top;
@@ -24,6 +25,11 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
+    fn add(&mut self, later: Self, options: &Map) -> Result<(), CallError> {
+        self.errors.extend(later.errors);
+        merge(&self.data, &later.data, options)
+    }
+
     /// Logs the errors, and gives the pillar with them under `_errors`.
     pub fn report(self) -> Live {
         self.errors.iter().for_each(|(_, detail)| tracing::error!("Pillar render error: {detail}"));
@@ -37,19 +43,87 @@ impl Compiled {
     }
 }
 
+/// Compiles one tree, or only one environment of it. Its templates see the given data as the pillar.
+pub(crate) type CompileTree<'a> =
+    &'a dyn Fn(Option<(Roots, &str)>, &Live) -> Result<Compiled, CallError>;
+
+/// The pillar roots and the git pillar, merged in the config's order, with `overrides` over them.
+/// `known` is what templates see of the pillar. With `ext_pillar_first`, those of the roots also see git's.
 pub(crate) fn compile(
     roots: &Roots,
+    git: &Snapshot,
+    options: &Map,
+    (known, overrides): (&Live, &Live),
+    compile_tree: CompileTree<'_>,
+) -> Result<Compiled, CallError> {
+    let (pillarenv, saltenv) = (pillarenv(options), named(options, "saltenv"));
+    let wanted = Wanted { pillarenv: pillarenv.as_deref(), saltenv: saltenv.as_deref() };
+    let mut external = Compiled { data: Live::map(), errors: Vec::new() };
+    let trees = git.pillar_trees(wanted).unwrap_or_else(|error| {
+        let message = format!("Failed to load ext_pillar git: {error}");
+        external.errors.push((message.clone(), message));
+        Vec::new()
+    });
+    let has_external = !trees.is_empty();
+    for (tree, folders) in trees.into_iter().zip(roots.folders().into_iter().cycle()) {
+        let environment = tree.environment.clone();
+        let roots = folders.with_pillar_tree(tree).into();
+        external.add(compile_tree(Some((roots, &environment)), known)?, options)?;
+    }
+    let whole = if has_external && options["ext_pillar_first"].is_truthy() {
+        let seen = external.data.deep_copy()?;
+        merge(&seen, known, options)?;
+        external.add(compile_tree(None, &seen)?, options)?;
+        external
+    } else {
+        let mut own = compile_tree(None, known)?;
+        own.add(external, options)?;
+        own
+    };
+    merge(&whole.data, overrides, options)?;
+    Ok(whole)
+}
+
+fn named(options: &Map, key: &str) -> Option<String> {
+    Some(&options[key]).filter(|name| name.is_truthy()).map(Value::to_string)
+}
+
+fn pillarenv(options: &Map) -> Option<String> {
+    let from_saltenv =
+        named(options, "saltenv").filter(|_| options["pillarenv_from_saltenv"].is_truthy());
+    named(options, "pillarenv").or(from_saltenv)
+}
+
+fn strategy(options: &Map) -> Result<MergeStrategy, CallError> {
+    Ok(options["pillar_source_merging_strategy"].as_str().unwrap_or("smart").parse()?)
+}
+
+/// Merges a copy of `layer` into `data`, in time that depends on `layer` alone.
+fn merge(data: &Live, layer: &Live, options: &Map) -> Result<(), CallError> {
+    let layer = layer.deep_copy()?;
+    match strategy(options)? {
+        MergeStrategy::Recurse => data.update(&layer, options["pillar_merge_lists"].is_truthy()),
+        MergeStrategy::None => data.update(&layer, false),
+        MergeStrategy::Overwrite => {
+            layer.entries().into_iter().for_each(|(key, value)| data.insert(key, value));
+            Ok(())
+        }
+        MergeStrategy::List => {
+            Err(CallError::failed("`pillar_source_merging_strategy` cannot be `list`"))
+        }
+    }
+}
+
+/// What the top files of `roots` give the minion, in all environments or in `only` one.
+pub(crate) fn compile_tree(
+    roots: &Roots,
+    only: Option<&str>,
     options: &Map,
     minion: &Minion<'_>,
-    overrides: &Live,
     render: Render<'_>,
 ) -> Result<Compiled, CallError> {
-    let strategy: MergeStrategy =
-        options["pillar_source_merging_strategy"].as_str().unwrap_or("smart").parse()?;
-    let named =
-        |key: &str| Some(&options[key]).filter(|name| name.is_truthy()).map(Value::to_string);
-    let pillarenv = named("pillarenv")
-        .or(named("saltenv").filter(|_| options["pillarenv_from_saltenv"].is_truthy()));
+    let (strategy, named) = (strategy(options)?, |key| named(options, key));
+    let pillarenv = only.map(String::from).or_else(|| pillarenv(options));
     let environments = match (&pillarenv, strategy) {
         (Some(pillarenv), _) => vec![pillarenv.clone()],
         (None, MergeStrategy::None) => vec![named("saltenv").unwrap_or("base".into())],
@@ -64,7 +138,6 @@ pub(crate) fn compile(
         roots,
         options,
         render,
-        strategy,
         top: Top::default(),
         rendered: HashMap::default(),
         errors: Vec::new(),
@@ -94,12 +167,11 @@ pub(crate) fn compile(
         for name in names {
             for sls in compiler.expand(saltenv, name, false)? {
                 if let Some(layer) = compiler.file(saltenv, &sls, Live::null(), 0)? {
-                    compiler.merge(&data, &layer)?;
+                    merge(&data, &layer, options)?;
                 }
             }
         }
     }
-    compiler.merge(&data, overrides)?;
     Ok(Compiled { data, errors: compiler.errors })
 }
 
@@ -107,7 +179,6 @@ struct Compiler<'a> {
     roots: &'a Roots,
     options: &'a Map,
     render: Render<'a>,
-    strategy: MergeStrategy,
     top: Top,
     /// The files of this environment so far, by name and `defaults`. While a file's includes are
     /// being read it stands here without them, which is what ends a cycle.
@@ -118,24 +189,6 @@ struct Compiler<'a> {
 impl Compiler<'_> {
     fn fail(&mut self, message: String) {
         self.errors.push((message.clone(), message));
-    }
-
-    /// Merges a copy of `layer` into `data`, in time that depends on `layer` alone.
-    fn merge(&self, data: &Live, layer: &Live) -> Result<(), CallError> {
-        let layer = layer.deep_copy()?;
-        match self.strategy {
-            MergeStrategy::Recurse => {
-                return data.update(&layer, self.options["pillar_merge_lists"].is_truthy());
-            }
-            MergeStrategy::None => return data.update(&layer, false),
-            MergeStrategy::Overwrite => {
-                layer.entries().into_iter().for_each(|(key, value)| data.insert(key, value))
-            }
-            MergeStrategy::List => {
-                return Err(CallError::failed("`pillar_source_merging_strategy` cannot be `list`"));
-            }
-        }
-        Ok(())
     }
 
     /// A package's pillar is inert until it is named, so only its own globs can match its files.
@@ -187,7 +240,7 @@ impl Compiler<'_> {
                 let includes_win = self.options["pillar_includes_override_sls"].is_truthy();
                 layers.insert(if includes_win { 0 } else { layers.len() }, data);
                 data = Live::map();
-                layers.iter().try_for_each(|layer| self.merge(&data, layer))?;
+                layers.iter().try_for_each(|layer| merge(&data, layer, self.options))?;
                 self.rendered.insert(key, Some(data.clone()));
             }
             Some(_) => {
@@ -211,8 +264,11 @@ impl Compiler<'_> {
             self.fail(format!("No matching pillar environment for environment '{saltenv}' found"));
             return None;
         }
-        let Ok(Some(found)) = self.roots.find_sls(saltenv, sls) else {
-            if !self.top.may_lack(saltenv, sls) {
+        let found = self.roots.find_sls(saltenv, sls);
+        let Ok(Some(found)) = found else {
+            if let Err(error) = found {
+                self.fail(format!("Specified SLS '{sls}' in environment '{saltenv}': {error}"));
+            } else if !self.top.may_lack(saltenv, sls) {
                 self.fail(format!("Specified SLS '{sls}' in environment '{saltenv}' is not available on the salt master"));
             }
             return None;

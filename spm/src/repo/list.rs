@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use percent_encoding::percent_decode_str;
+use saltern_core::logins;
 use saltern_value::Value;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::builtin;
+use crate::disk;
 use crate::formula::check_word;
 use crate::record::Source;
-use crate::{disk, logins};
 
 const DEFAULT_TIMEOUT_SECONDS: u16 = 30;
 

@@ -46,6 +46,7 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
         return Err(unsupported(key));
     }
     refuse_sdb(key, value)?;
+    super::git::check_sources(key, value)?;
     if differs("tuning", key, value) {
         return Ok(Some(no_effect(key)));
     }

@@ -97,14 +97,53 @@ supported:
   module_permissions: {}
   python_component: ''
   python_permissions: {}
+  fileserver_backend: [roots]
+  gitfs_remotes: []
+  ext_pillar: []
+  ext_pillar_first: false
+  git_pillar_includes: true
+  gitfs_base: unset
+  gitfs_fallback: unset
+  gitfs_root: unset
+  gitfs_ssl_verify: unset
+  gitfs_ref_types: unset
+  gitfs_refspecs: unset
+  gitfs_disable_saltenv_mapping: unset
+  gitfs_update_interval: unset
+  gitfs_proxy: unset
+  gitfs_user: unset
+  gitfs_password: unset
+  gitfs_insecure_auth: unset
+  gitfs_privkey: unset
+  gitfs_pubkey: unset
+  gitfs_passphrase: unset
+  gitfs_mountpoint: unset
+  gitfs_saltenv: unset
+  gitfs_saltenv_whitelist: unset
+  gitfs_saltenv_blacklist: unset
+  gitfs_env_whitelist: unset
+  gitfs_env_blacklist: unset
+  git_pillar_base: unset
+  git_pillar_fallback: unset
+  git_pillar_root: unset
+  git_pillar_ssl_verify: unset
+  git_pillar_ref_types: unset
+  git_pillar_refspecs: unset
+  git_pillar_disable_saltenv_mapping: unset
+  git_pillar_update_interval: unset
+  git_pillar_proxy: unset
+  git_pillar_user: unset
+  git_pillar_password: unset
+  git_pillar_insecure_auth: unset
+  git_pillar_privkey: unset
+  git_pillar_pubkey: unset
+  git_pillar_passphrase: unset
+  git_pillar_branch: unset
+  git_pillar_env: unset
 
 # Salt acts on these and Saltern does not: anything but the default is an error.
 unsupported:
   id_function: {}
-  fileserver_backend: [roots]
-  gitfs_remotes: []
-  ext_pillar: unset
-  ext_pillar_first: unset
   exclude_ext_pillar: unset
   master_tops: unset
   pillar_opts: false
@@ -164,6 +203,16 @@ fleet:
   master: salt
   master_port: 4506
   master_type: str
+  master_alive_interval: 0
+  master_failback: false
+  master_failback_interval: 0
+  master_shuffle: false
+  random_master: false
+  syndic_finger: ''
+  syndic_master: unset
+  syndic_master_port: unset
+  syndic_mode: unset
+  syndic_user: unset
   master_finger: ''
   verify_master_pubkey_sign: false
   always_verify_signature: false
@@ -266,7 +315,6 @@ unsupported_by_daemons:
   cluster_mode: false
   cluster_id: unset
   cluster_peers: unset
-  order_masters: unset
   master_id: unset
   keep_acl_in_token: unset
   eauth_acl_module: unset
@@ -309,7 +357,6 @@ tuning_of_daemons:
   random_reauth_delay: 10
   master_tries: 1
   auth_safemode: false
-  master_alive_interval: 0
   resolve_dns_fallback: true
   master_uri_format: default
   return_retry_timer: 5
@@ -334,12 +381,19 @@ tuning_of_daemons:
 
 # These concern a feature that is refused above, or change nothing that can be seen.
 inert:
-  master_shuffle: false
-  master_failback: false
-  master_failback_interval: 0
-  syndic_finger: ''
+  syndic_failover: unset
+  syndic_forward_all_events: unset
+  syndic_event_forward_timeout: unset
+  syndic_jid_forward_cache_hwm: unset
   on_demand_ext_pillar: [libvirt, virtkey]
   roots_update_interval: 60
+  gitfs_provider: unset
+  gitfs_depth: unset
+  gitfs_global_lock: unset
+  git_pillar_provider: unset
+  git_pillar_depth: unset
+  git_pillar_global_lock: unset
+  git_pillar_verify_config: unset
   unique_jid: false
   disable_returners: []
   log_fmt_jid: '[JID: %(jid)s]'
@@ -352,7 +406,6 @@ inert:
   reactor_refresh_interval: 60
   reactor_worker_threads: 10
   reactor_worker_hwm: 10000
-  random_master: false
   username: null
   password: null
   event_match_type: startswith
@@ -421,6 +474,11 @@ master:
   show_jid: false
   show_timeout: true
   sock_dir: /var/run/salt/master
+  order_masters: false
+  syndics: unset
+  syndic_log_file: /var/log/salt/syndic
+  syndic_pidfile: /var/run/salt-syndic.pid
+  syndic_wait: 5
   timeout: 5
   worker_threads: 5
   zmq_backlog: 4096

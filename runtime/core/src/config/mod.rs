@@ -3,6 +3,7 @@
 //! Loading only reads. It creates nothing, needs no privilege and never waits on the network.
 
 mod files;
+mod git;
 mod identity;
 mod keys;
 mod modules;
@@ -72,9 +73,13 @@ impl Role {
         }
     }
 
-    fn read(self, main: &Path) -> Result<Settings, Diagnostic> {
+    fn read(self, main: &Path, skips_denied: bool) -> Result<Settings, Diagnostic> {
         let folder_key = if self == Self::Spm { "spm_default_include" } else { "default_include" };
-        Settings::read(main, folder_key, &format!("{}.d/*.conf", self.name()))
+        Settings { skips_denied, ..Settings::default() }.read(
+            main,
+            folder_key,
+            &format!("{}.d/*.conf", self.name()),
+        )
     }
 }
 
@@ -89,6 +94,7 @@ pub struct Config {
     root_dir: PathBuf,
     file_roots: Roots,
     pillar_roots: Roots,
+    git_settings: Map,
     module_limits: ModuleLimits,
     module_permissions: HashMap<String, Permissions>,
     python_permissions: BTreeMap<String, Permissions>,
@@ -102,13 +108,31 @@ impl Config {
     /// file counts as an empty one. `overrides`, from the command line, replace the files' keys,
     /// except that a list goes in front of theirs.
     pub fn load(role: Role, config_dir: Option<&Path>, overrides: Map) -> Result<Self, Diagnostic> {
+        Self::read(role, config_dir, overrides, false)
+    }
+
+    /// As [`Self::load`], from those of the files that this process may read.
+    pub fn load_readable(
+        role: Role,
+        config_dir: Option<&Path>,
+        overrides: Map,
+    ) -> Result<Self, Diagnostic> {
+        Self::read(role, config_dir, overrides, true)
+    }
+
+    fn read(
+        role: Role,
+        config_dir: Option<&Path>,
+        overrides: Map,
+        skips_denied: bool,
+    ) -> Result<Self, Diagnostic> {
         let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let named_dir = config_dir.map(Path::to_owned).or_else(|| variable("SALT_CONFIG_DIR"));
         let named_file = variable(role.variable()).filter(|_| named_dir.is_none());
         let folder = absolute(named_dir.as_deref().unwrap_or(Path::new(DEFAULT_CONFIG_DIR)))?;
         let main = absolute(&named_file.unwrap_or_else(|| folder.join(role.name())))?;
 
-        let mut settings = role.read(&main)?;
+        let mut settings = role.read(&main, skips_denied)?;
         if let (Role::Proxy, Some(id)) = (role, overrides["id"].as_str()) {
             settings.add_folder(&main, &Path::new("proxy.d").join(id))?;
         }
@@ -128,7 +152,7 @@ impl Config {
         // Packages must land where the minion or master beside spm will look for them.
         for neighbour in [Role::Minion, Role::Master] {
             if role == Role::Spm && settings.values["root_dir"].is_null() {
-                let theirs = neighbour.read(&folder.join(neighbour.name()))?;
+                let theirs = neighbour.read(&folder.join(neighbour.name()), false)?;
                 settings.values.insert("root_dir", &theirs.values["root_dir"]);
             }
         }
@@ -141,7 +165,7 @@ impl Config {
         config_dir: PathBuf,
         settings: Settings,
     ) -> Result<Self, Diagnostic> {
-        let Settings { values, origins, mut warnings } = settings;
+        let Settings { values, origins, mut warnings, .. } = settings;
         let place = |key: &str, error: Diagnostic| match origins.get(key).and_then(|all| all.last())
         {
             Some(origin) => error.at(origin.clone()),
@@ -179,6 +203,7 @@ impl Config {
                 .map_err(invalid("module_permissions"))?,
             python_permissions: modules::permissions(&opts["python_permissions"])
                 .map_err(invalid("python_permissions"))?,
+            git_settings: git::take_settings(&mut opts),
             role,
             opts,
             config_dir,
@@ -258,6 +283,13 @@ impl Config {
         config
     }
 
+    /// The same config with other values for these keys, from which nothing may be derived.
+    pub fn with(&self, settings: Map) -> Self {
+        let mut config = self.clone();
+        config.opts.extend(settings);
+        config
+    }
+
     pub fn role(&self) -> Role {
         self.role
     }
@@ -332,6 +364,11 @@ impl Config {
         &self.pillar_roots
     }
 
+    /// The keys of gitfs and the external pillar, with the credentials that [`Self::opts`] lacks.
+    pub fn git_settings(&self) -> &Map {
+        &self.git_settings
+    }
+
     /// `path` moved under `root_dir`, unless it is there already.
     pub fn under_root(&self, path: impl AsRef<Path>) -> PathBuf {
         under(&self.root_dir, path.as_ref())
@@ -372,7 +409,7 @@ impl Config {
 /// `include` name. Also gives the warnings.
 pub fn read_files(main: &Path, folder_pattern: &str) -> Result<(Map, Vec<String>), Diagnostic> {
     let Settings { values, warnings, .. } =
-        Settings::read(main, "default_include", folder_pattern)?;
+        Settings::default().read(main, "default_include", folder_pattern)?;
     for (key, value) in &values {
         keys::refuse_sdb(&key.to_string(), value)?;
     }

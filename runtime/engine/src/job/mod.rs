@@ -240,7 +240,7 @@ impl Job {
     }
 
     pub fn pillar_files(&self) -> &Roots {
-        &self.shared.trees.pillar
+        self.stores.pillar_files.as_ref().unwrap_or(&self.shared.trees.pillar)
     }
 
     pub(crate) fn instances(&self) -> &Instances {

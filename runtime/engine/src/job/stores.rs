@@ -3,6 +3,7 @@
 //! Templates change these in place, and later ones see it. As in Salt, the `grains` and `pillar`
 //! variables of an SLS file are one copy, and functions such as `pillar.get` work on another.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -11,6 +12,8 @@ use saltern_render::Live;
 use saltern_value::{Map, Value};
 
 use super::Job;
+use crate::engine::Trees;
+use crate::roots::{Found, Roots};
 use crate::{lock, pillar};
 
 pub(super) enum PillarSource {
@@ -31,6 +34,8 @@ pub(super) struct Stores {
     /// For functions, and for SLS files.
     pillar: Slot<[Live; 2]>,
     opts: Slot<Live>,
+    /// The tree of the git pillar that this view renders.
+    pub pillar_files: Option<Roots>,
 }
 
 pub(super) struct Slot<T>(Mutex<Option<T>>);
@@ -64,6 +69,7 @@ impl Stores {
             sls_grains: Slot::default(),
             pillar: Slot::default(),
             opts: Slot::default(),
+            pillar_files: None,
         }
     }
 
@@ -124,24 +130,30 @@ impl Job {
     /// result. Here the second pass is made only if one of them did. A master makes one pass.
     fn compile_pillar(&self, overrides: &Live) -> Result<Live, CallError> {
         let scope = Scope::default().enter("the pillar")?;
-        let pass = |so_far: &Live| {
-            let source = PillarSource::Compiling { so_far: so_far.clone(), was_read: false.into() };
-            let view =
-                self.view(self.options.clone(), Stores::new(source, self.stores.grains.clone()));
-            let roots = self.pillar_files();
-            let compiled = view.as_minion(None, |minion| {
-                pillar::compile(
-                    roots,
-                    self.options(),
-                    minion,
-                    overrides,
-                    &|saltenv, sls, file, context| {
-                        Ok(view.render_pillar_file(saltenv, sls, file, context, &scope)?)
-                    },
-                )
-            })?;
-            let was_read = matches!(&view.stores.source, PillarSource::Compiling { was_read, .. } if was_read.load(Ordering::Relaxed));
-            Ok::<_, CallError>((compiled, was_read))
+        let pass = |known: &Live| {
+            let was_any_read = Cell::new(false);
+            let compile_tree = |tree: Option<(Roots, &str)>, so_far: &Live| {
+                let (pillar_files, only) = tree.unzip();
+                let source =
+                    PillarSource::Compiling { so_far: so_far.clone(), was_read: false.into() };
+                let stores =
+                    Stores { pillar_files, ..Stores::new(source, self.stores.grains.clone()) };
+                let view = self.view(self.options.clone(), stores);
+                let render = |saltenv: &str, sls: &str, file: &Found, context| {
+                    Ok(view.render_pillar_file(saltenv, sls, file, context, &scope)?)
+                };
+                let compiled = view.as_minion(None, |minion| {
+                    pillar::compile_tree(view.pillar_files(), only, self.options(), minion, &render)
+                });
+                if let PillarSource::Compiling { was_read, .. } = &view.stores.source {
+                    was_any_read.set(was_any_read.get() || was_read.load(Ordering::Relaxed));
+                }
+                compiled
+            };
+            let Trees { pillar: roots, git, .. } = &*self.shared.trees;
+            let compiled =
+                pillar::compile(roots, git, self.options(), (known, overrides), &compile_tree)?;
+            Ok::<_, CallError>((compiled, was_any_read.get()))
         };
         // On a master the overrides are the minion's word, and must not choose what it is given.
         let known = if self.subject().is_some() { &Live::map() } else { overrides };

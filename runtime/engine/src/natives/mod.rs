@@ -4,6 +4,7 @@ mod accumulator;
 mod config;
 mod defaults;
 mod event;
+mod fileserver;
 mod grain_states;
 mod grains;
 mod log;
@@ -50,6 +51,8 @@ const MODULES: &[NativeModule] = &[
     (ModuleKind::State, "event", event::STATES),
     (ModuleKind::State, "grains", grain_states::FUNCTIONS),
     (ModuleKind::State, "saltutil", saltutil::STATES),
+    (ModuleKind::Runner, "fileserver", fileserver::FILESERVER),
+    (ModuleKind::Runner, "git_pillar", fileserver::GIT_PILLAR),
     (ModuleKind::Runner, "saltutil", saltutil::RUNNERS),
     (ModuleKind::Runner, "state", crate::states::orchestrate::RUNNERS),
 ];

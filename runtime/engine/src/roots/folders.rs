@@ -1,4 +1,4 @@
-//! Roots on this machine: the user's by environment, then the packages'.
+//! Roots on this machine: the user's folders and git remotes by environment, then the packages'.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -8,13 +8,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustix::io::Errno;
 use saltern_core::{CallError, config, python};
 use walkdir::WalkDir;
 
 use super::withheld::{PillarRoots, Withheld};
 use super::{ANY_ENVIRONMENT, Entry, Listing, Rules, is_plain, join, split};
+use crate::git::{Backend, Mount, PillarTree, Snapshot};
 
 /// The first root that has a path supplies it. A path that is not normalized names nothing.
 ///
@@ -22,9 +23,25 @@ use super::{ANY_ENVIRONMENT, Entry, Listing, Rules, is_plain, join, split};
 #[derive(Clone)]
 pub struct Folders {
     own: IndexMap<String, Vec<PathBuf>>,
+    git: Git,
+    /// In the order that they are searched.
+    backends: Vec<Backend>,
     packages: Vec<PathBuf>,
     rules: Arc<Rules>,
     withheld: Arc<Withheld>,
+}
+
+#[derive(Clone)]
+enum Git {
+    None,
+    Files(Arc<Snapshot>),
+    Pillar(Arc<PillarTree>),
+}
+
+/// One place in the search path.
+enum Source {
+    Folder(Root),
+    Commit(Mount),
 }
 
 /// A regular file in a root.
@@ -118,7 +135,30 @@ struct Root {
 
 impl Folders {
     pub(crate) fn new(own: &config::Roots, packages: Vec<PathBuf>, rules: Arc<Rules>) -> Self {
-        Self { own: own.iter().cloned().collect(), packages, rules, withheld: Arc::default() }
+        let (own, backends) = (own.iter().cloned().collect(), vec![Backend::Roots]);
+        Self { own, git: Git::None, backends, packages, rules, withheld: Arc::default() }
+    }
+
+    pub(crate) fn with_git(self, snapshot: Arc<Snapshot>, backends: Vec<Backend>) -> Self {
+        Self { git: Git::Files(snapshot), backends, ..self }
+    }
+
+    pub(crate) fn with_backends(&self, backends: &[Backend]) -> Self {
+        Self { backends: backends.into(), ..self.clone() }
+    }
+
+    /// A tree of the git pillar in place of the user's folders.
+    pub(crate) fn with_pillar_tree(&self, tree: PillarTree) -> Self {
+        Self { git: Git::Pillar(tree.into()), backends: vec![Backend::Git], ..self.clone() }
+    }
+
+    /// It is the same for the same packages and commits.
+    pub fn version(&self) -> Result<String, CallError> {
+        let commits = match &self.git {
+            Git::Files(snapshot) => snapshot.version()?,
+            _ => String::new(),
+        };
+        Ok(format!("{:?}{commits}", self.packages))
     }
 
     /// One folder as one environment, with nothing ignored and no link followed out of it.
@@ -138,30 +178,59 @@ impl Folders {
         &self.rules.top
     }
 
-    pub fn packages(&self) -> &[PathBuf] {
-        &self.packages
+    /// The names in the config, `__env__` included, and those that git has.
+    pub fn environments(&self) -> Result<Vec<String>, CallError> {
+        let mut names = IndexSet::new();
+        for backend in &self.backends {
+            match (backend, &self.git) {
+                (Backend::Roots, _) => names.extend(self.own.keys().cloned()),
+                (Backend::Git, Git::Files(snapshot)) => names.extend(snapshot.environments()?),
+                (Backend::Git, Git::Pillar(tree)) => names.extend([tree.environment.clone()]),
+                (Backend::Git, Git::None) => {}
+            }
+        }
+        Ok(names.into_iter().collect())
     }
 
-    /// The names in the config, `__env__` included.
-    pub fn environments(&self) -> Vec<String> {
-        self.own.keys().cloned().collect()
+    /// Where to look for `path`.
+    fn search_path(&self, saltenv: &str, path: &str) -> Result<Vec<Source>, CallError> {
+        let (mut sources, mut is_known) = (Vec::new(), saltenv == "base");
+        if !path.is_empty() && !is_plain(path) {
+            return Ok(sources);
+        }
+        for backend in &self.backends {
+            match (backend, &self.git) {
+                (Backend::Roots, _) => {
+                    let roots = self.own_roots(saltenv);
+                    is_known |= roots.is_some();
+                    sources.extend(roots.into_iter().flatten().map(Source::Folder));
+                }
+                (Backend::Git, Git::Files(snapshot)) => {
+                    sources.extend(snapshot.mounts(saltenv)?.into_iter().map(Source::Commit));
+                }
+                (Backend::Git, Git::Pillar(tree)) if tree.environment == saltenv => {
+                    sources.extend(tree.mounts.iter().cloned().map(Source::Commit));
+                }
+                (Backend::Git, _) => {}
+            }
+        }
+        if is_known || !sources.is_empty() {
+            let packages = self.packages.iter().enumerate();
+            sources
+                .extend(packages.map(|(at, folder)| Source::Folder(Root::new(folder, Some(at)))));
+        }
+        Ok(sources)
     }
 
-    /// The roots in which to look for `path`.
-    fn search_path(&self, saltenv: &str, path: &str) -> Vec<Root> {
-        let mut roots = match (self.own.get(saltenv), self.own.get(ANY_ENVIRONMENT)) {
-            _ if !path.is_empty() && !is_plain(path) => return Vec::new(),
+    fn own_roots(&self, saltenv: &str) -> Option<Vec<Root>> {
+        Some(match (self.own.get(saltenv), self.own.get(ANY_ENVIRONMENT)) {
             (Some(folders), _) => folders.iter().map(|folder| Root::new(folder, None)).collect(),
             // The name becomes part of a path.
             (None, Some(patterns)) if is_plain(saltenv) => (patterns.iter())
                 .filter_map(|pattern| self.dynamic_root(pattern, saltenv))
                 .collect(),
-            _ if saltenv == "base" => Vec::new(),
-            _ => return Vec::new(),
-        };
-        let packages = self.packages.iter().enumerate();
-        roots.extend(packages.map(|(index, folder)| Root::new(folder, Some(index))));
-        roots
+            _ => return None,
+        })
     }
 
     fn dynamic_root(&self, pattern: &Path, saltenv: &str) -> Option<Root> {
@@ -174,31 +243,40 @@ impl Folders {
 
     /// No folder is listed to find it.
     pub fn find(&self, saltenv: &str, path: &str) -> Result<Option<OnDisk>, CallError> {
-        self.find_all(saltenv, path).next().transpose()
+        self.find_all(saltenv, path)?.next().transpose()
     }
 
     pub fn packages_with(&self, saltenv: &str, path: &str) -> Result<Vec<usize>, CallError> {
-        self.find_all(saltenv, path).filter_map(|it| it.map(|it| it.package).transpose()).collect()
+        self.find_all(saltenv, path)?.filter_map(|it| it.map(|it| it.package).transpose()).collect()
     }
 
     fn find_all(
         &self,
         saltenv: &str,
         path: &str,
-    ) -> impl Iterator<Item = Result<OnDisk, CallError>> {
-        self.search_path(saltenv, path).into_iter().filter_map(move |root| {
+    ) -> Result<impl Iterator<Item = Result<OnDisk, CallError>>, CallError> {
+        Ok(self.search_path(saltenv, path)?.into_iter().filter_map(move |source| {
+            let root = match source {
+                Source::Folder(root) => root,
+                Source::Commit(mount) => return mount.find(path, &self.rules).transpose(),
+            };
             let found = OnDisk::at(&root.folder, path).transpose()?;
             let is_served = self.serves(&root, path)
                 && found.as_ref().ok().is_none_or(|found| self.may_reach(&root, &found.file));
             is_served.then(|| found.map(|found| OnDisk { package: root.package, ..found }))
-        })
+        }))
     }
 
     pub fn has_folder(&self, saltenv: &str, path: &str) -> Result<bool, CallError> {
-        for root in self.search_path(saltenv, path) {
-            if self.serves(&root, path)
-                && root.folder_at(path)?.is_some_and(|folder| self.may_reach(&root, &folder))
-            {
+        for source in self.search_path(saltenv, path)? {
+            let has_it = match source {
+                Source::Commit(mount) => mount.has_folder(path, &self.rules)?,
+                Source::Folder(root) => {
+                    self.serves(&root, path)
+                        && root.folder_at(path)?.is_some_and(|it| self.may_reach(&root, &it))
+                }
+            };
+            if has_it {
                 return Ok(true);
             }
         }
@@ -235,7 +313,17 @@ impl Folders {
         limit: usize,
     ) -> Option<BTreeMap<String, bool>> {
         let (mut names, mut count) = (BTreeMap::new(), 0);
-        for root in self.search_path(saltenv, folder) {
+        for source in self.search_path(saltenv, folder).ok()? {
+            let root = match source {
+                Source::Folder(root) => root,
+                Source::Commit(mount) => {
+                    for (name, is_folder) in mount.names(folder, &self.rules).ok()? {
+                        count = Some(count + 1).filter(|count| *count <= limit)?;
+                        *names.entry(name).or_default() |= is_folder;
+                    }
+                    continue;
+                }
+            };
             let Some(start) = root.folder_at(folder).ok()? else { continue };
             if !self.may_reach(&root, &start) {
                 return None;
@@ -256,8 +344,8 @@ impl Folders {
 
     pub fn list(&self, saltenv: &str, folder: &str) -> Result<Listing, CallError> {
         let mut entries = Listing::new();
-        for root in self.search_path(saltenv, folder) {
-            self.walk(&root, folder, "", &mut entries)?;
+        for source in self.search_path(saltenv, folder)? {
+            self.walk(&source, folder, "", &mut entries)?;
         }
         Ok(entries)
     }
@@ -265,8 +353,8 @@ impl Folders {
     /// The entries whose paths from the root start with `prefix`. Nothing else is walked.
     pub fn starting_with(&self, saltenv: &str, prefix: &str) -> Result<Listing, CallError> {
         let ((folder, first), mut entries) = (split(prefix), Listing::new());
-        for root in self.search_path(saltenv, folder) {
-            self.walk(&root, folder, first, &mut entries)?;
+        for source in self.search_path(saltenv, folder)? {
+            self.walk(&source, folder, first, &mut entries)?;
         }
         Ok(entries.into_iter().map(|(path, entry)| (join(folder, &path), entry)).collect())
     }
@@ -274,11 +362,15 @@ impl Folders {
     /// Of the entries right inside `folder`, takes those whose names start with `first`.
     fn walk(
         &self,
-        root: &Root,
+        source: &Source,
         folder: &str,
         first: &str,
         entries: &mut Listing,
     ) -> Result<(), CallError> {
+        let root = match source {
+            Source::Folder(root) => root,
+            Source::Commit(mount) => return mount.walk(folder, first, &self.rules, entries),
+        };
         let Some(start) = root.folder_at(folder)?.filter(|start| self.may_reach(root, start))
         else {
             return Ok(());

@@ -21,7 +21,7 @@ pub(crate) use rules::Rules;
 pub use withheld::Withheld;
 
 /// The key whose roots serve every environment that has none of its own.
-const ANY_ENVIRONMENT: &str = "__env__";
+pub(crate) const ANY_ENVIRONMENT: &str = "__env__";
 
 /// A tree of files in each environment. An error never means that a file is absent.
 #[derive(Clone)]
@@ -84,7 +84,7 @@ impl Roots {
 
     fn configured_environments(&self) -> Result<Vec<String>, CallError> {
         match &self.tree {
-            Tree::Local(folders) => Ok(folders.environments()),
+            Tree::Local(folders) => folders.environments(),
             Tree::Remote(remote) => remote.environments(),
         }
     }

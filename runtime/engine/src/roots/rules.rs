@@ -7,7 +7,7 @@ use saltern_value::{Map, Value, glob};
 #[derive(Default)]
 pub(crate) struct Rules {
     pub(super) follow_symlinks: bool,
-    pub(super) ignore_symlinks: bool,
+    pub(crate) ignore_symlinks: bool,
     ignored_globs: Vec<String>,
     ignored_regexes: Vec<Regex>,
     /// The path of the top file.
@@ -30,7 +30,7 @@ impl Rules {
         })
     }
 
-    pub(super) fn ignores(&self, path: &str) -> bool {
+    pub(crate) fn ignores(&self, path: &str) -> bool {
         self.ignored_globs.iter().any(|pattern| glob::matches(pattern, path))
             || self.ignored_regexes.iter().any(|regex| !matches!(regex.search(path), Ok(None)))
     }

@@ -40,7 +40,7 @@ pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
     }
     let folders = survey.folders.into_iter().map(|(key, names)| [write_key(&key), names.into()]);
     Ok(map! {
-        "environments" => view.generation.folders.environments(),
+        "environments" => view.generation.folders.environments()?,
         "files" => rows,
         "folders" => Value::from_iter(folders),
     })

@@ -1,10 +1,10 @@
-//! Keeps each set of packages that a minion's job may still be reading.
+//! Keeps each set of packages and commits that a minion's job may still be reading.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use saltern_core::CallError;
 use saltern_core::digest::Algorithm;
-use saltern_core::{CallError, Config};
 use saltern_engine::roots::{Folders, Withheld};
 use saltern_engine::{Engine, Job, JobSpec};
 use saltern_value::Value;
@@ -15,7 +15,7 @@ use crate::support::lock;
 const KEPT: Duration = Duration::from_secs(6 * 60 * 60);
 
 pub(super) struct Generation {
-    /// The same for the same packages, even after a restart.
+    /// The same for the same packages and commits, even after a restart.
     pub name: String,
     pub folders: Folders,
     /// Keeps spm from deleting them.
@@ -44,7 +44,8 @@ impl Generations {
             return Ok(current);
         }
         Err(CallError::failed(
-            "the packages that this job began with are no longer on the master\nhint: run it again",
+            "the packages or commits that this job began with are no longer on the master\n\
+             hint: run it again",
         ))
     }
 
@@ -56,11 +57,11 @@ impl Generations {
             )
         })?;
         let folders = job.files().folders().expect("a master's files are its own");
-        let name = Algorithm::Sha256.hex(format!("{:?}", folders.packages()).as_bytes());
+        let name = Algorithm::Sha256.hex(folders.version()?.as_bytes());
         if let Some(generation) = self.find(&name) {
             return Ok(generation);
         }
-        let withheld = self.withheld.get_or_init(|| withheld(self.engine.config()).into());
+        let withheld = self.withheld.get_or_init(|| withheld(&self.engine).into());
         let folders = folders.withholding(withheld.clone());
         let generation = Arc::new(Generation { name, folders, _job: job });
         lock(&self.held).push((generation.clone(), Instant::now()));
@@ -77,12 +78,14 @@ impl Generations {
 }
 
 /// The master's keys, what it knows of all minions, and its config, which may hold passwords.
-fn withheld(config: &Config) -> Withheld {
+fn withheld(engine: &Engine) -> Withheld {
+    let config = engine.config();
     let folders = ["pki_dir", "cachedir", "gpg_keydir"].map(|key| config.path(key));
     let beside_config = ["master", "master.d", "gpgkeys", "roster", "Saltfile"]
         .map(|name| config.config_dir().join(name));
     let roster = config.text("roster_file").and_then(|path| std::path::absolute(path).ok());
     let paths = folders.into_iter().flatten().chain(beside_config).chain(roster);
+    let paths = paths.chain(engine.repositories().private_paths());
     let pillar = config.pillar_roots().iter().flat_map(|(_, folders)| folders.clone());
     Withheld::new(paths, pillar)
 }

@@ -73,7 +73,7 @@ impl Command {
         };
         Ok(match self {
             Self::Environments => {
-                let mut names = request.view.generation.folders.environments();
+                let mut names = request.view.generation.folders.environments()?;
                 // The packages are there whatever `file_roots` says.
                 names.push("base".into());
                 names.sort();

@@ -52,7 +52,7 @@ pub fn pillar_for(engine: &Arc<Engine>, id: &str, fields: &Map) -> Result<Map, C
 
 fn read_request(id: &str, fields: &Map) -> Result<PillarRequest, CallError> {
     if fields["ext"].is_truthy() {
-        return Err(CallError::invalid("external pillars are not supported"));
+        return Err(CallError::invalid("external pillars on demand are not supported"));
     }
     let named = |key: &str| fields[key].is_truthy().then(|| fields[key].to_string());
     Ok(PillarRequest {
