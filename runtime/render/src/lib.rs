@@ -8,6 +8,7 @@
 
 mod error;
 mod gpg;
+mod guard;
 mod host;
 mod jinja;
 mod library;
@@ -19,6 +20,7 @@ mod secrets;
 mod stateconf;
 mod stateconf_options;
 
+pub use guard::Guard;
 pub use host::{Host, PythonTemplate};
 pub use live::{Live, LiveArguments, MergeStrategy};
 pub use renderer::{Renderer, Request};

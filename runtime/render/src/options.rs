@@ -1,10 +1,13 @@
 //! The config keys that rendering reads.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use minijinja::syntax::SyntaxConfig;
 use saltern_core::{Diagnostic, suggest};
 use saltern_value::{Map, Value};
+
+use crate::Guard;
 
 const JINJA_OPTIONS: [&str; 12] = [
     "block_start_string",
@@ -56,6 +59,7 @@ pub struct Syntax {
     pub lexer: SyntaxConfig,
     pub newline: String,
     pub allow_undefined: bool,
+    pub guard: Option<Arc<Guard>>,
 }
 
 impl Syntax {
@@ -100,6 +104,7 @@ impl Syntax {
             lexer: lexer.build().map_err(|why| Diagnostic::new(format!("{key}: {why}")))?,
             newline,
             allow_undefined: config["allow_undefined"].is_truthy(),
+            guard: None,
         })
     }
 

@@ -6,8 +6,8 @@ use saltern_core::{CallError, Diagnostic, Template};
 use saltern_value::{Map, Value, json, map};
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
-use crate::options::Options;
-use crate::{Host, Live, PythonTemplate, Secrets, gpg, stateconf, stateconf_options};
+use crate::options::{Options, Syntax};
+use crate::{Guard, Host, Live, PythonTemplate, Secrets, gpg, stateconf, stateconf_options};
 
 /// One thing to render.
 pub struct Request {
@@ -93,10 +93,7 @@ impl Renderer {
         if document.text.trim().is_empty() {
             return Ok(Map::new().into());
         }
-        let first_line = document.text.lines().next().unwrap_or_default();
-        let shebang = first_line.strip_prefix("#!").filter(|rest| !rest.starts_with('/'));
-        let steps = self.steps(shebang.or(pipeline).unwrap_or(&self.options.pipeline));
-        let steps = steps.map_err(|fault| fault.at(document.location(shebang.map(|_| 1))))?;
+        let steps = self.steps_of(&document, pipeline)?;
         let mut product = Product::Text(Rendered::verbatim(document.clone()));
         for step in steps {
             let was_secret = matches!(&product, Product::Text(text) if text.is_secret());
@@ -106,6 +103,59 @@ impl Renderer {
             }
         }
         Ok(product.into_value())
+    }
+
+    /// As [`Self::data`], for a template whose variables hold text that others sent. The result
+    /// has tokens in it, for [`Guard::fill`].
+    pub fn guarded_data(
+        &self,
+        request: &Request,
+        guard: &Arc<Guard>,
+        host: Arc<dyn Host>,
+    ) -> Result<Value, Diagnostic> {
+        let document = open(request, &*host)?.without_byte_order_mark();
+        let jinja =
+            Jinja::new(Syntax { guard: Some(guard.clone()), ..self.options.for_files.clone() });
+        let mut product = Product::Text(Rendered::verbatim(document.clone()));
+        for step in self.steps_of(&document, None)? {
+            product = match (step, product) {
+                (Step::Jinja, Product::Text(input)) if !input.is_secret() => {
+                    let source = Document { text: input.text.into(), ..document.clone() };
+                    Product::Text(jinja.render(source, request, host.clone(), true)?)
+                }
+                // A token is no JSON, and YAML reads all else that is.
+                (Step::Yaml | Step::Json, Product::Text(input)) => {
+                    Product::Data(guard.load(&input.text).map_err(|fault| {
+                        let message = format!("invalid YAML: {}", fault.message);
+                        // The hint would show the line with its tokens.
+                        Diagnostic { hint: None, ..input.fault(message, fault.line, fault.column) }
+                    })?)
+                }
+                (Step::Stateconf(_), _) | (Step::Jinja, Product::Text(_)) => {
+                    return Err(Diagnostic::new("this pipeline cannot keep event data as data")
+                        .hint("do without stateconf, and put gpg last")
+                        .at(document.location(None)));
+                }
+                (step, product) => {
+                    if let Step::Python = step {
+                        guard.lose_track();
+                    }
+                    self.apply(step, product, &document, request, &host)?
+                }
+            };
+        }
+        Ok(product.into_value())
+    }
+
+    fn steps_of(
+        &self,
+        document: &Document,
+        pipeline: Option<&str>,
+    ) -> Result<Vec<Step>, Diagnostic> {
+        let first_line = document.text.lines().next().unwrap_or_default();
+        let shebang = first_line.strip_prefix("#!").filter(|rest| !rest.starts_with('/'));
+        let steps = self.steps(shebang.or(pipeline).unwrap_or(&self.options.pipeline));
+        steps.map_err(|fault| fault.at(document.location(shebang.map(|_| 1))))
     }
 
     fn jinja(&self, request: &Request) -> &Jinja {

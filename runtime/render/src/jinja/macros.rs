@@ -25,7 +25,9 @@ pub fn define(
     Ok(Callable::of(name, move |call| {
         let arguments = bind(call, parameters.split_at(declared))?;
         let render = Render::of(call.state)?;
-        render.with_inherited(surroundings.clone(), || body.call(call.state, &arguments))
+        let run = || body.call(call.state, &arguments);
+        let output = render.with_inherited(surroundings.clone(), run)?;
+        super::guarded::own(call.state, output)
     }))
 }
 

@@ -6,6 +6,7 @@
 //! Both keep each piece on its line.
 
 mod blame;
+mod guarded;
 mod imports;
 mod macros;
 mod render;

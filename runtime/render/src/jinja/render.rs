@@ -9,6 +9,7 @@ use minijinja::value::Object;
 use minijinja::{State, Value};
 use saltern_core::Store;
 
+use super::guarded::Watch;
 use super::salt::Salt;
 use super::sources::Sources;
 use crate::error::{Place, Result, check_text_size, error};
@@ -26,6 +27,7 @@ pub struct Render {
     pub host: Arc<dyn Host>,
     pub(super) sources: Arc<Sources>,
     pub(super) saltenv: String,
+    pub(super) watch: Option<Watch>,
     root: usize,
     sls: Option<String>,
     context: Live,
@@ -61,6 +63,7 @@ impl Render {
             host,
             sources,
             saltenv: request.saltenv.clone(),
+            watch: syntax.guard.clone().map(Watch::new),
             root,
             sls: request.sls.clone(),
             context: request.context.clone(),

@@ -7,7 +7,7 @@ use minijinja::{Environment, Error, ErrorKind, Output, State, Value};
 
 use super::blame::Moved;
 use super::render::{Render, running};
-use super::{Salt, imports, macros};
+use super::{Salt, guarded, imports, macros};
 use crate::error::{Place, Result, bail, check_list_size};
 use crate::library::{self, Kind};
 use crate::live::{Dict, List, Missing, Undefined, as_text, defined, to_data};
@@ -39,6 +39,8 @@ pub fn install(environment: &mut Environment) {
         "__dict" => dict,
         "__iterate" => iterate,
         "__escape" => library::escape,
+        "__own" => guarded::own,
+        "__data" => guarded::data,
         "__builtin" => builtin,
         "__unknown" => unknown,
         "__call" => call_value,
@@ -184,6 +186,11 @@ fn at_line(state: &mut State, line: usize, call: impl FnOnce(&mut State) -> Resu
 
 fn builtin(state: &mut State, input: Value, number: usize, line: usize, rest: &[Value]) -> Result {
     let (name, builtin) = library::by_number(number);
+    if let Some(watch) = &Render::of(state)?.watch {
+        return at_line(state, line, |state| {
+            guarded::filter(state, watch, (name, builtin), input, arguments(rest)?)
+        });
+    }
     at_line(state, line, |state| call::run(state, name, arguments(rest)?.after(input), builtin))
 }
 

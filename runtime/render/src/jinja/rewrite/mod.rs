@@ -36,6 +36,7 @@ pub fn program(id: usize, source: &str, syntax: &Syntax) -> Result<String> {
         blocks_in_loop: 0,
         leaves_block: false,
         escapes: false,
+        is_guarded: syntax.guard.is_some(),
         block_line: None,
     };
     printer.statement(&tree);
@@ -68,6 +69,7 @@ struct Printer<'s> {
     leaves_block: bool,
     /// Inside `autoescape`.
     escapes: bool,
+    is_guarded: bool,
     /// The line of a block's opening tag, while its filter or call is printed after the block.
     block_line: Option<u16>,
 }
@@ -82,6 +84,11 @@ use put;
 impl<'s> Printer<'s> {
     fn put(&mut self, text: &str) {
         self.out += text;
+    }
+
+    /// Ends a tag that writes the value of an expression.
+    fn end_output(&mut self) {
+        self.put(if self.is_guarded { "|__data }}" } else { " }}" });
     }
 
     /// Moves down to `line`, inside a tag.

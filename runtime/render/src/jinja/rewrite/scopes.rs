@@ -116,6 +116,7 @@ impl<'s> Printer<'s> {
         self.block_line = Some(opening_line);
         self.call(&block.call, true);
         self.block_line = None;
-        self.put(" }}{% endwith %}");
+        self.end_output();
+        self.put("{% endwith %}");
     }
 }

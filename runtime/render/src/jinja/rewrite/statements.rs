@@ -113,7 +113,8 @@ impl<'s> Printer<'s> {
     fn output(&mut self, expression: &Expr<'s>) {
         self.put("{{ ");
         self.expression(expression);
-        self.put(if self.escapes { "|__escape }}" } else { " }}" });
+        self.put(if self.escapes { "|__escape" } else { "" });
+        self.end_output();
     }
 
     /// A body whose variables end with it.
@@ -136,6 +137,7 @@ impl<'s> Printer<'s> {
         self.put("{% set __captured %}");
         self.scoped(statements);
         self.put("{% endset %}");
+        self.put(if self.is_guarded { "{% set __captured = __captured|__own %}" } else { "" });
         let leaves = self.leaves_block;
         self.put(if leaves { "{% if 0|__staying %}" } else { "" });
         self.block_line = Some(opening_line);
