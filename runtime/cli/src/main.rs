@@ -3,6 +3,7 @@
 
 mod command_line;
 mod commands;
+mod credentials;
 mod logging;
 mod output;
 mod saltfile;
@@ -38,12 +39,14 @@ const SERVE_SSH: Command =
     Command { name: saltern_ssh::SERVE_FLAG, main: commands::ssh::serve::main };
 const COMMANDS: &[Command] = &[
     SALT,
+    Command { name: "salt-api", main: commands::api::main },
     Command { name: "salt-call", main: commands::call::main },
     Command { name: "salt-cloud", main: commands::cloud::main },
     Command { name: "salt-extend", main: commands::extend::main },
     Command { name: "salt-cp", main: commands::cp::main },
     Command { name: "salt-key", main: commands::key::main },
     Command { name: "salt-master", main: commands::master::main },
+    Command { name: "salt-masterless", main: commands::masterless::main },
     Command { name: "salt-minion", main: commands::minion::main },
     Command { name: "salt-proxy", main: commands::proxy::main },
     Command { name: "salt-run", main: commands::run::main },
@@ -55,6 +58,9 @@ fn main() -> ExitCode {
     let mut arguments: Vec<_> = env::args_os().collect();
     if arguments.first().is_some_and(|name| name == compiler::PROGRAM_NAME) {
         return compiler::main();
+    }
+    if arguments.first().is_some_and(|name| name == saltern_master::pam::PROGRAM_NAME) {
+        return saltern_master::pam::main();
     }
     if let Some(exit) = saltern_ssh::askpass::answer_if_asked() {
         return exit;
