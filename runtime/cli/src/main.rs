@@ -51,6 +51,7 @@ const COMMANDS: &[Command] = &[
     Command { name: "salt-proxy", main: commands::proxy::main },
     Command { name: "salt-run", main: commands::run::main },
     Command { name: "salt-ssh", main: commands::ssh::main },
+    Command { name: "salt-syndic", main: commands::syndic::main },
     Command { name: "spm", main: commands::spm::main },
 ];
 

@@ -52,6 +52,14 @@ struct MinionOptions {
     options: Options,
 }
 
+/// Passes jobs from a master above to the master on this machine, until it gets SIGTERM or SIGINT
+#[derive(clap::Parser)]
+#[command(name = "salt-syndic")]
+struct SyndicOptions {
+    #[command(flatten)]
+    options: Options,
+}
+
 /// Runs a minion that stands for a device, or many, until it gets SIGTERM or SIGINT
 #[derive(clap::Parser)]
 #[command(name = "salt-proxy")]
@@ -107,6 +115,8 @@ struct Options {
     #[arg(skip)]
     id: Option<String>,
     #[arg(skip)]
+    is_syndic: bool,
+    #[arg(skip)]
     companion: Option<Companion>,
 }
 
@@ -155,6 +165,25 @@ pub fn api_main(
 }
 
 fn launch(
+    role: Role,
+    parsed: Result<Options, ExitCode>,
+    arguments: &[OsString],
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> ExitCode {
+    start(role, parsed, &arguments, serve)
+}
+
+/// As [`main`], for the syndic, which reads the master's config.
+pub fn syndic_main(
+    arguments: Vec<OsString>,
+    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
+) -> ExitCode {
+    let parsed = command_line::parse(arguments.clone())
+        .map(|all: SyndicOptions| Options { is_syndic: true, ..all.options });
+    start(Role::Master, parsed, &arguments, serve)
+}
+
+fn start(
     role: Role,
     parsed: Result<Options, ExitCode>,
     arguments: &[OsString],

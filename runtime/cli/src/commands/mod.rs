@@ -15,4 +15,5 @@ pub mod run;
 pub mod salt;
 pub mod spm;
 pub mod ssh;
+pub mod syndic;
 pub mod targeting;

@@ -1,0 +1,6 @@
+//! Starts `salt-unity` as `salt-syndic`.
+
+#[path = "../launcher.rs"]
+mod launcher;
+
+use launcher::main;
