@@ -18,7 +18,7 @@ pub(crate) fn lock_folder_of(file: &Path) -> io::Result<File> {
 }
 
 /// Replaces `file` in one step, keeping its owner and mode. A new one gets `mode`.
-pub(crate) fn replace(file: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+pub fn replace(file: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(folder_of(file))?;
     let old = file.metadata().ok();
     if let Some(old) = &old {

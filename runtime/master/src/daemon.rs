@@ -72,6 +72,7 @@ impl Daemon {
         crate::support::thread("commands")
             .spawn(move || local::listen(&for_commands, &listener))?;
         crate::support::thread("rounds").spawn(move || for_rounds.do_rounds())?;
+        runners::start_schedule(&master);
         tracing::info!("the master has started");
         Ok(Self(master))
     }

@@ -67,8 +67,17 @@ impl Control {
         }
     }
 
+    /// Whether the job is a minion's own, and neither a resource's nor a visit's.
+    pub fn is_of_a_minion(&self) -> bool {
+        match self {
+            Self::Within(minion) => minion.get().is_some(),
+            Self::Socket(_) => true,
+            Self::Resource(_) => false,
+        }
+    }
+
     /// `None` if no daemon is running.
-    fn ask(&self, request: Map) -> Result<Option<Value>, CallError> {
+    pub fn ask(&self, request: Map) -> Result<Option<Value>, CallError> {
         match self {
             Self::Within(minion) => {
                 let minion = minion.get().and_then(Weak::upgrade);
@@ -123,6 +132,9 @@ fn with_resources(own: Value, mut theirs: Vec<Value>, jid: fn(&Value) -> &Value)
 
 /// Jobs are the machine's, whichever master sent them.
 fn answer(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError> {
+    if request["ask"] == "standing" {
+        return minion.with_standing(|standing, first| standing.answer(first, request));
+    }
     let mut answer = answer_for(minion, request)?;
     for sibling in minion.siblings() {
         // Its resources catch up when it signs in.

@@ -20,6 +20,7 @@ use crate::order::{Order, Origin};
 use crate::outbox::Outbox;
 use crate::resources::Resources;
 use crate::settings::Settings;
+use crate::standing::Standing;
 use crate::{SignInError, greeting, lock, natives, worker};
 
 /// How long running jobs have to end when the daemon is told to stop.
@@ -36,6 +37,8 @@ pub(crate) struct Minion {
     pub settings: Settings,
     pub jobs: Jobs,
     pub resources: Resources,
+    /// Reached through [`Self::with_standing`].
+    pub standing: Standing,
     pub outbox: Arc<Outbox>,
     /// What `update_minion` has changed in the environment of every later job.
     pub variables: Mutex<BTreeMap<String, Option<String>>>,
@@ -63,6 +66,7 @@ impl Minion {
             .with_context(|| format!("cannot use {}", folder.display()))?;
         let control = Arc::new(Control::Within(OnceLock::new()));
         let minion = Arc::new(Minion {
+            standing: Standing::new(&config),
             engine: engine(config, natives::extension(control.clone()))?,
             jobs: Jobs::new(settings.max_running, outbox.jids()),
             resources: Resources::default(),
@@ -160,7 +164,10 @@ impl Minion {
         let job = self.job(None, Cancellation::default())?;
         self.note_activity();
         if self.uplink.is_signed_in() {
-            return job.spread(refresh).inspect(|()| self.resources.keep_up(self));
+            job.spread(refresh)?;
+            self.resources.keep_up(self);
+            self.follow_pillar(refresh.pillar);
+            return Ok(());
         }
         job.put_off(refresh);
         Ok(())
@@ -238,6 +245,7 @@ impl Daemon {
         if minions.len() > 1 {
             Family::unite(&minions);
         }
+        minions[0].with_standing(Standing::start_early);
         let served = minions[0].clone();
         ensure!(
             crate::spawn("socket", move || control::serve(served, listener)),
@@ -266,6 +274,7 @@ impl Daemon {
                         failed.send((minion.engine.config().get("master"), error)).ok();
                     }
                     stop.recv().ok();
+                    minion.with_standing(Standing::close);
                     let deadline = Instant::now() + STOP_GRACE;
                     minion.jobs.close(STOP_GRACE);
                     minion.resources.close(deadline);

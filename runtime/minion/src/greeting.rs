@@ -9,6 +9,7 @@ use saltern_value::{Map, Value, map};
 use crate::daemon::Minion;
 use crate::order::{Order, Origin};
 use crate::resources::parts;
+use crate::standing::Standing;
 use crate::{lock, worker};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(10);
@@ -38,6 +39,7 @@ pub(crate) fn greet(minion: &Arc<Minion>) {
     }
     if *has_started {
         minion.resources.follow(minion);
+        minion.follow_pillar(false);
     }
     while !*has_started && minion.uplink.is_signed_in() {
         match start_up(minion) {
@@ -56,9 +58,8 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
     let job = minion.job(None, Cancellation::default())?;
     let config = minion.engine.config();
     let pillar = job.kept_pillar()?.unwrap_or_default();
-    for key in ["schedule", "beacons", "engines"].into_iter().filter(|key| pillar[key].is_truthy())
-    {
-        tracing::warn!("the pillar key '{key}' has no effect: Saltern's minion has no {key}");
+    if pillar["engines"].is_truthy() {
+        tracing::warn!("the pillar key 'engines' has no effect: Saltern's minion has no engines");
     }
     let mut beside = Map::new();
     if config.flag("start_event_grains") {
@@ -82,6 +83,7 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
     if let Some(load) = minion.settings.startup_job.clone().filter(|_| minion.is_first_to_start()) {
         worker::start(minion, Order::from_config(load, true));
     }
+    minion.with_standing(Standing::start);
     if minion.settings.mine_interval.is_some() {
         minion.update_mine();
     }

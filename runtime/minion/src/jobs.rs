@@ -154,6 +154,12 @@ impl Jobs {
         lock(&self.table).entries.values().map(|entry| entry.order.clone()).collect()
     }
 
+    /// How many of the jobs that are meant have yet to give their result.
+    pub fn count_unfinished(&self, is_meant: impl Fn(&Order) -> bool) -> usize {
+        let is_counted = |entry: &&Entry| entry.phase < Phase::Returning && is_meant(&entry.order);
+        lock(&self.table).entries.values().filter(is_counted).count()
+    }
+
     /// The jobs that run or wait to, as `saltutil.running` shows them.
     pub fn describe(&self) -> Value {
         let describe = |entry: &Entry| {

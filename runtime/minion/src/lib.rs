@@ -3,6 +3,7 @@
 //!
 //! It knows nothing of the master's code, of command lines or of package repositories.
 
+mod beacons;
 mod caller;
 mod control;
 mod daemon;
@@ -17,6 +18,7 @@ mod proxy;
 pub mod report;
 mod resources;
 mod settings;
+mod standing;
 pub mod visit;
 mod worker;
 

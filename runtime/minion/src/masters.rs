@@ -64,6 +64,12 @@ pub(crate) fn outbox_name(config: &Config) -> String {
 }
 
 impl Minion {
+    /// The daemon's minions, in the order of their masters.
+    pub fn members(self: &Arc<Self>) -> Vec<Arc<Self>> {
+        let of = |family: &Arc<Family>| family.members.iter().filter_map(Weak::upgrade).collect();
+        self.family.get().map_or_else(|| vec![self.clone()], of)
+    }
+
     /// The daemon's minions for its other masters.
     pub fn siblings(&self) -> Vec<Arc<Self>> {
         let members = self.family.get().into_iter().flat_map(|family| &family.members);

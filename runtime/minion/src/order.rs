@@ -15,6 +15,10 @@ pub(crate) enum Origin {
     Config {
         is_returned: bool,
     },
+    /// Its load is that of [`saltern_engine::schedule::Entry::describe_run`], with `arg`.
+    Schedule {
+        is_returned: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -41,11 +45,30 @@ impl Order {
         &self.load["fun"]
     }
 
+    pub fn is_scheduled(&self) -> bool {
+        matches!(self.origin, Origin::Schedule { .. })
+    }
+
+    /// The arguments of one of its functions. In a schedule, text such as `A=1` is no keyword.
+    pub fn arguments(&self, given: &Value) -> Arguments {
+        match given.one_or_many().split_last() {
+            Some((Value::Map(last), positional))
+                if self.is_scheduled() && last["__kwarg__"].is_truthy() =>
+            {
+                Arguments::new(positional.to_vec(), arguments(&last.clone().into()).keywords)
+            }
+            _ if self.is_scheduled() => Arguments::new(given.one_or_many().to_vec(), Map::new()),
+            _ => arguments(given),
+        }
+    }
+
     /// The jid that its return carries, if it has one.
     pub fn return_jid(&self) -> Option<&str> {
         match self.origin {
             Origin::Master => Some(&self.jid),
-            Origin::Config { is_returned } => is_returned.then_some(UNREQUESTED),
+            Origin::Config { is_returned } | Origin::Schedule { is_returned } => {
+                is_returned.then_some(UNREQUESTED)
+            }
         }
     }
 

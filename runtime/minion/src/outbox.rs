@@ -56,8 +56,13 @@ impl Parcel {
         load.extend(resource.map(|id| ("resource_id".into(), id.into())));
         let echoed = ["user", "master_id"].iter().filter_map(|key| order.load.get_key_value(*key));
         load.extend(Map::from_iter(echoed));
+        if order.is_scheduled() {
+            load.extend(
+                map! { "schedule" => &order.load["schedule"], "pid" => std::process::id() },
+            );
+        }
         let mut bare = load.clone();
-        load.insert("fun_args", &order.load["arg"]);
+        load.insert("fun_args", &order.load[if order.is_scheduled() { "fun_args" } else { "arg" }]);
         if order.load["metadata"].as_map().is_some() {
             load.insert("metadata", &order.load["metadata"]);
         }

@@ -9,7 +9,7 @@ use saltern_engine::Job;
 use saltern_engine::resource::Returned;
 use saltern_value::{Map, Value, map};
 
-use crate::order::{self, Order, Origin};
+use crate::order::{Order, Origin};
 
 /// In grains or a pillar: whether jobs are refused, and the functions that still run.
 pub(crate) const BLACKOUT_KEYS: [&str; 2] = ["minion_blackout", "minion_blackout_whitelist"];
@@ -93,7 +93,7 @@ pub(crate) fn run(job: &Job, order: &Order) -> Map {
         {
             return Report::blackout(function);
         }
-        answer(job, function, &|| order::arguments(given))
+        answer(job, function, &|| order.arguments(given))
     })
 }
 

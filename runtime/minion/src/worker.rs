@@ -157,6 +157,7 @@ impl Work {
         }
         let fields = report::run(&job, &self.order);
         self.minion.resources.keep_up(&self.minion);
+        self.minion.follow_pillar(*self.order.function() == "saltutil.refresh_pillar");
         Some(fields)
     }
 

@@ -69,11 +69,7 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
 
 /// As [`check`], for the keys that only a daemon would act on.
 pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
-    // Salt's minion keeps its own timers in `minion.d/_schedule.conf`.
-    let is_salts_own = |name: &Value| name == "enabled" || name.to_string().starts_with("__");
-    if key == "schedule" && value.as_map().is_some_and(|jobs| jobs.keys().all(is_salts_own)) {
-        return Ok(None);
-    } else if differs("unsupported_by_daemons", key, value) {
+    if differs("unsupported_by_daemons", key, value) {
         return Err(unsupported(key));
     }
     // As text, `auto_accept: 'False'` would accept every key.
@@ -81,6 +77,9 @@ pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diag
         (_, Value::Null | Value::Bool(false) | Value::Int(0 | 1)) => {}
         (Some(Value::Bool(_)), Value::Bool(_)) => {}
         (Some(Value::Bool(_)), _) => return Err(mistyped(key, "True or False", value)),
+        (Some(Value::Map(_)), _) if value.is_truthy() && value.as_map().is_none() => {
+            return Err(mistyped(key, "a mapping", value));
+        }
         (Some(Value::Int(_)), _) if value.as_float().is_none() => {
             return Err(mistyped(key, "a number", value));
         }

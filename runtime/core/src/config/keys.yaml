@@ -240,6 +240,10 @@ fleet:
   startup_states: ''
   sls_list: []
   top_file: ''
+  schedule: {}
+  scheduler_before_connect: false
+  beacons: {}
+  beacons_before_connect: false
   start_event_grains: []
   enable_legacy_startup_events: true
   process_count_max: -1
@@ -323,8 +327,6 @@ unsupported_by_daemons:
   auth.enable_expanded_auth_matching: unset
   reactor: unset
   engines: []
-  beacons: {}
-  schedule: {}
   pass_to_ext_pillars: unset
   master_job_cache: local_cache
   ext_job_cache: ''
@@ -413,8 +415,6 @@ inert:
   proxy_username: ''
   proxy_password: ''
   proxy_port: 0
-  beacons_before_connect: false
-  scheduler_before_connect: false
   salt_cp_chunk_size: 65536
   ssh_merge_pillar: true
   reactor_niceness: null

@@ -23,9 +23,10 @@ const PLAIN_FILE_FUNCTIONS: &str = "absent append directory directory_exists exi
 /// Native functions that only read grains or work on their arguments.
 const HARMLESS_FUNCTIONS: &[&str] =
     &["grains.get", "grains.item", "grains.items", "log.*", "slsutil.merge", "slsutil.serialize"];
-/// Modules that do whatever they are told. A daemon adds functions to the last two that no
+/// Modules that do whatever they are told. A daemon adds functions to `publish` and the rest that no
 /// component of the same name can hide.
-const OPEN_MODULES: &[&str] = &["cmd.", "module.", "state.", "publish.", "saltutil."];
+const OPEN_MODULES: &[&str] =
+    &["cmd.", "module.", "state.", "publish.", "saltutil.", "schedule.", "beacons.", "beacon."];
 /// What the master's native functions give a runner, and whether that is as good as being root:
 /// jobs, events and pillars hold the fleet's secrets. One that is not listed counts as such too.
 const MASTER_FUNCTIONS: &[(&str, &str, bool)] = &[

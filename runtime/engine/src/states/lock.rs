@@ -4,13 +4,15 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
+use rustix::time::{ClockId, clock_gettime};
 use saltern_core::{CallError, Cancellation, Reply};
 use saltern_value::{Map, Value, json, map};
 
 use super::session::{Step, Stop};
+use crate::Engine;
 use crate::natives::Call;
 
 const LOCK_FILE: &str = "state.lock";
@@ -35,6 +37,7 @@ pub(super) struct Turn(File);
 impl Drop for Turn {
     /// Closing is not enough: a program that another job is starting shares the file until its `exec`.
     fn drop(&mut self) {
+        self.0.set_modified(SystemTime::now()).ok();
         self.0.unlock().ok();
     }
 }
@@ -57,6 +60,8 @@ pub(super) fn take_turn(call: &Call) -> Step<Option<Turn>> {
             "pid" => std::process::id(),
             "jid" => call.job.jid(),
             "started" => Timestamp::now().as_second(),
+            // By the clock that dates files, which lags.
+            "started_for_files" => Duration::try_from(clock_gettime(ClockId::RealtimeCoarse)).unwrap_or_default().as_secs_f64(),
         };
         // Padded and written over the last one, as truncating a file makes some file systems flush.
         let note = format!("{:<255}\n", json::dump(&note.into(), json::Style::default()));
@@ -121,6 +126,28 @@ pub(super) fn running(call: &Call) -> Result<Reply, CallError> {
     let holder =
         if is_exempt(call) { None } else { look().map_err(|error| cannot_lock(folder, &error))? };
     Ok(Value::from_iter(holder).into())
+}
+
+/// The time within which a run's changes to files are dated, in seconds since the epoch.
+pub struct StateRun {
+    pub started: f64,
+    /// `None` while it runs.
+    pub ended: Option<f64>,
+}
+
+impl Engine {
+    /// The latest run of any process that took the lock.
+    pub fn last_state_run(&self) -> Option<StateRun> {
+        let file = File::open(self.config().cache_dir().join(LOCK_FILE)).ok()?;
+        // Held shared, it keeps the next run from rewriting the note in between.
+        let is_over = is_granted(file.try_lock_shared()).ok()?;
+        let (note, modified) =
+            (io::read_to_string(&file), file.metadata().and_then(|it| it.modified()));
+        file.unlock().ok();
+        let ended = modified.ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs_f64();
+        let started = json::parse(&note.ok()?).ok()?["started_for_files"].as_float()?;
+        Some(StateRun { started, ended: is_over.then_some(ended) })
+    }
 }
 
 /// Whether a run has the lock. One who only looks takes it shared.

@@ -8,6 +8,7 @@ pub(crate) mod orchestrate;
 mod session;
 mod show;
 
+pub use self::lock::StateRun;
 use crate::natives::Native;
 
 /// A signature followed by the keywords that every function that compiles states takes.

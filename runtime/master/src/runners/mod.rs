@@ -14,6 +14,7 @@ mod publish;
 mod records;
 mod resources;
 mod run;
+mod scheduled;
 
 use std::sync::Arc;
 use std::thread;
@@ -25,6 +26,7 @@ use saltern_engine::{Call, Engine, Extension, JobSpec, NativeModule};
 use saltern_value::{Map, Value};
 
 use self::run::{Origin, Run, Runs};
+pub(crate) use self::scheduled::start_schedule;
 use crate::jobs::Jid;
 use crate::minions::Target;
 use crate::support::seconds;

@@ -1,8 +1,11 @@
 //! The native functions that need a daemon, a master or the minion's keys.
 
+mod beacons;
+mod editor;
 mod key;
 mod publish;
 mod saltutil;
+mod schedule;
 
 use std::sync::Arc;
 
@@ -13,10 +16,14 @@ use saltern_value::Value;
 use crate::control::Control;
 
 const MODULES: &[NativeModule] = &[
+    (ModuleKind::Execution, "beacons", beacons::FUNCTIONS),
     (ModuleKind::Execution, "key", key::FUNCTIONS),
     (ModuleKind::Execution, "publish", publish::FUNCTIONS),
     (ModuleKind::Execution, "saltutil", saltutil::JOB_CONTROL),
     (ModuleKind::Execution, "saltutil", saltutil::FUNCTIONS),
+    (ModuleKind::Execution, "schedule", schedule::FUNCTIONS),
+    (ModuleKind::State, "beacon", beacons::STATES),
+    (ModuleKind::State, "schedule", schedule::STATES),
 ];
 
 pub(crate) fn extension(control: Arc<Control>) -> Extension {

@@ -16,6 +16,7 @@ use super::plan::{Plan, Planner};
 use super::{Event, Word};
 use crate::daemon::{Minion, STOP_GRACE};
 use crate::settings::period;
+use crate::standing::Standing;
 
 /// How long drivers have to disconnect.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -195,6 +196,7 @@ pub(super) fn retire(proxies: Vec<Hosted>) {
         }
         all_ended
     };
+    proxies.iter().for_each(|proxy| proxy.minion.with_standing(Standing::close));
     on_each(|minion| minion.jobs.close(STOP_GRACE)).recv().ok();
     let disconnect = |minion: &Minion| {
         let job = minion.job(None, Cancellation::default());
