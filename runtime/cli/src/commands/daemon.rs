@@ -115,8 +115,6 @@ struct Options {
     #[arg(skip)]
     id: Option<String>,
     #[arg(skip)]
-    is_syndic: bool,
-    #[arg(skip)]
     companion: Option<Companion>,
 }
 
@@ -164,26 +162,19 @@ pub fn api_main(
     launch(Role::Master, parsed, &arguments, serve)
 }
 
-fn launch(
-    role: Role,
-    parsed: Result<Options, ExitCode>,
-    arguments: &[OsString],
-    serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
-) -> ExitCode {
-    start(role, parsed, &arguments, serve)
-}
-
 /// As [`main`], for the syndic, which reads the master's config.
 pub fn syndic_main(
     arguments: Vec<OsString>,
     serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
 ) -> ExitCode {
+    let (pidfile_key, log_file_key) = ("syndic_pidfile", "syndic_log_file");
+    let companion = Some(Companion { name: "syndic", pidfile_key, log_file_key });
     let parsed = command_line::parse(arguments.clone())
-        .map(|all: SyndicOptions| Options { is_syndic: true, ..all.options });
-    start(Role::Master, parsed, &arguments, serve)
+        .map(|all: SyndicOptions| Options { companion, ..all.options });
+    launch(Role::Master, parsed, &arguments, serve)
 }
 
-fn start(
+fn launch(
     role: Role,
     parsed: Result<Options, ExitCode>,
     arguments: &[OsString],
@@ -235,6 +226,9 @@ fn run(
         let shared = load(settings.clone())?;
         settings.insert("pidfile", shared.get(pidfile_key));
         settings.insert("log_file", shared.get(log_file_key));
+        if let (Some(user), "syndic") = (shared.text("syndic_user"), daemon) {
+            settings.entry("user".into()).or_insert(user.into());
+        }
     }
     let config = load(settings)?;
     let warnings = config.check_for_daemon()?;
