@@ -70,6 +70,7 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
         }
         beside.insert("grains", chosen);
     }
+    minion.with_standing(Standing::start);
     minion.resources.start(minion)?;
 
     let time = clock::local_now().strftime("%a %b %e %H:%M:%S %Y");
@@ -83,7 +84,6 @@ fn start_up(minion: &Arc<Minion>) -> Result<(), CallError> {
     if let Some(load) = minion.settings.startup_job.clone().filter(|_| minion.is_first_to_start()) {
         worker::start(minion, Order::from_config(load, true));
     }
-    minion.with_standing(Standing::start);
     if minion.settings.mine_interval.is_some() {
         minion.update_mine();
     }
