@@ -1,0 +1,2 @@
+def beacon(config):
+    return [{"n": n} for n in range(3000)]

@@ -1,0 +1,5 @@
+import time
+
+
+def beacon(config):
+    time.sleep(1000)

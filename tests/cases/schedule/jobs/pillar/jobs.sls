@@ -1,0 +1,1 @@
+schedule: {first: {function: file.touch, args: [/case/first], days: 1}}
