@@ -51,14 +51,14 @@ impl Roll {
                     "it cannot be a minion's id, and so not a resource's"
                 } else if id == minion.engine.config().id() {
                     "its manager has this id"
-                } else if members.contains_key(&id) {
-                    "another resource has this id"
-                } else {
+                } else if let Entry::Vacant(place) = members.entry(id.clone()) {
                     faults.extend(
                         member.resource().err().map(|error| format!("{kind}:{id}: {error}")),
                     );
-                    members.insert(id, member);
+                    place.insert(member);
                     continue;
+                } else {
+                    "another resource has this id"
                 };
                 faults.push(format!("{kind}:{} is left out: {fault}", id.escape_debug()));
             }

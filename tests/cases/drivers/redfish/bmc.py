@@ -1,4 +1,4 @@
-"""sushy-tools' emulator with two servers, whose power changes after one second and not up to eleven."""
+"""sushy-tools' emulator with two servers, whose power changes after one second, not eleven."""
 
 import random
 

@@ -1,4 +1,4 @@
-"""A bad network before the agent: each true reply comes last, after ones that are not to be taken."""
+"""A bad network before the agent: each true reply comes after ones that are not to be taken."""
 
 import socket
 
@@ -16,6 +16,11 @@ while True:
     reply = agent.recv(65535)
     altered = reply.replace(b"A test switch", b"A fake switch")
     wrong = [b"", reply[:-3], b"\x30\x80" * 500, earlier.get(client, b"")]
-    for datagram in [*wrong, altered.replace(SIGNED, UNSIGNED) if altered != reply else b"", altered, reply]:
+    for datagram in [
+        *wrong,
+        altered.replace(SIGNED, UNSIGNED) if altered != reply else b"",
+        altered,
+        reply,
+    ]:
         front.sendto(datagram, client)
     earlier[client] = reply
