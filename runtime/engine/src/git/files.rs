@@ -1,6 +1,6 @@
 //! gitfs: which environments a remote has, and the commit of each.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use indexmap::IndexMap;
 use saltern_core::CallError;
@@ -20,6 +20,7 @@ pub(super) struct FileRemote {
     /// Where the same repository holds pillar: in folders, or in whole branches.
     pillar_folders: Vec<String>,
     pillar_branches: Vec<String>,
+    has_warned: Once,
 }
 
 impl FileRemote {
@@ -47,6 +48,7 @@ impl FileRemote {
             mappings,
             pillar_folders,
             pillar_branches,
+            has_warned: Once::new(),
         })
     }
 
@@ -85,7 +87,12 @@ impl FileRemote {
             .or((saltenv == "base").then(|| remote.base(refs)));
         let mount = match configured {
             _ if !self.exposes(saltenv) => None,
-            Some(name) => remote.mount(refs, name, true)?,
+            Some(name) => remote.mount(refs, name, true)?.or_else(|| {
+                let warn =
+                    || tracing::warn!("the git remote {} has no '{name}' to serve", remote.id);
+                self.has_warned.call_once(warn);
+                None
+            }),
             None if !self.may_serve(saltenv) => None,
             None if self.is_renamed(saltenv) => match &remote.fallback {
                 Some(fallback) => remote.mount(refs, fallback, true)?,

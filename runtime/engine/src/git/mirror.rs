@@ -176,7 +176,7 @@ impl Mirror {
     fn update(&self, patience: Duration) -> Result<bool, CallError> {
         let url = self.access.shown_url();
         let updated = self.locked("fetching").and_then(|fetching| {
-            let changed = self.download(patience).inspect_err(|_| self.remove_stale_locks());
+            let changed = self.download(patience).inspect_err(|_| self.remove_leftovers());
             fetching.set_modified(SystemTime::now())?;
             if changed.is_ok()
                 && self.age("unused") > TIDY_INTERVAL
@@ -195,7 +195,7 @@ impl Mirror {
 
     fn download(&self, patience: Duration) -> io::Result<bool> {
         let before = self.read_refs()?;
-        if before.is_none() {
+        if before.is_none() || !self.folder.join("repository/HEAD").exists() {
             self.run(&["init", "--quiet", "--bare", "--template="], "")?;
         }
         let ask = |arguments: &[&str], names: &[String]| {
@@ -240,11 +240,11 @@ impl Mirror {
         Ok(true)
     }
 
-    /// A git that was killed leaves these, and would fail every later fetch.
-    fn remove_stale_locks(&self) {
+    /// A git that was killed leaves half a pack, and locks that would fail every later fetch.
+    fn remove_leftovers(&self) {
         let entries = WalkDir::new(self.folder.join("repository")).into_iter().flatten();
-        for entry in entries.filter(|entry| entry.path().extension().is_some_and(|it| it == "lock"))
-        {
+        let is_leftover = |name: &str| name.ends_with(".lock") || name.starts_with("tmp_pack_");
+        for entry in entries.filter(|entry| entry.file_name().to_str().is_some_and(is_leftover)) {
             let _ = fs::remove_file(entry.path());
         }
     }
