@@ -19,6 +19,7 @@ use crate::access::Access;
 use crate::events::Bus;
 use crate::files::FileServer;
 use crate::jobs::{self, Jobs};
+use crate::metrics::Metrics;
 use crate::minions::{Kind, Minions, Resolved, Target};
 use crate::pool::Pool;
 use crate::requests::Switch;
@@ -42,6 +43,7 @@ pub(crate) struct Master {
     pub files: FileServer,
     pub jobs: Jobs,
     pub bus: Bus,
+    pub metrics: Metrics,
     /// For what waits on nothing but the disk.
     pub quick: Arc<Pool>,
     /// For pillars, whose templates may take any time.
@@ -64,6 +66,8 @@ impl Daemon {
             local::open_to_all(master.config())?;
         }
         master.engine.repositories().keep_fresh().context("cannot keep copies of git remotes")?;
+        crate::reactor::start(&master)?;
+        crate::metrics::start(&master)?;
         let server = Server::start(master.config(), Arc::new(Switch(master.clone())))?;
         master.server.get_or_init(|| server);
         master.forget_strangers()?;
@@ -108,6 +112,7 @@ impl Master {
             files: FileServer::new(engine.clone()),
             jobs: Jobs::start(config)?,
             bus: Bus::new(config),
+            metrics: Metrics::new(config)?,
             quick: Pool::new("requests", workers),
             renders: Pool::new("pillars", workers),
             errands: Pool::new("errands", workers),

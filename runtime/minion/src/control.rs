@@ -59,6 +59,11 @@ impl Control {
         self.ask(map! { "ask" => "refresh_resources" }).map(|answer| answer.is_some())
     }
 
+    /// Says whether there is a daemon.
+    pub fn fire(&self, tag: &str, data: Value, jid: Option<&str>) -> Result<bool, CallError> {
+        self.tell(map! { "ask" => "fire", "tag" => tag, "data" => data, "jid" => jid })
+    }
+
     /// A daemon of another user is not this job's to change.
     fn tell(&self, request: Map) -> Result<bool, CallError> {
         match self.ask(request) {
@@ -165,6 +170,14 @@ fn answer_for(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError>
             ))
         }
         "refresh_resources" => minion.resources.refresh(minion).map(Value::from),
+        "fire" => {
+            minion.fire_here(
+                &request["tag"].to_string(),
+                &request["data"],
+                request["jid"].as_str(),
+            );
+            Ok(Value::Null)
+        }
         "keep_variables" => {
             let changes = request["variables"].as_map().into_iter().flatten();
             lock(&minion.variables).extend(

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
 use saltern_core::{CallError, Cancellation, Config, Upstream};
+use saltern_engine::reactor::Reactor;
 use saltern_engine::{Engine, Extension, Job, JobSpec, Refresh, Relay, Surroundings};
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::{Notice, Uplink};
@@ -46,6 +47,7 @@ pub(crate) struct Minion {
     pub has_started: Mutex<bool>,
     /// Set if the daemon has several masters.
     pub family: OnceLock<Arc<Family>>,
+    pub reactor: OnceLock<Arc<Reactor>>,
     activity: Sender<()>,
 }
 
@@ -72,6 +74,7 @@ impl Minion {
             resources: Resources::default(),
             variables: Mutex::default(),
             has_started: Mutex::new(false),
+            reactor: OnceLock::new(),
             family: OnceLock::new(),
             activity,
             uplink,
@@ -81,6 +84,7 @@ impl Minion {
         if let Control::Within(place) = &*control {
             place.get_or_init(|| Arc::downgrade(&minion));
         }
+        crate::reactor::start(&minion)?;
         Ok(minion)
     }
 

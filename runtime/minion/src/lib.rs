@@ -15,6 +15,7 @@ mod order;
 mod outbox;
 mod programs;
 mod proxy;
+mod reactor;
 pub mod report;
 mod resources;
 mod settings;

@@ -1,6 +1,7 @@
 //! Calls a job's functions, and words what came of them as Salt's minion does.
 
 use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use saltern_core::{
     Arguments, CallError, ErrorKind, Job as _, ModuleKind, ParameterKind, Scope, Store,
@@ -71,6 +72,14 @@ impl Report {
         fields.extend(outputter.map(|name| ("out".into(), name.into())));
         fields
     }
+}
+
+/// For the master's metrics: the sandbox's denials in this process that no return has told of.
+pub(crate) fn new_denials() -> Option<(Value, Value)> {
+    static REPORTED: AtomicU64 = AtomicU64::new(0);
+    let all = saltern_engine::denials();
+    let new = all.saturating_sub(REPORTED.fetch_max(all, Ordering::Relaxed));
+    (new > 0).then(|| ("sandbox_denials".into(), Value::Int(new.cast_signed())))
 }
 
 /// The documentation of the functions that `pattern` names.
@@ -153,7 +162,7 @@ pub(crate) fn forbids(
 }
 
 /// Grains or a pillar that cannot be had do not count: it takes a job to repair them.
-fn is_blacked_out(job: &Job, function: &str) -> bool {
+pub(crate) fn is_blacked_out(job: &Job, function: &str) -> bool {
     let engine = job.engine();
     // A proxy's first pillar waits for its device, and a job that hangs there must be in reach.
     if engine.device().is_some()

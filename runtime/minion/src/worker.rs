@@ -45,7 +45,9 @@ struct Work {
 /// The supervision of a job, which whoever comes first takes on: a thread of its own, or else the
 /// worker once it has nothing left to wait for.
 #[derive(Clone)]
-struct Duty(Arc<Mutex<Option<(Work, Receiver<Step>)>>>);
+struct Duty(Arc<Mutex<Option<Charge>>>);
+
+type Charge = (Work, Receiver<Step>);
 
 impl Duty {
     fn perform(&self) {
@@ -108,6 +110,9 @@ impl Work {
     }
 
     fn run_and_return(&self) {
+        let (jid, minion) = (&self.order.jid, self.minion.engine.config().id());
+        let _span =
+            tracing::error_span!("job", jid, minion, function = %self.order.function()).entered();
         let fields = catch_unwind(AssertUnwindSafe(|| self.run()))
             .unwrap_or_else(|panic| Some(Report::panic(&*panic).into_fields()));
         if !self.minion.jobs.advance(self.ticket, Phase::Returning) {
@@ -155,7 +160,10 @@ impl Work {
         if load["start_event"].is_truthy() {
             self.fire_start_event(&job);
         }
-        let fields = report::run(&job, &self.order);
+        let mut fields = report::run(&job, &self.order);
+        if self.order.return_jid().is_some() && self.minion.uplink.is_saltern() {
+            fields.extend(report::new_denials());
+        }
         self.minion.resources.keep_up(&self.minion);
         self.minion.follow_pillar(*self.order.function() == "saltutil.refresh_pillar");
         Some(fields)

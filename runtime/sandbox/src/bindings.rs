@@ -1,5 +1,8 @@
 //! The WIT package as Rust, and its types as the host's own.
 
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use saltern_core::{
     Arguments, CallError, ErrorKind, Function, Outcome, Parameter, ParameterKind, Reply,
 };
@@ -57,10 +60,28 @@ impl From<wasmtime::component::ResourceTableError> for Error {
     }
 }
 
+static DENIALS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// A denial that a module has failed with, and that the module which called it is to be given.
+    static PASSED_ON: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// How often this process has refused a module something.
+pub fn denials() -> u64 {
+    DENIALS.load(Ordering::Relaxed)
+}
+
+fn count_denial(error: &CallError) {
+    let is_counted = PASSED_ON.take().is_some_and(|earlier| error.message.contains(&earlier));
+    DENIALS.fetch_add(u64::from(error.kind == ErrorKind::Denied && !is_counted), Ordering::Relaxed);
+}
+
 impl From<CallError> for Error {
     fn from(error: CallError) -> Self {
         let error = crate::python::notices::advise(error);
         crate::rehearsal::note(&error);
+        count_denial(&error);
         let kind = match error.kind {
             ErrorKind::NotFound => types::ErrorKind::NoSuchFunction,
             ErrorKind::InvalidArguments => types::ErrorKind::InvalidArguments,
@@ -79,6 +100,7 @@ impl From<Error> for CallError {
             types::ErrorKind::Denied => ErrorKind::Denied,
             _ => ErrorKind::Failed,
         };
+        PASSED_ON.set((kind == ErrorKind::Denied).then(|| error.message.clone()));
         Self { kind, message: error.message }
     }
 }

@@ -35,6 +35,7 @@ pub mod python;
 
 #[cfg(feature = "host")]
 pub use {
+    bindings::denials,
     cache::with_progress,
     cloud::Provider,
     device::{Connection, Device, Operation},

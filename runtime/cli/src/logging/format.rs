@@ -1,13 +1,38 @@
-//! Python's log formats, such as `[%(levelname)-8s] %(message)s`.
+//! Python's log formats, such as `[%(levelname)-8s] %(message)s`, and the format `json`.
 
 use std::cell::LazyCell;
 
-use saltern_value::Value;
+use saltern_value::{Value, json, map};
 use tracing::{Level, Metadata};
+
+use super::fields::{Fields, NAMES};
+use crate::output::harmless;
 
 pub struct Record<'a> {
     pub metadata: &'a Metadata<'a>,
-    pub message: &'a str,
+    pub fields: &'a Fields,
+}
+
+impl Record<'_> {
+    fn level(&self) -> &'static str {
+        let level = *self.metadata.level();
+        if level == Level::WARN { "WARNING" } else { level.as_str() }
+    }
+
+    /// In ASCII, so that no reader or terminal finds a line break or a command in it.
+    fn to_json(&self) -> String {
+        let mut object = map! {
+            "time" => jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6fZ").to_string(),
+            "level" => self.level().to_lowercase(),
+            "logger" => self.metadata.target().replace("::", "."),
+            "pid" => i64::from(std::process::id()),
+            "message" => &self.fields.message,
+        };
+        object.extend(
+            NAMES.iter().filter_map(|name| Some(((*name).into(), self.fields.get(name)?.into()))),
+        );
+        json::dump(&object.into(), json::Style { indent: None, sort_keys: false, ascii_only: true })
+    }
 }
 
 pub struct Format {
@@ -20,14 +45,18 @@ impl Format {
         Self { pattern: pattern.to_string(), date_pattern: date_pattern.to_string() }
     }
 
-    /// A field that we do not have, such as `jid`, is empty.
+    /// A field that we do not have, such as `thread`, is empty.
     pub fn line(&self, record: &Record<'_>) -> String {
+        if self.pattern.trim().eq_ignore_ascii_case("json") {
+            return record.to_json() + "\n";
+        }
         let now = LazyCell::new(saltern_core::clock::local_now);
-        let Record { metadata, message } = record;
-        let level =
-            if *metadata.level() == Level::WARN { "WARNING" } else { metadata.level().as_str() };
+        let (Record { metadata, fields }, level) = (record, record.level());
         let field = |name: &str| match name {
-            "message" | "msg" | "colormsg" => message.to_string(),
+            "message" | "msg" | "colormsg" => harmless(&fields.message).to_string(),
+            "jid" => {
+                fields.get(name).map(|jid| format!("[JID: {}]", harmless(jid))).unwrap_or_default()
+            }
             "levelname" => level.into(),
             "bracketlevel" | "colorlevel" => format!("[{level:<8}]"),
             "name" | "module" => metadata.target().replace("::", "."),

@@ -1,8 +1,9 @@
-//! Sends `tracing` events to stderr and to `log_file`, in Salt's formats.
+//! Sends `tracing` events to stderr and to `log_file`, in Salt's formats or as JSON.
 
+mod fields;
 mod format;
+mod secrets;
 
-use std::fmt::{Debug, Write as _};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -12,12 +13,12 @@ use std::sync::Once;
 use anyhow::{Result, bail};
 use saltern_core::Config;
 use saltern_value::{Map, map};
-use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
 
+use self::fields::Spans;
 use self::format::{Format, Record};
-use crate::output::harmless;
+use self::secrets::Secrets;
 
 pub const LEVELS: [&str; 10] = [
     "all", "garbage", "trace", "debug", "profile", "info", "warning", "error", "critical", "quiet",
@@ -80,6 +81,8 @@ impl LogOptions {
             file_format: format("log_fmt_logfile", "log_datefmt_logfile"),
             path: path.filter(|_| !is_syslog).map(PathBuf::from),
             complaint: Once::new(),
+            spans: Spans::default(),
+            secrets: Secrets::of(config.opts()),
         })?;
         if is_syslog {
             tracing::warn!(
@@ -111,11 +114,14 @@ struct Logger {
     path: Option<PathBuf>,
     /// That the file cannot be opened.
     complaint: Once,
+    spans: Spans,
+    secrets: Secrets,
 }
 
 impl Subscriber for Logger {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && Some(LevelFilter::from(*metadata.level())) <= self.max_level_hint()
+        let is_ours = metadata.is_event() || metadata.name() == "job";
+        is_ours && Some(LevelFilter::from(*metadata.level())) <= self.max_level_hint()
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
@@ -123,9 +129,9 @@ impl Subscriber for Logger {
     }
 
     fn event(&self, event: &Event<'_>) {
-        let mut message = Message::default();
-        event.record(&mut message);
-        let record = Record { metadata: event.metadata(), message: &harmless(&message.0) };
+        let mut fields = self.spans.fields_of(event);
+        self.secrets.hide(&mut fields.message);
+        let record = Record { metadata: event.metadata(), fields: &fields };
         let level = *event.metadata().level();
         // There is nowhere to report a log that cannot be written, and the work must go on.
         if level <= self.console_level {
@@ -139,14 +145,24 @@ impl Subscriber for Logger {
         }
     }
 
-    // Salt's log has no spans, and `enabled` lets none through.
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
+    fn new_span(&self, attributes: &span::Attributes<'_>) -> span::Id {
+        self.spans.open(attributes)
     }
+
+    fn try_close(&self, id: span::Id) -> bool {
+        self.spans.close(&id)
+    }
+
+    fn enter(&self, id: &span::Id) {
+        Spans::enter(id);
+    }
+
+    fn exit(&self, id: &span::Id) {
+        Spans::exit(id);
+    }
+
     fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
     fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
 }
 
 fn open(path: &Path, complaint: &Once) -> Option<File> {
@@ -161,16 +177,4 @@ fn open(path: &Path, complaint: &Once) -> Option<File> {
         });
     }
     file.ok()
-}
-
-#[derive(Default)]
-struct Message(String);
-
-impl Visit for Message {
-    fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
-        let _ = match field.name() {
-            "message" => write!(self.0, "{value:?}"),
-            name => write!(self.0, " {name}={value:?}"),
-        };
-    }
 }

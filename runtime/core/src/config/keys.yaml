@@ -265,6 +265,11 @@ fleet:
   max_event_size: 1048576
   loop_interval: 1
   resource_pillar_key: resources
+  reactor: unset
+  reactor_worker_threads: 10
+  reactor_worker_hwm: 10000
+  engines: []
+  metrics: unset
   roster: unset
   roster_file: unset
   roster_defaults: unset
@@ -325,8 +330,6 @@ unsupported_by_daemons:
   eauth_tokens: localfs
   eauth_tokens.cache_driver: unset
   auth.enable_expanded_auth_matching: unset
-  reactor: unset
-  engines: []
   pass_to_ext_pillars: unset
   master_job_cache: local_cache
   ext_job_cache: ''
@@ -406,8 +409,6 @@ inert:
   syndic_retries: 3
   range_server: 'range:80'
   reactor_refresh_interval: 60
-  reactor_worker_threads: 10
-  reactor_worker_hwm: 10000
   username: null
   password: null
   event_match_type: startswith

@@ -16,6 +16,7 @@ use std::time::Duration;
 use saltern_value::{Map, Value, glob};
 
 use self::files::Settings;
+pub use self::files::expand;
 pub use self::identity::current_user;
 pub use self::modules::ModuleLimits;
 use crate::permissions::Permissions;

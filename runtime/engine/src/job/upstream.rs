@@ -180,6 +180,7 @@ impl Job {
         // These would make it another request, or another minion's.
         fields.retain(|key, _| !["cmd", "id", "events"].iter().any(|name| key == name));
         fields.extend(map! { "tag" => tag, "data" => data });
+        fields.extend(self.jid().map(|jid| (crate::reactor::SENDING_JOB.into(), jid.into())));
         upstream.request("_minion_event", fields).map(|_| true)
     }
 }

@@ -118,6 +118,11 @@ impl Client {
         self.ask("fire", map! { "tag" => tag, "data" => data }).map(drop)
     }
 
+    /// Lists or changes what reacts to which tags.
+    pub(crate) fn manage_reactor(&self, request: Map) -> Result<Value> {
+        Ok(self.ask("reactor", request)?.0.remove("value").unwrap_or_default())
+    }
+
     /// Every accepted minion, in order of id.
     pub fn presence(&self) -> Result<Vec<(String, Presence)>> {
         let (mut answer, _) = self.ask("presence", Map::new())?;

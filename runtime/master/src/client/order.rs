@@ -145,15 +145,20 @@ impl Progress {
         }
     }
 
-    /// What a minion's `_return` says.
-    pub(crate) fn returned(id: String, mut reply: Map) -> Self {
+    /// The first code in a minion's `_return` that is not 0.
+    pub(crate) fn retcode(reply: &Map) -> i32 {
         let codes: Vec<_> = match &reply["retcode"] {
             Value::Map(by_function) => by_function.values().collect(),
             codes => codes.one_or_many().iter().collect(),
         };
         let failure = codes.into_iter().find(|code| code.is_truthy());
-        let retcode = failure
-            .map_or(0, |code| code.as_int().and_then(|code| i32::try_from(code).ok()).unwrap_or(1));
+        failure
+            .map_or(0, |code| code.as_int().and_then(|code| i32::try_from(code).ok()).unwrap_or(1))
+    }
+
+    /// What a minion's `_return` says.
+    pub(crate) fn returned(id: String, mut reply: Map) -> Self {
+        let retcode = Self::retcode(&reply);
         let out = reply["out"].as_str().filter(|out| OUTPUTTERS.contains(out)).map(String::from);
         Self::Returned { id, value: reply.remove("return").unwrap_or_default(), retcode, out }
     }

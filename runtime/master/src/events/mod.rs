@@ -4,11 +4,13 @@ mod tags;
 mod trim;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use saltern_core::Config;
+pub use saltern_engine::reactor::stamp;
+use saltern_engine::reactor::{Reactor, SENDING_JOB};
 use saltern_value::{Map, Value, glob, map};
 use saltern_wire::{codec, local};
 
@@ -21,6 +23,11 @@ const BACKLOG_BYTES: usize = 8 << 20;
 pub struct Bus {
     max_event_size: usize,
     readers: Mutex<Vec<Arc<Reader>>>,
+    /// It is there before the first event.
+    pub reactor: OnceLock<Arc<Reactor>>,
+    pub fired: AtomicU64,
+    /// An event counts once for each reader that had fallen too far behind.
+    pub missed: AtomicU64,
 }
 
 struct Reader {
@@ -43,7 +50,13 @@ impl Bus {
         // The rest of a frame is for the tag.
         let most = codec::MAX_BYTES / 2;
         let max_event_size = size.filter(|size| (1..most).contains(size)).unwrap_or(most);
-        Self { max_event_size, readers: Mutex::default() }
+        Self {
+            max_event_size,
+            readers: Mutex::default(),
+            reactor: OnceLock::new(),
+            fired: 0.into(),
+            missed: 0.into(),
+        }
     }
 
     pub fn fire(&self, tag: &str, data: impl FnOnce() -> Map) {
@@ -51,10 +64,13 @@ impl Bus {
             .filter(|reader| glob::matches(&reader.tag_glob, tag))
             .cloned()
             .collect();
-        if readers.is_empty() {
+        self.fired.fetch_add(1, Ordering::Relaxed);
+        let files = self.reactor.get().map(|reactor| reactor.files_for(tag)).unwrap_or_default();
+        if readers.is_empty() && files.is_empty() {
             return;
         }
         let mut data = data();
+        let sender = data.remove(SENDING_JOB);
         trim::to_depth(&mut data);
         data.insert("_stamp", stamp());
         let mut event = Value::from(map! { "tag" => tag, "data" => data });
@@ -68,8 +84,19 @@ impl Bus {
         }
         let frame = frame.map(Arc::from);
         for reader in readers {
-            lock(&reader.queue).push(frame.as_ref());
+            let is_queued = lock(&reader.queue).push(frame.as_ref());
+            self.missed.fetch_add(u64::from(!is_queued), Ordering::Relaxed);
             reader.has_news.notify_one();
+        }
+        if let Some(reactor) = self.reactor.get()
+            && let Some(Value::Map(data)) =
+                event.as_map_mut().and_then(|event| event.remove("data"))
+            && !crate::reactor::is_own_event(tag, &data)
+        {
+            // The last is where a stock minion's `event.send` has it.
+            let jids = [&sender.unwrap_or_default(), &data["jid"], &data["data"]["__pub_jid"]];
+            let jid = jids.into_iter().find_map(Value::as_str).map(String::from);
+            reactor.hear(files, tag, data, jid);
         }
     }
 
@@ -84,13 +111,8 @@ impl Bus {
     }
 }
 
-/// An event's `_stamp`.
-pub fn stamp() -> String {
-    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
-}
-
 impl Queue {
-    fn push(&mut self, frame: Option<&Arc<[u8]>>) {
+    fn push(&mut self, frame: Option<&Arc<[u8]>>) -> bool {
         // After a gap nothing is queued until the reader has been told of it, which keeps the order.
         match frame.filter(|_| self.missed == 0 && self.bytes < BACKLOG_BYTES) {
             Some(frame) => {
@@ -99,6 +121,7 @@ impl Queue {
             }
             None => self.missed += 1,
         }
+        self.missed == 0
     }
 
     fn pop(&mut self) -> Option<Arc<[u8]>> {

@@ -102,7 +102,9 @@ pub fn publish(
         .ledger
         .apply(record, changes::add_job)
         .inspect_err(|error| tracing::error!("{error}"))?;
-    tracing::info!("User {} Published command {} with jid {jid}", load["user"], load["fun"]);
+    let (user, function) = (&load["user"], &load["fun"]);
+    tracing::info!(%jid, %function, %user, "User {user} Published command {function} with jid {jid}");
+    master.metrics.published(function);
     master.bus.fire(&format!("salt/job/{jid}/new"), || {
         let keys = ["jid", "tgt_type", "tgt", "user", "fun", "arg"];
         let mut data = Map::from_iter(keys.map(|key| (key, &load[key])));

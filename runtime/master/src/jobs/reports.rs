@@ -29,6 +29,7 @@ pub fn returned(master: &Arc<Master>, sender: String, mut fields: Map, reply: Re
         );
         return reply.deny("the job was not sent to a resource of this minion with that id");
     };
+    master.metrics.denied_on_minion(&fields.remove("sandbox_denials").unwrap_or_default());
     fields.extend(map! { "cmd" => "_return", "id" => &id });
     let (jid, unbidden) = match (fields["jid"].as_str(), Jid::from_value(&fields["jid"])) {
         _ if !fields.contains_key("return") => return reply.deny("the return has no value"),
@@ -123,11 +124,16 @@ pub(super) fn receive(
     new: NewReturn,
     receipt: Result<Receipt>,
 ) -> Result<Receipt> {
-    let NewReturn { jid, id, fields, is_kept, .. } = new;
+    let NewReturn { jid, id, fields, is_kept, unbidden } = new;
     let is_stored = match receipt {
         Ok(Receipt::Repeat) => return receipt,
         Ok(Receipt::First) => {
-            tracing::info!("Got return from {id} for job {jid}");
+            let function = &fields["fun"];
+            tracing::info!(%jid, minion = id, function = function.as_str(), "Got return from {id} for job {jid}");
+            let latency = unbidden
+                .is_none()
+                .then(|| jid.time().duration_until(jiff::Timestamp::now()).unsigned_abs());
+            master.metrics.returned(function, Progress::retcode(&fields) == 0, latency);
             announce(master, &jid.to_string(), &id, &fields);
             is_kept
         }

@@ -61,6 +61,10 @@ pub fn answer(
             caller.must_be_operator()?;
             master.keys_changed().map(|()| Map::new())?
         }
+        "reactor" => {
+            caller.must_be_operator()?;
+            map! { "value" => crate::reactor::manage(master, &request)? }
+        }
         "fire" => {
             fire(master, caller, &request["tag"].to_string(), take_map(&mut request, "data"))?;
             Map::new()

@@ -24,6 +24,34 @@ pub fn run(
     let function = request["fun"].to_string();
     let arguments = Arguments::new(take_list(&mut request, "arg"), take_map(&mut request, "kwarg"));
     access::admit_service(master, caller, service, (&function, &arguments))?;
+    let only_shows = function == "state.event";
+    let mut show = |note| {
+        let sent = match note {
+            Note::Started(jid) => connection.send(map! { "jid" => jid, "user" => &caller.user }),
+            Note::Line(line) => connection.send(map! { "line" => line }),
+            Note::Progress(data) => connection.send(map! { "progress" => data }),
+        };
+        // Any other goes on whether or not anybody waits for it.
+        if only_shows { sent.map_err(CallError::failed) } else { Ok(()) }
+    };
+    let answer = perform(master, caller, (service, function), arguments, &mut show)?;
+    let is_error = answer.is_err();
+    let Reply { value, retcode } = answer.unwrap_or_else(as_reply);
+    Ok(connection.send(map! { "return" => value, "retcode" => retcode, "is_error" => is_error })?)
+}
+
+fn as_reply(error: CallError) -> Reply {
+    Reply { value: error.message.into(), retcode: 1 }
+}
+
+/// Runs a function as a job, and checks no rule. After the outer error there was no job.
+pub fn perform(
+    master: &Arc<Master>,
+    caller: &Caller,
+    (service, function): (Service, String),
+    arguments: Arguments,
+    show: &mut dyn FnMut(Note) -> Result<(), CallError>,
+) -> Result<Result<Reply, CallError>> {
     // A function that does not exist leaves no record.
     match service {
         Service::Wheel => drop(wheel::describe(&function)?),
@@ -31,35 +59,21 @@ pub fn run(
     }
     let recorded = runners::recorded_arguments(&function, &arguments).into();
     let job = RunnerJob::open(master, (service, &function), recorded, caller, None)?;
-    // It goes on whether or not anybody waits for it.
-    let _ = connection.send(map! { "jid" => job.jid, "user" => &caller.user });
-    let answer = match service {
+    let answer = show(Note::Started(job.jid.to_string())).and_then(|()| match service {
         Service::Wheel => wheel::call(master, &function, arguments)
             .map(Reply::from)
             .map_err(|error| CallError::failed(format!("{error:#}"))),
         Service::Runner => {
-            let only_shows = function == "state.event";
-            let mut show = |note| {
-                let sent = match note {
-                    Note::Started(_) => Ok(()),
-                    Note::Line(line) => connection.send(map! { "line" => line }),
-                    Note::Progress(data) => connection.send(map! { "progress" => data }),
-                };
-                if only_shows { sent.map_err(CallError::failed) } else { Ok(()) }
-            };
             let request = Request { function, arguments, jid: Some(job.jid) };
-            runners::run_for(&master.engine, &caller.user, request, &mut show)
+            runners::run_for(&master.engine, &caller.user, request, show)
         }
-    };
-    let is_error = answer.is_err();
-    let Reply { value, retcode } =
-        answer.unwrap_or_else(|error| Reply { value: error.message.into(), retcode: 1 });
-    let kept =
-        if service == Service::Wheel { wheel::without_secrets(&value) } else { value.clone() };
+    });
+    let Reply { value, retcode } = answer.clone().unwrap_or_else(as_reply);
+    let kept = if service == Service::Wheel { wheel::without_secrets(&value) } else { value };
     if let Err(error) = job.close(kept, retcode == 0) {
         tracing::warn!("a {} job's return is not recorded: {error:#}", service.name());
     }
-    Ok(connection.send(map! { "return" => value, "retcode" => retcode, "is_error" => is_error })?)
+    Ok(answer)
 }
 
 pub fn list_jobs(master: &Master, caller: &Caller) -> Result<Map> {

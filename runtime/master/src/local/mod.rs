@@ -21,6 +21,7 @@ use saltern_value::{Value, map};
 use saltern_wire::local::{self, Credentials};
 
 pub use self::connection::Connection;
+pub use self::errands::perform;
 use crate::client::{Proof, Refusal};
 use crate::daemon::Master;
 

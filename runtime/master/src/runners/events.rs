@@ -6,6 +6,7 @@ use std::time::Instant;
 use indexmap::IndexMap;
 use saltern_core::pyregex::{Flags, Regex};
 use saltern_core::{CallError, Reply};
+use saltern_engine::reactor::SENDING_JOB;
 use saltern_engine::{Call, Native};
 use saltern_value::{Value, glob, json, map};
 
@@ -16,7 +17,9 @@ use crate::client::Heard;
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("master.fire(tag, data=None)", "Puts an event on the master's bus.", |call| {
-        client(call)?.fire(&call.text("tag"), mapping(call, "data")?).map_err(failed)?;
+        let mut data = mapping(call, "data")?;
+        data.insert(SENDING_JOB, call.job.jid());
+        client(call)?.fire(&call.text("tag"), data).map_err(failed)?;
         Ok(true.into())
     })
     .changing(),

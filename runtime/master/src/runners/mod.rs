@@ -11,6 +11,7 @@ mod minions;
 mod nested;
 mod parallel;
 mod publish;
+mod reactor;
 mod records;
 mod resources;
 mod run;
@@ -44,6 +45,7 @@ const MODULES: &[NativeModule] = &[
     (Runner, "auth", access::RUNNERS),
     (State, "salt", parallel::STATES),
     (Runner, "doc", nested::DOC),
+    (Runner, "reactor", reactor::RUNNERS),
     (Runner, "resource", resources::RUNNERS),
     (Runner, "state", events::RUNNERS),
 ];

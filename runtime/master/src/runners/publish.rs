@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use saltern_core::{Arguments, CallError, Reply};
+use saltern_engine::reactor::Cause;
 use saltern_engine::{Call, Native};
 use saltern_value::{Map, Value, map};
 
@@ -115,7 +116,7 @@ fn publish(call: &Call, arguments: Arguments) -> Result<Reply, CallError> {
             let plan = Plan { size, wait: Duration::ZERO, failhard: call.flag("failhard") };
             gathered.in_batches(&client, order, plan)
         }),
-        None => gathered.at_once(&client, order),
+        None => gathered.at_once(&client, order, call.job.jid().unwrap_or_default()),
     }
     .map_err(failed)?;
 
@@ -140,9 +141,10 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn at_once(&mut self, client: &Client, order: Order) -> anyhow::Result<()> {
+    fn at_once(&mut self, client: &Client, order: Order, parent: &str) -> anyhow::Result<()> {
         let mut run = client.publish(order)?;
         self.jid = run.jid.clone();
+        run.jid.iter().for_each(|jid| Cause::pass_on(parent, jid));
         run.missing.drain(..).for_each(|id| self.absent(id, "unknown"));
         run.try_for_each(|progress| progress.map(|progress| self.settle(progress)))
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Sender;
 use saltern_core::{CallError, ModuleKind, Reply, Scope};
+use saltern_engine::reactor::Cause;
 use saltern_engine::{Answer, Call, Engine, JobSpec};
 
 use super::inbox::Inboxes;
@@ -136,6 +137,8 @@ impl Run {
         }
         let runs: &Runs = engine.context().ok_or_else(|| CallError::failed("this is no master"))?;
         let jid = jid.unwrap_or_else(|| runs.own_jid());
+        caller.iter().for_each(|caller| Cause::pass_on(&caller.jid, &jid));
+        let _span = tracing::error_span!("job", jid, function, user).entered();
         let run =
             Self { jid: jid.clone(), console, inboxes: Inboxes::default(), user, caller, nesting };
         lock(&runs.by_jid).insert(jid.clone(), run.into());

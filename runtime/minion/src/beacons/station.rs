@@ -130,6 +130,9 @@ impl Station<'_> {
             let tag = format!("salt/beacon/{id}/{}/{ending}", self.plan.name);
             map! { "tag" => tag, "data" => data, "beacon_name" => &self.plan.module }
         }));
+        for event in events.one_or_many() {
+            self.minion.spokesman().fire_here(&event["tag"].to_string(), &event["data"], None);
+        }
         loop {
             let uplink = &self.minion.spokesman().uplink;
             if uplink.is_signed_in() {

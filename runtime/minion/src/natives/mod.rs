@@ -17,6 +17,7 @@ use crate::control::Control;
 
 const MODULES: &[NativeModule] = &[
     (ModuleKind::Execution, "beacons", beacons::FUNCTIONS),
+    (ModuleKind::Execution, "event", crate::reactor::FUNCTIONS),
     (ModuleKind::Execution, "key", key::FUNCTIONS),
     (ModuleKind::Execution, "publish", publish::FUNCTIONS),
     (ModuleKind::Execution, "saltutil", saltutil::JOB_CONTROL),

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use minijinja::{State, Value};
 use saltern_core::lock;
-use saltern_value::Value as Data;
+use saltern_value::{Value as Data, json};
 
 use super::Module;
 use super::render::{Render, running};
@@ -125,5 +125,7 @@ pub(super) fn filter(
         _ => return run(input),
     };
     let text: Arc<str> = print::text(&run(input)?)?.into();
+    // JSON makes text of every key.
+    let value = name.ends_with("json").then(|| json::parse(&text).ok()).flatten().unwrap_or(value);
     Ok(watch.remember(&text, Meaning::Shaped { text: text.clone(), value: Some(value) }))
 }
