@@ -164,6 +164,12 @@ impl Work {
         if self.order.return_jid().is_some() && self.minion.uplink.is_saltern() {
             fields.extend(report::new_denials());
         }
+        if self.order.is_scheduled() && !fields["success"].is_truthy() {
+            // Its return may go nowhere, but may also hold secrets.
+            let (name, function) = (&load["schedule"], load["fun"].to_string());
+            let verb = if job.has_function(&function) { "failed" } else { "is not available" };
+            tracing::warn!("{function} of the scheduled job '{name}' {verb}");
+        }
         self.minion.resources.keep_up(&self.minion);
         self.minion.follow_pillar(*self.order.function() == "saltutil.refresh_pillar");
         Some(fields)
