@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import layer, root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
-from . import api, daemons, snmp, ssh
+from . import api, daemons, snmp, ssh, syndic
 from .languages import OWN_SUITES
 from .minion import Minion, WrongAnswer
 from .packages import InstallFormulas, Resolve
@@ -44,7 +44,13 @@ BENCHMARKS = {
     "spm-install": Benchmark(InstallFormulas(), 10),
     "spm-resolve": Benchmark(Resolve(), 200, in_milliseconds=True),
 }
-SUITES = {**daemons.SUITES, "api": api.through_api, "snmp": snmp.snmp_devices, "ssh": ssh.over_ssh}
+SUITES = {
+    **daemons.SUITES,
+    "api": api.through_api,
+    "snmp": snmp.snmp_devices,
+    "ssh": ssh.over_ssh,
+    "syndic": syndic.through_a_syndic,
+}
 PACKAGES = {"snmp": snmp.PACKAGES, "ssh": ssh.PACKAGES}
 """Debian's packages that a suite needs in its root."""
 NAMES = [*BENCHMARKS, *SUITES, *OWN_SUITES]
