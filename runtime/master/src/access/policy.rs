@@ -37,7 +37,7 @@ enum Who {
 /// A glob or a regular expression, for a whole name.
 pub struct Name {
     text: String,
-    regex: Option<Regex>,
+    regex: Option<Box<Regex>>,
 }
 
 /// What is wrong, and the keys that lead to it.
@@ -149,7 +149,7 @@ impl Name {
     fn to_allow(text: String) -> Result<Self, String> {
         let is_regex = text.contains(['(', '|', '\\', '^', '+', '{']) || text.contains(".*");
         let regex = is_regex.then(|| Regex::new(&text, Flags::NONE)).transpose();
-        Ok(Self { regex: regex.map_err(|error| error.to_string())?, text })
+        Ok(Self { regex: regex.map_err(|error| error.to_string())?.map(Box::new), text })
     }
 
     fn to_bar(name: &Value) -> Result<Self, String> {
@@ -159,13 +159,15 @@ impl Name {
         let text = name.to_string();
         match Regex::new(&text, Flags::NONE) {
             Err(error) if !glob::is_pattern(&text) => Err(error.to_string()),
-            regex => Ok(Self { text, regex: regex.ok() }),
+            regex => Ok(Self { text, regex: regex.ok().map(Box::new) }),
         }
     }
 
     pub fn matches(&self, name: &str) -> bool {
         let fits = |regex: &Regex| regex.match_whole(name).is_ok_and(|found| found.is_some());
-        self.text == name || glob::matches(&self.text, name) || self.regex.iter().any(fits)
+        self.text == name
+            || glob::matches(&self.text, name)
+            || self.regex.as_deref().is_some_and(fits)
     }
 }
 
