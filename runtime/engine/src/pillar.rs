@@ -95,7 +95,7 @@ fn pillarenv(options: &Map) -> Option<String> {
 }
 
 fn strategy(options: &Map) -> Result<MergeStrategy, CallError> {
-    Ok(options["pillar_source_merging_strategy"].as_str().unwrap_or("smart").parse()?)
+    options["pillar_source_merging_strategy"].as_str().unwrap_or("smart").parse()
 }
 
 /// Merges a copy of `layer` into `data`, in time that depends on `layer` alone.
