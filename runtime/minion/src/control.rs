@@ -141,11 +141,13 @@ fn answer(minion: &Arc<Minion>, request: &Value) -> Result<Value, CallError> {
         return minion.with_standing(|standing, first| standing.answer(first, request));
     }
     let mut answer = answer_for(minion, request)?;
-    for sibling in minion.siblings() {
+    let is_asked_too = |sibling: &Arc<Minion>| match request["ask"].as_str() {
+        Some("jobs" | "signal" | "keep_variables" | "refresh") => true,
         // Its resources catch up when it signs in.
-        if request["ask"] == "refresh_resources" && !sibling.uplink.is_signed_in() {
-            continue;
-        }
+        Some("refresh_resources") => sibling.uplink.is_signed_in(),
+        _ => false,
+    };
+    for sibling in minion.siblings().into_iter().filter(is_asked_too) {
         if let (Value::List(more), Value::List(all)) = (answer_for(&sibling, request)?, &mut answer)
         {
             all.extend(more);

@@ -1,13 +1,15 @@
 //! The daemon's shared state, and its one loop: the master's notices, timers, and the end.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use crossbeam_channel::{Receiver, Sender, after, never, select, tick};
-use saltern_core::{CallError, Cancellation, Config, Upstream};
+use saltern_core::{CallError, Cancellation, Config, Scope, Upstream};
 use saltern_engine::reactor::Reactor;
 use saltern_engine::{Engine, Extension, Job, JobSpec, Refresh, Relay, Surroundings};
 use saltern_value::{Map, Value, map};
@@ -133,10 +135,12 @@ impl Minion {
     ) -> Result<Arc<Job>, CallError> {
         let variables = lock(&self.variables).clone();
         let sender = self.engine.upstream().is_none().then(|| self.grains_sender());
+        // The daemon's own sending of grains must not go round its minions.
+        let may_set_grains = jid.is_some();
         let relay = match self.siblings() {
             siblings if siblings.is_empty() => sender,
             siblings => Some(Box::new(move |refresh: Refresh| {
-                if refresh.machine {
+                if refresh.machine || may_set_grains {
                     masters::forget_grains(&siblings)?;
                 }
                 sender.as_ref().map_or(Ok(false), |send| send(refresh))
@@ -269,12 +273,15 @@ impl Daemon {
     /// the allocator give back what is free.
     pub fn run(self, release_memory: fn()) -> Result<(), SignInError> {
         let (failed, failures) = crossbeam_channel::unbounded();
-        let ended = std::thread::scope(|scope| {
+        let ended = thread::scope(|scope| {
             let (_running, stop) = crossbeam_channel::bounded(0);
             for (minion, activity) in self.minions.iter().zip(&self.activities) {
                 let (stop, failed) = (stop.clone(), &failed);
-                scope.spawn(move || {
-                    if let Err(error) = Self::serve(minion, activity, &stop, release_memory) {
+                let attend = move || {
+                    let serve = || Self::serve(minion, activity, &stop, release_memory);
+                    if let Err(error) =
+                        catch_unwind(AssertUnwindSafe(serve)).unwrap_or_else(|_| Err(uplink_gone()))
+                    {
                         failed.send((minion.engine.config().get("master"), error)).ok();
                     }
                     stop.recv().ok();
@@ -282,7 +289,13 @@ impl Daemon {
                     let deadline = Instant::now() + STOP_GRACE;
                     minion.jobs.close(STOP_GRACE);
                     minion.resources.close(deadline);
-                });
+                };
+                let thread = thread::Builder::new().name("minion".into());
+                thread.stack_size(Scope::STACK_BYTES).spawn_scoped(scope, attend).map_err(
+                    |error| {
+                        saltern_core::Diagnostic::new(format!("cannot start a thread: {error}"))
+                    },
+                )?;
             }
             self.steer(&failures)
         });
