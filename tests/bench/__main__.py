@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import layer, root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
-from . import api, daemons, snmp, ssh, syndic
+from . import api, daemons, reactor, snmp, ssh, syndic
 from .languages import OWN_SUITES
 from .minion import Minion, WrongAnswer
 from .packages import InstallFormulas, Resolve
@@ -47,6 +47,7 @@ BENCHMARKS = {
 SUITES = {
     **daemons.SUITES,
     "api": api.through_api,
+    "reactor": reactor.event_to_reaction,
     "snmp": snmp.snmp_devices,
     "ssh": ssh.over_ssh,
     "syndic": syndic.through_a_syndic,
