@@ -23,7 +23,9 @@ pub fn login_hint(_: &Call) -> Result<Reply> {
 }
 
 pub fn login(call: &Call) -> Result<Reply> {
-    let session = call.log_in(&mut Lowstate::one_of(call.data()?)?)?;
+    let mut session = call.log_in(&mut Lowstate::one_of(call.data()?)?)?;
+    session.perms.sort_by_cached_key(|rule| (rule.as_str().is_none(), rule.to_string()));
+    session.perms.dedup();
     let token = session.token.clone();
     let cookie = call.session_cookie(&token, (session.expire - session.start).round() as u64);
     let mut shown = session.into_map();

@@ -15,5 +15,6 @@ mod reply;
 mod routes;
 mod server;
 mod settings;
+mod tls;
 
 pub use server::Server;

@@ -24,6 +24,7 @@ use crate::{body, endpoints, events};
 
 type Endpoint = fn(&Call) -> Result<Reply>;
 
+pub const MAX_HEAD_BYTES: usize = 64 << 10;
 const HOOK: &str = "/hook";
 /// What `enable_sessions: false` takes away.
 const SESSION_PATHS: [&str; 4] = ["/login", "/logout", "/minions", "/jobs"];
@@ -123,6 +124,12 @@ async fn serve(
     let admit = async {
         if api.settings.authorized_ips.as_ref().is_some_and(|addresses| !addresses.has(peer)) {
             return Err(Failure::new(StatusCode::FORBIDDEN, "Bad IP"));
+        }
+        // The server's own limit is on its buffer, which one large read can pass.
+        let sizes = head.headers.iter().map(|(name, value)| name.as_str().len() + value.len());
+        if sizes.sum::<usize>() > MAX_HEAD_BYTES {
+            let status = StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE;
+            return Err(Failure::new(status, "The headers are too large"));
         }
         let body = body::receive(&head.headers, body, api.settings.max_body_bytes).await?;
         if accepted.is_none() && !is_raw {

@@ -1,10 +1,9 @@
 //! Listens, with TLS or without, until it is stopped.
 
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use axum_server::Handle;
@@ -20,12 +19,12 @@ use tokio::task::JoinHandle;
 
 use crate::call::Api;
 use crate::connections::Gate;
-use crate::settings::{Settings, Tls};
+use crate::settings::Settings;
+use crate::tls::Tls;
 use crate::{clients, events, routes};
 
 /// For the TLS handshake, and then for each request's head, which bounds idleness too.
 const HEAD_PATIENCE: Duration = Duration::from_secs(10);
-const MAX_HEAD_BYTES: usize = 64 << 10;
 /// How long the requests under way have to end, once the server is stopped.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -52,7 +51,7 @@ impl Server {
             .max_blocking_threads(settings.thread_pool)
             .enable_all()
             .build()?;
-        let tls = settings.tls.as_ref().map(|tls| runtime.block_on(read_tls(tls))).transpose()?;
+        let tls = settings.tls.as_ref().map(Tls::load).transpose()?;
         let (is_stopping, is_stopping_seen) = watch::channel(false);
         let api = Arc::new(Api {
             master: Client::new(&config),
@@ -76,11 +75,12 @@ impl Server {
         (server.http_builder().http1())
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_PATIENCE)
-            .max_buf_size(MAX_HEAD_BYTES)
+            .max_buf_size(routes::MAX_HEAD_BYTES)
             .title_case_headers(true);
         let serving = match tls {
             Some(tls) => {
-                let tls = RustlsAcceptor::new(tls).handshake_timeout(HEAD_PATIENCE);
+                let tls = RustlsAcceptor::new(RustlsConfig::from_config(Arc::new(tls)))
+                    .handshake_timeout(HEAD_PATIENCE);
                 runtime.spawn(server.acceptor(tls.acceptor(Gate::default())).serve(service))
             }
             None => runtime.spawn(server.acceptor(Gate::default()).serve(service)),
@@ -106,27 +106,6 @@ fn listen(host: &str, port: u16) -> io::Result<TcpListener> {
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     socket.listen(1024)
-}
-
-async fn read_tls(tls: &Tls) -> Result<RustlsConfig> {
-    let read = |key: &str, path: &Path| {
-        fs::read(path).with_context(|| format!("cannot read the {key} {}", path.display()))
-    };
-    let mut certificates = read("ssl_crt", &tls.certificate)?;
-    if let Some(chain) = &tls.chain {
-        certificates.push(b'\n');
-        certificates.extend(read("ssl_chain", chain)?);
-    }
-    let loaded = RustlsConfig::from_pem(certificates, read("ssl_key", &tls.key)?).await;
-    let loaded = loaded.map_err(|error| {
-        anyhow::anyhow!(
-            "cannot use ssl_crt and ssl_key: {error}\n\
-             hint: they must be an X.509 v3 certificate and its key, in PEM and without a passphrase"
-        )
-    })?;
-    let mut config = Arc::unwrap_or_clone(loaded.get_inner());
-    config.alpn_protocols = vec![b"http/1.1".to_vec()];
-    Ok(RustlsConfig::from_config(Arc::new(config)))
 }
 
 fn warn_of_clients(config: &Config) {

@@ -8,6 +8,7 @@ use saltern_core::Config;
 use saltern_value::{Map, Value};
 
 use crate::access::Addresses;
+use crate::tls::Tls;
 
 /// What a `max_request_body_size` of 0 means, and the most that it can be.
 pub const LARGEST_BODY: usize = 16 << 20;
@@ -40,12 +41,6 @@ pub struct Settings {
     pub authorized_ips: Option<Addresses>,
     /// By user name, or `*` for all others.
     pub api_acl: Vec<(String, Addresses)>,
-}
-
-pub struct Tls {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
-    pub chain: Option<PathBuf>,
 }
 
 impl Settings {
