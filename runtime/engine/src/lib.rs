@@ -38,5 +38,6 @@ pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject, pillar_e
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
 pub use python::served_component;
 pub use saltern_sandbox::denials;
+pub use saltern_sandbox::replaced;
 pub use states::StateRun;
 pub use store::replace as replace_file;

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
-use saltern_core::{CallError, Cancellation, Cause, Scope, Upstream, lock};
+use saltern_core::{CallError, Cancellation, Cause, Job as _, Scope, Upstream, lock};
 use saltern_engine::Job;
 use saltern_value::{Map, map};
 

@@ -32,6 +32,8 @@ mod module;
 mod paths;
 #[cfg(feature = "host")]
 pub mod python;
+#[cfg(feature = "host")]
+pub mod replaced;
 
 #[cfg(feature = "host")]
 pub use {

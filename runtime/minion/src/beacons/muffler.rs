@@ -1,64 +1,35 @@
 //! Tells the events that a state run has caused from those just before it and just after.
 
-use std::collections::HashMap;
+use std::time::{Duration, UNIX_EPOCH};
 
-use saltern_engine::StateRun;
-use saltern_value::{Map, Value};
+use saltern_core::{CallError, Cancellation};
+use saltern_engine::{Engine, StateRun, replaced};
+use saltern_value::Map;
 
-/// The most paths that are remembered of one run.
-const MAX_PATHS: usize = 10_000;
+/// How often a run is looked at while events wait for its end.
+const LOOK_INTERVAL: Duration = Duration::from_millis(20);
 
-#[derive(Default)]
-pub(super) struct Muffler {
-    started: f64,
-    /// The `_version` of each path, as the run that then started was last seen to leave it.
-    versions: HashMap<Value, Value>,
-}
-
-impl Muffler {
-    pub fn lets_through(&mut self, event: &Map, run: &StateRun) -> bool {
-        let Some(when) = event["_when"].as_float().filter(|when| *when >= run.started) else {
-            return true;
-        };
-        if std::mem::replace(&mut self.started, run.started) != run.started
-            || self.versions.len() > MAX_PATHS
-        {
-            self.versions.clear();
+/// Waits until the run has ended, and says when that was.
+pub(super) fn await_end(
+    engine: &Engine,
+    run: &StateRun,
+    leaving: &Cancellation,
+) -> Result<f64, CallError> {
+    loop {
+        match engine.last_state_run() {
+            Some(next) if next.started != run.started => return Ok(next.started),
+            Some(StateRun { ended: Some(ended), .. }) => return Ok(ended),
+            Some(_) => leaving.sleep(LOOK_INTERVAL)?,
+            None => return Ok(run.started),
         }
-        let (path, version) = (&event["path"], &event["_version"]);
-        // A file's time lags by up to a tick, so an edit just after the run can seem to be within it.
-        let is_changed_since = self.versions.get(path).is_some_and(|left| left != version);
-        if run.ended.is_some_and(|ended| when > ended || is_changed_since) {
-            return true;
-        }
-        self.versions.insert(path.clone(), version.clone());
-        false
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use saltern_value::map;
-
-    use super::{Muffler, StateRun};
-
-    #[test]
-    fn only_what_the_run_did_is_held_back() {
-        let mut muffler = Muffler::default();
-        for (when, version, ended, expected) in [
-            (9.0, "before", None, true),
-            (10.0, "first", None, false),
-            (11.0, "second", None, false),
-            (11.0, "second", Some(11.0), false),
-            (11.0, "edited in the same tick", Some(11.0), true),
-            (12.0, "second", Some(11.0), true),
-        ] {
-            let event = map! { "path" => "/etc/motd", "_when" => when, "_version" => version };
-            assert_eq!(
-                muffler.lets_through(&event, &StateRun { started: 10.0, ended }),
-                expected,
-                "{version}"
-            );
-        }
-    }
+/// Whether the run from `started` to `ended` may have caused the event.
+pub(super) fn is_of_run(event: &Map, started: f64, ended: f64) -> bool {
+    let since = UNIX_EPOCH + Duration::try_from_secs_f64(started).unwrap_or_default();
+    event["_when"].as_float().is_some_and(|when| (started..=ended).contains(&when))
+        && !event["path"]
+            .as_str()
+            .is_some_and(|path| replaced::is_changed_by_another(path.as_ref(), since))
 }

@@ -7,8 +7,7 @@ use saltern_core::{Arguments, CallError, Cancellation, ErrorKind, ModuleKind, Sc
 use saltern_engine::Job;
 use saltern_value::{Map, Value, map};
 
-use super::Plan;
-use super::muffler::Muffler;
+use super::{Plan, muffler};
 use crate::daemon::Minion;
 
 /// How many seconds a function that declares `wait` may wait for news.
@@ -27,11 +26,13 @@ struct Station<'a> {
     leaving: &'a Cancellation,
     /// It holds the module's instance. With it goes whether the function can wait for news.
     job: Option<(Arc<Job>, bool)>,
-    muffler: Muffler,
 }
 
 pub(super) fn run(minion: &Arc<Minion>, plan: &Plan, leaving: &Cancellation) {
-    let mut station = Station { minion, plan, leaving, job: None, muffler: Muffler::default() };
+    let mut station = Station { minion, plan, leaving, job: None };
+    if plan.spares_state_runs {
+        saltern_engine::replaced::keep_record();
+    }
     let usual = minion.engine.config().seconds("loop_interval").filter(|time| !time.is_zero());
     let (mut pause, mut last_fault, mut paid_until) = (FIRST_PAUSE, None, Instant::now());
     loop {
@@ -93,28 +94,40 @@ impl Station<'_> {
         if !can_wait && state_run().is_some_and(|run| run.ended.is_none()) {
             return Ok(Vec::new());
         }
-        let wait = Map::from_iter(self.waits().then_some(("wait", LONGEST_WAIT)));
+        let mut events = self.call(&job, self.waits())?;
+        let Some(run) = (!events.is_empty() && can_wait).then(state_run).flatten() else {
+            return Ok(events);
+        };
+        // A reaction could not run states before then.
+        let ended = muffler::await_end(job.engine(), &run, self.leaving)?;
+        let is_news = |event: &Map| !muffler::is_of_run(event, run.started, ended);
+        events.retain(is_news);
+        // What has gathered meanwhile may tell of the same edits.
+        let later = self.call(&job, false)?;
+        let is_same = |a: &Map, b: &Map| {
+            a.iter().all(|(key, value)| key == "_when" || b.get(key) == Some(value))
+        };
+        events.retain(|event| !later.iter().any(|other| is_same(event, other) && is_news(other)));
+        events.extend(later.into_iter().filter(is_news));
+        Ok(events)
+    }
+
+    fn call(&self, job: &Job, may_wait: bool) -> Result<Vec<Map>, CallError> {
+        let (plan, function) = (self.plan, self.plan.function());
+        let wait = Map::from_iter(may_wait.then_some(("wait", LONGEST_WAIT)));
         let answer =
             job.run_on_this_thread(&function, Arguments::new([plan.config.clone().into()], wait))?;
         let events = answer.reply.value.one_or_many();
         if events.len() > MAX_EVENTS {
+            let (name, count) = (&plan.name, events.len());
             tracing::warn!(
-                "the beacon '{}' gave {} events at once, and {MAX_EVENTS} are sent",
-                plan.name,
-                events.len()
+                "the beacon '{name}' gave {count} events at once, and {MAX_EVENTS} are sent"
             );
         }
-        let events: Option<Vec<_>> =
+        let events: Option<_> =
             events.iter().take(MAX_EVENTS).map(|event| event.as_map().cloned()).collect();
-        let mut events = events.ok_or_else(|| {
-            CallError::failed(format!("{function} must return a list of mappings"))
-        })?;
-        if !events.is_empty()
-            && let Some(run) = state_run()
-        {
-            events.retain(|event| self.muffler.lets_through(event, &run));
-        }
-        Ok(events)
+        events
+            .ok_or_else(|| CallError::failed(format!("{function} must return a list of mappings")))
     }
 
     /// Gives their number. While the master is away they wait, and so does the beacon.
@@ -125,7 +138,7 @@ impl Station<'_> {
         }
         let events = Value::from_iter(events.into_iter().map(|mut data| {
             let ending = data.remove("tag").map(|tag| tag.to_string()).unwrap_or_default();
-            data.retain(|key, _| key != "_when" && key != "_version");
+            data.remove("_when");
             data.entry("id".into()).or_insert(id.into());
             let tag = format!("salt/beacon/{id}/{}/{ending}", self.plan.name);
             map! { "tag" => tag, "data" => data, "beacon_name" => &self.plan.module }

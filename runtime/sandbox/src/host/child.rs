@@ -49,6 +49,7 @@ pub(super) fn run(
     if bounds.may_cut_short() {
         command.process_group(0);
     }
+    crate::replaced::forget_all();
     let mut child = command.spawn()?;
     // The command holds the pipes' writing ends, which would keep them from ever closing.
     drop(command);

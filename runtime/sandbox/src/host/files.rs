@@ -46,6 +46,9 @@ impl Guest {
         if access == Access::Write && scope.dry_run && !self.is_only_in_cache(&place) {
             grants.check_change(scope, &format_args!("write {}", real.display()))?;
         }
+        if access == Access::Write {
+            crate::replaced::forget(real);
+        }
         Ok(place)
     }
 

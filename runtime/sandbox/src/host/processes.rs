@@ -204,6 +204,7 @@ impl Host for Guest {
             return Ok(output?.pid);
         }
         process.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+        crate::replaced::forget_all();
         let start = |process: &mut std::process::Command| {
             let mut child = process.spawn()?;
             let pid = child.id();

@@ -82,6 +82,7 @@ impl Replacement {
             // A power cut must not leave an empty file where a good one was.
             self.file.sync_all()?;
         }
+        crate::replaced::note(self.path(), &self.file);
         let (parent, name) = self.place.handle()?;
         match fs::renameat(parent, self.temporary.as_deref().unwrap_or_default(), parent, name) {
             Ok(()) => self.temporary = None,
@@ -128,6 +129,7 @@ impl Replacement {
 
     /// A file mounted on its own, as /etc/hosts is in a container, cannot be renamed over.
     fn overwrite_mount_point(&mut self) -> io::Result<()> {
+        crate::replaced::forget(self.path());
         self.place.set_attributes(self.attributes)?;
         self.file.rewind()?;
         io::copy(&mut self.file, &mut self.place.open_for_writing(false, None)?).map(drop)
@@ -137,6 +139,7 @@ impl Replacement {
 impl Drop for Replacement {
     fn drop(&mut self) {
         if let (Some(temporary), Ok((parent, _))) = (&self.temporary, self.place.handle()) {
+            crate::replaced::forget(self.place.real_path());
             // Nobody is left to tell if this fails.
             let _ = fs::unlinkat(parent, temporary, AtFlags::empty());
         }

@@ -232,7 +232,7 @@ impl Lookout {
     }
 }
 
-/// `_when` and `_version` let the minion tell a state run's changes from those just after it.
+/// `_when` lets the minion tell a state run's changes from those just after it.
 fn event(tag: String, path: String, change: String) -> Map {
     let is_reading =
         ["IN_ACCESS", "IN_OPEN", "IN_CLOSE_NOWRITE"].iter().any(|it| change.starts_with(it));
@@ -241,6 +241,5 @@ fn event(tag: String, path: String, change: String) -> Map {
     let found = places.find_map(|path| fs::metadata(path).ok().flatten()).filter(|_| !is_reading);
     let when =
         found.as_ref().map_or(system::now() - SETTLE * MAX_READS as f64, |found| found.changed);
-    let version = found.map(|found| format!("{} {} {when}", found.inode, found.size));
-    map! { "tag" => tag, "path" => &path, "change" => change, "_when" => when, "_version" => version }
+    map! { "tag" => tag, "path" => &path, "change" => change, "_when" => when }
 }

@@ -1,0 +1,4 @@
+restore:
+  local.state.apply:
+    - tgt: {{ data['id'] }}
+    - arg: [motd]
