@@ -26,7 +26,10 @@ def configure(home: Path, port: str, *settings: str) -> None:
         f"pillar_roots: {{base: [{home}/pillar]}}",
         *settings,
     ]
-    for name, own in (("master", master), ("minion", [f"id: {home.name}", "acceptance_wait_time: 1"])):
+    for name, own in (
+        ("master", master),
+        ("minion", [f"id: {home.name}", "acceptance_wait_time: 1"]),
+    ):
         (home / name).write_text("\n".join([*common, *own, ""]))
 
 

@@ -10,6 +10,7 @@ use crate::support::take_list;
 /// One event is wrapped in the request that brought it. Of a list of `events`, each goes out as
 /// its own data, and the refusal of one does not stop the others.
 pub fn relay(master: &Master, id: &str, mut fields: Map) -> Result<Value> {
+    crate::syndic::note_event(master, id, &fields)?;
     let mut refused = None;
     let mut fire = |tag: &Value, data: &dyn Fn() -> Map| match tag.as_str() {
         Some(tag) if is_open_to(id, tag) => master.bus.fire(tag, || {

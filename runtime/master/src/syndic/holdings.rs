@@ -16,6 +16,7 @@ use crate::support::lock;
 const FORMAT: Format = Format { file_name: "syndics.db", version: 1, schema: SCHEMA };
 const SCHEMA: &str = "
     CREATE TABLE stock_syndics (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE twins (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE minions (id TEXT PRIMARY KEY, syndic TEXT NOT NULL) WITHOUT ROWID;
     CREATE INDEX by_syndic ON minions (syndic);";
 
@@ -41,6 +42,15 @@ impl Holdings {
         };
         lock(&self.0).prepare_cached(change)?.execute([syndic])?;
         Ok(())
+    }
+
+    /// Whether a minion has started with this syndic's key.
+    pub fn has_twin(&self, syndic: &str) -> Result<bool> {
+        Ok(lock(&self.0).prepare_cached("SELECT 1 FROM twins WHERE id = ?")?.exists([syndic])?)
+    }
+
+    pub fn add_twin(&self, syndic: &str) -> Result<()> {
+        Ok(lock(&self.0).execute("INSERT OR IGNORE INTO twins VALUES (?)", [syndic]).map(drop)?)
     }
 
     /// Sorted.
@@ -84,12 +94,12 @@ impl Claims {
 fn objection(
     master: &Master,
     accepted: &[String],
-    syndic: &str,
+    (syndic, is_alone): (&str, bool),
     id: &String,
 ) -> Option<&'static str> {
     if !is_safe_id(id) {
         Some("it is not a valid id")
-    } else if accepted.binary_search(id).is_ok() && !(id == syndic && is_syndic_alone(master, id)) {
+    } else if accepted.binary_search(id).is_ok() && !(id == syndic && is_alone) {
         Some("this master has a key with that id")
     } else if master.resources.get(id).is_some() {
         Some("this master has a resource with that id")
@@ -104,7 +114,8 @@ fn objection(
 pub fn held_by(master: &Master, syndic: &str) -> Result<Vec<String>> {
     let Some(holdings) = &master.syndics.holdings else { return Ok(Vec::new()) };
     let (accepted, mut ids) = (master.accepted.ids()?, holdings.ids(syndic)?);
-    ids.retain(|id| objection(master, &accepted, syndic, id).is_none());
+    let claimant = (syndic, is_syndic_alone(master, syndic));
+    ids.retain(|id| objection(master, &accepted, claimant, id).is_none());
     Ok(ids)
 }
 
@@ -116,7 +127,7 @@ pub fn claim(
 ) -> Result<Claims> {
     let (mut claims, policy) = (Claims::default(), &master.syndics.policy);
     let Some(holdings) = &master.syndics.holdings else { return Ok(claims) };
-    let accepted = master.accepted.ids()?;
+    let (accepted, claimant) = (master.accepted.ids()?, (syndic, is_syndic_alone(master, syndic)));
     let keeps = |holder: &String, id: &str| {
         // Two syndics that the config gives the same id stand in for each other.
         let is_relieved = policy.assigns(syndic, id) && !master.syndics.is_present(holder);
@@ -125,7 +136,7 @@ pub fn claim(
     let mut db = lock(&holdings.0);
     let (db, mut has_grown) = (db.transaction()?, false);
     for id in ids {
-        if let Some(reason) = objection(master, &accepted, syndic, &id) {
+        if let Some(reason) = objection(master, &accepted, claimant, &id) {
             claims.refused.push((id, reason.into()));
             continue;
         }

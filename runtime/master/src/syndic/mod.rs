@@ -22,7 +22,7 @@ use self::holdings::Holdings;
 pub(crate) use self::holdings::claim;
 use self::holdings::held_by;
 use self::policy::Policy;
-pub(crate) use self::requests::{is_from_syndic, left, route};
+pub(crate) use self::requests::{is_from_syndic, left, note_event, route};
 pub use self::survey::Plan;
 use self::survey::Questions;
 pub(crate) use self::survey::{Way, extend, match_behind};
@@ -72,12 +72,15 @@ impl Syndics {
     }
 }
 
-/// Whether a key is a syndic's and no minion's. The two share one on the same machine, and only a
-/// minion sends grains.
+/// Whether a key is a syndic's and no minion's. The two share one on the same machine, where a minion
+/// shows itself by its start event, or by grains, which a stock syndic sends too.
 pub(crate) fn is_syndic_alone(master: &Master, id: &str) -> bool {
     master.syndics.policy.lists(id)
         && master.server().reach(id) != saltern_wire::server::Reach::Direct
-        && matches!(master.minions.read(id, Kind::Grains, Some("id")), Ok(None))
+        && master.syndics.holdings.as_ref().is_some_and(|holdings| match holdings.is_stock(id) {
+            Ok(true) => matches!(holdings.has_twin(id), Ok(false)),
+            _ => matches!(master.minions.read(id, Kind::Grains, Some("id")), Ok(None)),
+        })
 }
 
 /// Tells one running master from every other, so that a syndic cannot feed a master its own jobs.

@@ -21,9 +21,22 @@ pub fn is_from_syndic(id: &str, command: &str, fields: &Map) -> bool {
     let is_own = |tag: &Value| tag.as_str().and_then(|tag| tag.strip_prefix("syndic/")) == Some(id);
     match command {
         "_minion_event" => {
-            is_own(&fields["pretag"]) || fields["tag"] == *format!("syndic/{id}/start")
+            is_own(&fields["pretag"]) || fields["tag"] == *format!("salt/syndic/{id}/start")
         }
         _ => [ROSTER, MATCHED, RETURNS].contains(&command),
+    }
+}
+
+/// Notes from an event that a minion uses the key of a syndic.
+pub fn note_event(master: &Master, id: &str, fields: &Map) -> Result<()> {
+    match &master.syndics.holdings {
+        Some(holdings)
+            if master.syndics.policy.lists(id)
+                && fields["tag"] == *format!("salt/minion/{id}/start") =>
+        {
+            holdings.add_twin(id)
+        }
+        _ => Ok(()),
     }
 }
 
@@ -90,7 +103,7 @@ fn serve(master: &Arc<Master>, peer: &Peer, command: &str, mut fields: Map) -> R
         RETURNS => syndicated::take_reports(master, id, take_list(&mut fields, "load"))?,
         _ if fields["events"].is_null() => {
             let data = || map! { "id" => id, "data" => &fields["data"], "tag" => &fields["tag"] };
-            master.bus.fire(&format!("syndic/{id}/start"), data);
+            master.bus.fire(&format!("salt/syndic/{id}/start"), data);
         }
         _ => {
             for event in take_list(&mut fields, "events") {
@@ -101,7 +114,8 @@ fn serve(master: &Arc<Master>, peer: &Peer, command: &str, mut fields: Map) -> R
             }
         }
     }
-    Ok(true.into())
+    // A stock syndic takes any other answer for a future, and passes no return up again.
+    Ok(Value::Null)
 }
 
 /// Answers with the returns that the master still lacks from these minions.

@@ -131,7 +131,7 @@ impl Upper {
         if self.send_roster() {
             let time = clock::local_now().strftime("%a %b %e %H:%M:%S %Y");
             let event = map! {
-                "tag" => format!("syndic/{}/start", self.id),
+                "tag" => format!("salt/syndic/{}/start", self.id),
                 "data" => format!("Syndic {} started at {time}", self.id),
                 "pretag" => (),
             };
