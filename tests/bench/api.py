@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from .daemons import compare
+from .daemons import bound, compare
 from .fleet import Fleet, fleet_of
 from .minion import WrongAnswer
 from .table import print_row
@@ -55,7 +55,9 @@ class Api:
         raise WrongAnswer("salt-api did not start")
 
     def post(self, path: str, data: dict[str, Any], token: str = "") -> Any:
-        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls)
+        connection = http.client.HTTPSConnection(
+            "127.0.0.1", self.port, timeout=150, context=self.tls
+        )
         headers = {"Content-Type": "application/json", "X-Auth-Token": token}
         try:
             connection.request("POST", path, json.dumps(data), headers)
@@ -100,8 +102,10 @@ def through_api(sides: dict[str, Path], runs: int) -> None:
         medians = {side: statistics.median(all[1:]) * 1000 for side, all in times.items()}
         compare("api-ping", medians, "ms", 20)
 
-        crowds = {side: apis[side].crowd() for side in reversed(apis)}
-        compare("api-crowd", {side: crowd[0] * 1000 for side, crowd in crowds.items()}, "ms", 20)
-        errors = [str(crowds[side][1]) if side in crowds else "-" for side in ("stock", "ours")]
-        verdict = {"0": "met", "-": ""}.get(errors[1], "MISSED")
-        print_row("api-crowd-errors", *errors, "", "none", verdict)
+        # So many clients would keep Salt busy for minutes.
+        if "ours" in apis:
+            seconds, errors = apis["ours"].crowd()
+            bound("api-crowd", seconds * 1000, "ms")
+            print_row(
+                "api-crowd-errors", "-", str(errors), "", "none", "MISSED" if errors else "met"
+            )
