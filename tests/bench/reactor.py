@@ -28,7 +28,9 @@ def listen(fleet: Fleet) -> queue.Queue[Event]:
     """The bus's events, until the fleet stops."""
     command = [str(fleet.commands / "salt-run"), "-c", str(fleet.folder / "master"), "state.event"]
     environment = {**ENVIRONMENT, "PYTHONUNBUFFERED": "1"}
-    reader = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, start_new_session=True)
+    reader = subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, start_new_session=True
+    )
     fleet.daemons["reader"] = reader
     events: queue.Queue[Event] = queue.Queue()
 
@@ -74,7 +76,11 @@ def event_to_reaction(sides: dict[str, Path], runs: int) -> None:
             medians[side] = [statistics.median(column) for column in zip(*times, strict=True)]
     for column, name in enumerate(("reactor-publish", "reactor-return")):
         figures = {side: all[column] for side, all in medians.items()}
-        cells = [f"{figures[side]:.1f} ms" if side in figures else "-" for side in ("stock", "ours")]
+        cells = [
+            f"{figures[side]:.1f} ms" if side in figures else "-" for side in ("stock", "ours")
+        ]
         ratio = f"{figures['stock'] / figures['ours']:.1f}x" if len(figures) == 2 else ""
-        verdict = "" if "ours" not in figures else "met" if figures["ours"] < TARGET_MS else "MISSED"
+        verdict = (
+            "" if "ours" not in figures else "met" if figures["ours"] < TARGET_MS else "MISSED"
+        )
         print_row(name, *cells, ratio, f"under {TARGET_MS} ms", verdict)

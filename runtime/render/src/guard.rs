@@ -3,6 +3,7 @@
 //! Under a [`Guard`], `{{ }}` writes a token and the guard keeps the text. YAML reads only the
 //! author's own words and those tokens, and the text is put back into the finished values.
 
+use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 
@@ -38,7 +39,11 @@ impl Guard {
     pub fn new(sent: &Value, watched_keys: &'static [&'static str]) -> Arc<Self> {
         fn gather(value: &Value, all: &mut String) {
             match value {
-                Value::List(items) => items.iter().for_each(|item| gather(item, all)),
+                Value::List(items) => {
+                    // A list that is printed brings its own bracket.
+                    all.push_str("[\0");
+                    items.iter().for_each(|item| gather(item, all));
+                }
                 Value::Map(map) => {
                     map.iter().flat_map(<[_; 2]>::from).for_each(|part| gather(part, all));
                 }
@@ -177,15 +182,29 @@ impl Guard {
                 .then(|| piece.text.clone())
         };
         let text = self.replace(text, inline).map_err(too_long)?;
-        let mut data = saltern_yaml::load(&text)?;
+        self.read(&text, saltern_yaml::load)
+    }
+
+    /// Types an unfilled text as a word of a command line, as a minion would the filled one.
+    pub fn read_word(&self, word: &str) -> Value {
+        let Ok(data) = self.read(word, |word| Ok::<_, Infallible>(saltern_yaml::yamlify_arg(word)));
+        data
+    }
+
+    fn read<E>(
+        &self,
+        text: &str,
+        parse: fn(&str) -> std::result::Result<Value, E>,
+    ) -> std::result::Result<Value, E> {
+        let mut data = parse(text)?;
         // Only a whole scalar without quotes turns into a number, which shows where those are.
         let mut count = 0u64;
-        let numbered = self.replace(&text, |_, piece| {
+        let numbered = self.replace(text, |_, piece| {
             count += 1;
             piece.value.as_ref().map(|_| format!("{}", 7_000_000_000 + count).into())
         });
-        if let Some(numbered) = numbered.ok().filter(|numbered| *numbered != text) {
-            self.mark_values(&mut data, &saltern_yaml::load(&numbered)?);
+        if let Some(numbered) = numbered.ok().filter(|numbered| numbered != text) {
+            self.mark_values(&mut data, &parse(&numbered)?);
         }
         Ok(data)
     }

@@ -1,4 +1,4 @@
-//! The `event` modules. A minion has no bus of its own: its events go to its master's.
+//! The `event` modules. Events go to the master's bus. A minion replaces `event.fire` with its own.
 
 use saltern_core::{CallError, Outcome, Reply};
 use saltern_render::Live;
@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     .changing(),
     Native::data(
         "event.fire(data, tag)",
-        "Fires an event that stays on this minion, where nothing listens, and says whether there is a master.",
+        "Fires an event that stays on this minion, for its reactor, and says whether the minion is running.",
         fire_here,
     )
     .changing(),
@@ -65,10 +65,10 @@ fn fire(call: &Call, tag: &str, data: Value) -> Result<bool, CallError> {
 
 fn fire_here(call: &Call) -> Result<Reply, CallError> {
     tracing::warn!(
-        "nothing on a minion listens for the event {}\nhint: event.send reaches the master",
+        "no reactor here listens for the event {}\nhint: event.send reaches the master",
         call.text("tag")
     );
-    Ok(call.job.engine().upstream().is_some().into())
+    Ok(false.into())
 }
 
 fn send(call: &Call, tag: &str) -> Result<bool, CallError> {

@@ -1,5 +1,6 @@
 //! Finds and renders the files that react to an event.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 
@@ -100,11 +101,12 @@ impl File {
         let is_exact = |line: &str| {
             line.strip_prefix(id).is_some_and(|rest| rest.starts_with([':', '"', '\'']))
         };
-        let is_templated = |line: &str| {
-            line.trim_end().ends_with(':')
-                && line.split_once("{{").is_some_and(|(start, _)| id.starts_with(start))
+        let shared = |(index, line): (usize, &str)| {
+            let (start, _) = line.trim_end().strip_suffix(':')?.split_once("{{")?;
+            id.starts_with(start).then_some((Reverse(start.len()), index))
         };
-        let line = starts().position(is_exact).or_else(|| starts().position(is_templated));
+        let likeliest = || starts().enumerate().filter_map(shared).min().map(|(_, index)| index);
+        let line = starts().position(is_exact).or_else(likeliest);
         Location { line: line.map(|index| index + 1), ..Location::file(&self.name) }
     }
 }

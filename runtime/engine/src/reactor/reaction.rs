@@ -201,7 +201,7 @@ fn fill(guard: &Guard, kind: Kind, given: Given) -> Result<Arguments, Diagnostic
             .filter(|_| kind == Kind::Local && !is_list_computed)
             .and_then(saltern_yaml::split_keyword);
         if let Some((key, text)) = keyword.filter(|(key, _)| guard.fill(&(*key).into()) == *key) {
-            keywords.insert(key, saltern_yaml::yamlify_arg(text));
+            keywords.insert(key, guard.read_word(text));
             continue;
         }
         let value = guard.fill(&value);

@@ -1,0 +1,5 @@
+note:
+  caller.file.write:
+    - args:
+      - /case/out/caller
+      - {{ data.words }}

@@ -1,0 +1,4 @@
+mark:
+  local.file.touch:
+    - tgt: {{ data.id }}
+    - arg: [/case/out/{{ data.data.name }}]

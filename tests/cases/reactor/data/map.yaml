@@ -1,0 +1,1 @@
+- 'try/*': salt://react/try.sls

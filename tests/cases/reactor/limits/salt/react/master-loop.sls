@@ -1,0 +1,3 @@
+again:
+  runner.event.send:
+    - args: {tag: loop/master, data: {}}

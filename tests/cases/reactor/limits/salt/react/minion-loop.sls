@@ -1,0 +1,4 @@
+again:
+  local.event.send:
+    - tgt: one
+    - arg: [loop/minion]

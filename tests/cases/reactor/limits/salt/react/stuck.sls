@@ -1,0 +1,3 @@
+stuck:
+  runner.state.event:
+    - tagmatch: never

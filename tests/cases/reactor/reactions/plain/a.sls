@@ -1,0 +1,7 @@
+by args:
+  runner.state.orchestrate:
+    - args:
+      - mods: mark
+      - pillar:
+          name: args
+          event: {{ data | json }}

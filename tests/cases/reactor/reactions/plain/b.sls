@@ -1,0 +1,4 @@
+by keys:
+  runner.state.orchestrate:
+    - mods: mark
+    - pillar: {name: keys, event: {{ data | yaml }}}

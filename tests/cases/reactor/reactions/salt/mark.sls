@@ -1,0 +1,4 @@
+mark:
+  file.managed:
+    - name: /case/out/{{ pillar.name }}
+    - contents: {{ pillar.event.data.words | json }}

@@ -1,0 +1,6 @@
+write:
+  local.file.write:
+    - tgt: {{ data['id'] }}
+    - arg:
+      - /case/out/text
+      - {{ data['data']['text'] }}
