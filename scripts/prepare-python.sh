@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # ./x run scripts/prepare-python.sh
-# Builds the component that runs Salt's Python modules, and compiles it with the debug program, once
-# for all the cases. A case takes that machine code with `precompiled`.
+# Compiles the component that runs Salt's Python modules with the debug program, once for all the
+# cases. A case takes that machine code with `precompiled`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --locked --package saltern-python
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/_modules"

@@ -23,12 +23,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         (programs.with_file_name("python").join("built.wasm"), programs.join(FILE_NAME));
     // While it is missing, every build tries again.
     println!("cargo::rerun-if-changed={}", placed.display());
+    let mut carried = placed.clone();
     if let Err(error) = build(&root, &built).and_then(|()| place(&built, &placed)) {
+        carried = Path::new(&out).join("empty");
+        fs::write(&carried, [])?;
         let lines = error.to_string();
         println!("cargo::warning={FILE_NAME} was not built, so Salt's Python modules will not run");
         println!("cargo::warning=it needs python3 with venv, and pip's registry the first time");
         lines.lines().for_each(|line| println!("cargo::warning={line}"));
     }
+    println!("cargo::rustc-env=COMPONENT={}", carried.display());
     Ok(())
 }
 

@@ -103,12 +103,13 @@ impl<'a> Powers<'a> {
                 (_, Some(Claim::Everything(_))) => Vec::new(),
                 _ => without(&now, &agreed),
             };
-            let is_left_to_salt = !module.is_wasm() && module.python_folder().is_none();
+            let is_left_to_salt = !module.is_wasm() && module.python_manifest_path().is_none();
             ModulePowers {
                 name: module.name.clone(),
                 kind: module.kind.clone(),
                 python: !module.is_wasm(),
                 is_left_to_salt,
+                is_template: module.is_template(),
                 full_control: full_control || is_left_to_salt,
                 gained,
                 dropped: if now == [ANYTHING] { Vec::new() } else { without(&agreed, &now) },
@@ -129,15 +130,15 @@ fn claim(&(record, contents): &Member<'_>, module: &Module) -> Option<Claim> {
         let wasm = read(&format!("{STATES}/{}", modules::path_of(kind, &module.name)))?;
         return Some(Claim::Declared(manifest::inspect(&wasm).ok()?.manifest.permissions));
     }
-    let path = format!("{STATES}/{}", python::manifest_path(module.python_folder()?, &module.name));
+    let path = format!("{STATES}/{}", module.python_manifest_path()?);
     if record.files.contains_key(&path) {
         let yaml = read(&path)?;
         let manifest = python::declared_manifest(&module.name, str::from_utf8(&yaml).ok()?).ok()?;
         return Some(Claim::Declared(manifest.permissions));
     }
-    let start = format!("{STATES}/_");
-    let code =
-        record.files.iter().filter(|(path, _)| path.starts_with(&start) && path.ends_with(".py"));
+    let (start, own) = (format!("{STATES}/_"), format!("{STATES}/{}", module.name));
+    let is_code = |path: &str| path == own || path.starts_with(&start) && path.ends_with(".py");
+    let code = record.files.iter().filter(|(path, _)| is_code(path));
     Some(Claim::Everything(code.map(|(path, file)| (path.clone(), file.sha256.clone())).collect()))
 }
 
@@ -149,6 +150,8 @@ pub struct ModulePowers {
     /// It is Python of a kind that Saltern does not run.
     #[serde(skip)]
     is_left_to_salt: bool,
+    #[serde(skip)]
+    is_template: bool,
     full_control: bool,
     /// Absent for a module that does not say.
     permissions: Option<Vec<String>>,
@@ -170,7 +173,8 @@ impl Display for ModulePowers {
             Some(_) if self.full_control => "has FULL CONTROL of the machine; it may:",
             Some(_) => "may:",
         };
-        writeln!(out, "  {} module {} {verdict}", self.kind, self.name)?;
+        let noun = if self.is_template { " salt://" } else { " module " };
+        writeln!(out, "  {}{noun}{} {verdict}", self.kind, self.name)?;
         for line in self.permissions.iter().flatten() {
             writeln!(out, "    {line}{}", if self.gained.contains(line) { "  NEW" } else { "" })?;
         }

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::package::File;
 
 const GRAINS: &str = "grains";
+/// A `#!py` state file, or a `template: py` that has a manifest. Its name is its `salt://` path.
+const TEMPLATE: &str = "template";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Module {
@@ -36,15 +38,27 @@ impl Module {
     }
 
     /// Nothing calls one by its name, so it takes none from other modules.
-    pub fn is_of_grains(&self) -> bool {
-        self.kind == GRAINS
+    pub fn is_nameless(&self) -> bool {
+        self.kind == GRAINS || self.is_template()
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.kind == TEMPLATE
+    }
+
+    /// Where the permissions of Python that Saltern runs would be declared.
+    pub fn python_manifest_path(&self) -> Option<String> {
+        match self.is_template() {
+            true => python::template_manifest_path(&self.name),
+            false => Some(python::manifest_path(self.python_folder()?, &self.name)),
+        }
     }
 
     /// The folder of a Python module that Saltern runs.
-    pub fn python_folder(&self) -> Option<&'static str> {
+    fn python_folder(&self) -> Option<&'static str> {
         let kind = python::KINDS.into_iter().find(|kind| kind.name() == self.kind);
         let folder =
-            kind.map(ModuleKind::folder).or(self.is_of_grains().then_some(python::GRAINS_FOLDER));
+            kind.map(ModuleKind::folder).or((self.kind == GRAINS).then_some(python::GRAINS_FOLDER));
         folder.filter(|_| !self.is_wasm())
     }
 
@@ -69,6 +83,13 @@ pub fn find<'a>(files: impl Iterator<Item = (&'a str, &'a File)>) -> Result<Vec<
     for (&path, file) in &files {
         let Some(module) = Module::at(path) else {
             check_python_manifest(path, &files)?;
+            let declared = python::template_manifest_path(path);
+            if python::is_python_sls(path, &file.bytes)
+                || declared.is_some_and(|declared| files.contains_key(declared.as_str()))
+            {
+                let (kind, extension) = (TEMPLATE.into(), "py".into());
+                modules.push(Module { name: path.into(), kind, extension });
+            }
             continue;
         };
         if module.is_wasm() {
@@ -89,9 +110,13 @@ pub fn find<'a>(files: impl Iterator<Item = (&'a str, &'a File)>) -> Result<Vec<
 /// A misplaced one would leave its module with full control.
 fn check_python_manifest(path: &str, files: &BTreeMap<&str, &File>) -> Result<()> {
     let stem = path.strip_suffix(manifest::FILE_NAME).and_then(|rest| rest.strip_suffix('.'));
-    let starts = stem.map(|stem| [format!("{stem}.py"), format!("{stem}/__init__.py")]);
-    let Some(starts) = starts else { return Ok(()) };
-    let Some((_, name)) = python::module_at(&starts[0]) else { return Ok(()) };
+    let Some(stem) = stem else { return Ok(()) };
+    let module = [format!("{stem}.py"), format!("{stem}/__init__.py")];
+    let (name, starts) = match python::module_at(&module[0]) {
+        Some((_, name)) => (name, &module[..]),
+        None if python::template_manifest_path(stem).is_some() => (stem, &[stem.to_owned()][..]),
+        None => return Ok(()),
+    };
     ensure!(
         starts.iter().any(|start| files.contains_key(start.as_str())),
         "{path} declares the permissions of {}, which is not in the package",

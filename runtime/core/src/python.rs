@@ -30,7 +30,7 @@ permissions: {call: ['*'], states: ['*'], pillar: ['*'], config: ['*'], sources:
 ";
 
 /// Each capability with its key in a manifest.
-pub const CAPABILITIES: [(Capability, &str); 13] = [
+const CAPABILITIES: [(Capability, &str); 13] = [
     (Capability::Read, "read"),
     (Capability::Write, "write"),
     (Capability::Query, "query"),
@@ -45,6 +45,36 @@ pub const CAPABILITIES: [(Capability, &str); 13] = [
     (Capability::Sources, "sources"),
     (Capability::Events, "events"),
 ];
+
+/// What the config's `python_permissions` give a file.
+#[derive(Debug)]
+pub struct Granted {
+    /// The config's main file, unless it has that key already.
+    pub new_in: Option<String>,
+    pub permissions: Permissions,
+}
+
+impl Granted {
+    /// How to grant one more entry. The lines repeat the earlier ones, so that they can replace them.
+    pub(crate) fn remedy(&self, name: &str, needed: Capability, new_entry: &str) -> String {
+        let step = match &self.new_in {
+            Some(file) => format!("put these lines in {file}"),
+            None => "merge these lines with those in the config".into(),
+        };
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c));
+        let name = if is_plain { name.into() } else { format!("{name:?}") };
+        let mut lines = format!("{step}:\npython_permissions:\n  {name}:");
+        for (capability, key) in CAPABILITIES {
+            let old = self.permissions.entries(capability).iter().map(String::as_str);
+            let entries = old.chain((capability == needed).then_some(new_entry));
+            let entries = Vec::from_iter(entries.map(|entry| format!("{entry:?}")));
+            if !entries.is_empty() {
+                lines += &format!("\n    {key}: [{}]", entries.join(", "));
+            }
+        }
+        lines
+    }
+}
 
 /// The folders whose files are loaded as modules.
 pub fn module_folders() -> impl Iterator<Item = &'static str> {
@@ -66,6 +96,21 @@ pub fn module_at(path: &str) -> Option<(&'static str, &str)> {
 /// Where a package declares the permissions of a module.
 pub fn manifest_path(folder: &str, name: &str) -> String {
     format!("{folder}/{name}.{}", manifest::FILE_NAME)
+}
+
+/// Where a package would declare the permissions of a `#!py` state file or a `template: py`.
+pub fn template_manifest_path(path: &str) -> Option<String> {
+    let is_possible =
+        (path.ends_with(".sls") || path.ends_with(".py")) && module_at(path).is_none();
+    is_possible.then(|| format!("{path}.{}", manifest::FILE_NAME))
+}
+
+/// Whether a file that starts so is a state file whose `#!` line has Python run it.
+pub fn is_python_sls(path: &str, start: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(start.split(|&byte| byte == b'\n').next().unwrap_or(start));
+    let pipeline = line.trim_start_matches('\u{feff}').strip_prefix("#!").unwrap_or_default();
+    path.ends_with(".sls")
+        && pipeline.split('|').any(|step| step.split_whitespace().next() == Some("py"))
 }
 
 /// Reads what a package declares for the module `name`, or [`FULL_CONTROL`].

@@ -310,8 +310,8 @@ impl Loader {
             let own = self.job().python_names(&file)?;
             if own.iter().any(|name| is_wanted(name)) {
                 claimed.extend(own);
-                if let Ok(Load::Ready((_, name))) = self.job().load_python(kind, &file) {
-                    claimed.insert(name);
+                if let Ok(Load::Ready((_, naming))) = self.job().load_python(kind, &file) {
+                    claimed.extend(naming.names.iter().cloned());
                 }
             }
         }

@@ -1,2 +1,6 @@
-//! A build script that puts `salt_python.wasm` beside the program. It holds no code, and no crate
-//! depends on it, so a new component never relinks the program.
+//! The component that runs Salt's Python modules, which the build script also puts beside the program.
+//! Only `salt-python-wasm` links it, so that the program itself stays small.
+
+/// Empty if it could not be built.
+pub static COMPONENT: [u8; include_bytes!(env!("COMPONENT")).len()] =
+    *include_bytes!(env!("COMPONENT"));

@@ -79,7 +79,6 @@ fn count_denial(error: &CallError) {
 
 impl From<CallError> for Error {
     fn from(error: CallError) -> Self {
-        let error = crate::python::notices::advise(error);
         crate::rehearsal::note(&error);
         count_denial(&error);
         let kind = match error.kind {

@@ -210,11 +210,7 @@ impl Instance {
         let ticker = self.store.data().module.ticker.clone();
         let _ticking = ticker.ticking();
         self.store.data_mut().begin_call(job, scope);
-        let script = Some(&self.store.data().module).filter(|module| module.script.is_some());
-        let answer = match script.cloned() {
-            Some(module) => notices::while_running(&module, || invoke(self)),
-            None => invoke(self),
-        };
+        let answer = invoke(self);
         self.store.data_mut().end_call();
         answer.or_else(|trap| {
             scope.cancellation.check()?;

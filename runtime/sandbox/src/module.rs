@@ -176,6 +176,7 @@ impl Module {
         let cache = BTreeMap::from([(Capability::Write, vec![OWN_CACHE.to_owned()])]);
         let cache = cache.try_into().expect("it is a valid entry");
         let grants = Grants::new(&manifest.name, union([&manifest.permissions, &cache]), narrowed);
+        let grants = grants.configured_as(script.granted.clone());
         self.running_under(script, manifest, grants.into())
     }
 

@@ -6,7 +6,7 @@ mod surroundings;
 
 use std::sync::Arc;
 
-use saltern_core::permissions::Permissions;
+use saltern_core::python::Granted;
 use saltern_core::{CallError, Function, ModuleKind};
 use wasmtime::component::{ComponentNamedList, ComponentType, Lift, Lower};
 
@@ -26,7 +26,7 @@ pub struct Script {
     pub source: Arc<[u8]>,
     pub origin: Arc<dyn Origin>,
     /// For a file whose permissions the config widens.
-    pub granted: Option<Granted>,
+    pub granted: Option<Arc<Granted>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,19 +37,26 @@ pub enum Role {
     Template,
 }
 
-/// What the config's `python_permissions` give a script.
-pub struct Granted {
-    /// The config's main file, unless it has that key already.
-    pub new_in: Option<String>,
-    pub permissions: Permissions,
-}
-
 /// What a file's `__virtual__` decided.
 #[derive(Clone)]
 pub enum Virtual {
-    Named(String),
+    Named(Arc<Naming>),
     /// With its reason, which may be empty.
     Declined(String),
+}
+
+/// What a file that has loaded says of itself.
+pub struct Naming {
+    /// The name that it took, and then its aliases.
+    pub names: Vec<String>,
+    /// Functions, each with the outputter that it prefers.
+    pub outputters: Vec<(String, String)>,
+}
+
+impl Naming {
+    pub fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name)
+    }
 }
 
 #[derive(Clone, Copy, ComponentType, Lower)]
@@ -77,6 +84,8 @@ struct File {
 #[component(record)]
 struct Described {
     name: String,
+    aliases: Vec<String>,
+    outputters: Vec<(String, String)>,
     functions: Vec<Signature>,
 }
 
@@ -107,9 +116,10 @@ impl Script {
         };
         Ok(ask(instance, "load", (kind, self.file()))?.and_then(|loaded| match loaded {
             Loaded::Declined(reason) => Ok((Virtual::Declined(reason), Vec::new())),
-            Loaded::Ready(Described { name, functions }) => {
+            Loaded::Ready(Described { name, aliases, outputters, functions }) => {
+                let naming = Naming { names: [vec![name], aliases].concat(), outputters };
                 let functions = functions.into_iter().map(|it| it.try_into().map(Arc::new));
-                Ok((Virtual::Named(name), functions.collect::<Result<_, _>>()?))
+                Ok((Virtual::Named(naming.into()), functions.collect::<Result<_, _>>()?))
             }
         }))
     }

@@ -45,7 +45,7 @@ impl Spm<'_> {
             (HashMap::new(), HashMap::new(), HashMap::new());
         for (record, contents) in result {
             let (name, is_in_place) = (&*record.formula.name, contents.is_none());
-            for Module { name: module, .. } in record.modules.iter().filter(|it| !it.is_of_grains())
+            for Module { name: module, .. } in record.modules.iter().filter(|it| !it.is_nameless())
             {
                 let owner = *modules.entry(module).or_insert(name);
                 let taken_by = match self.builtins.has_module(module) {
@@ -61,7 +61,7 @@ impl Spm<'_> {
                      hint: to let it take that place, list `{module}` under `module_overrides` in the minion's config"
                 );
             }
-            let has_no_name = |path: &&str| Module::at(path).is_none_or(|it| it.is_of_grains());
+            let has_no_name = |path: &&str| Module::at(path).is_none_or(|it| it.is_nameless());
             for path in record.served_paths().filter(has_no_name) {
                 // `a.sls` would hide `a/init.sls`.
                 let claim =

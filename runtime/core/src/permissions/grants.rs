@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use saltern_value::{Map, Value, glob};
 
 use super::{Address, Capability, Permissions, command, device, has_parent_segment};
+use crate::python::Granted;
 use crate::{Arguments, CallError, Scope};
 
 /// What a loaded module may do: its manifest's permissions, less what the operator took away.
@@ -16,6 +18,8 @@ pub struct Grants {
     /// Where this has a key, an act must be allowed here too.
     narrowed: Permissions,
     post: Post,
+    /// Set if the config, and no manifest, is what would allow more.
+    configured: Option<Arc<Granted>>,
 }
 
 /// Whom a module is working for.
@@ -30,7 +34,12 @@ enum Post {
 
 impl Grants {
     pub fn new(module: &str, declared: Permissions, narrowed: Permissions) -> Self {
-        Self { module: module.into(), declared, narrowed, post: Post::Host }
+        Self { module: module.into(), declared, narrowed, post: Post::Host, configured: None }
+    }
+
+    /// For a Python file of the operator's, whose denials give lines for the config.
+    pub fn configured_as(self, granted: Option<Arc<Granted>>) -> Self {
+        Self { configured: granted, ..self }
     }
 
     /// The grants of one connection of a driver, for which `$device` is `address`.
@@ -86,12 +95,16 @@ impl Grants {
         }
         let (module, (key, act), subject) =
             (&self.module, capabilities[0].wording(), subject.to_string());
-        let place = match is_declared {
-            true => format!("`module_permissions: {module}:` in the config"),
-            false => "`permissions:` in its manifest".into(),
+        let add_under = |place: &str| format!("add `{key}: [{subject:?}]` under {place}");
+        let remedy = match &self.configured {
+            _ if is_declared => {
+                add_under(&format!("`module_permissions: {module}:` in the config"))
+            }
+            Some(granted) => granted.remedy(module, capabilities[0], &subject),
+            None => add_under("`permissions:` in its manifest"),
         };
         Err(CallError::denied(format!(
-            "module '{module}' may not {act} {subject}\nhint: to allow it, add `{key}: [{subject:?}]` under {place}"
+            "module '{module}' may not {act} {subject}\nhint: to allow it, {remedy}"
         )))
     }
 

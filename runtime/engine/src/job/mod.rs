@@ -155,7 +155,9 @@ impl Job {
         if native.is_some_and(|native| (native.shows_failure)(&reply.value)) {
             reply.retcode = 1;
         }
-        Ok(Answer { reply, outputter: native.and_then(|native| native.outputter) })
+        let outputter = native.and_then(|native| native.outputter);
+        let outputter = outputter.or_else(|| self.loader().python().outputter(function));
+        Ok(Answer { reply, outputter })
     }
 
     /// The scope of a call that no other call made.

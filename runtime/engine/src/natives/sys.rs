@@ -1,7 +1,6 @@
 //! The `sys` execution module: what functions there are, and what a module may do.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use saltern_core::permissions::{Consent, Places};
 use saltern_core::{
@@ -99,7 +98,7 @@ fn patterns(call: &Call) -> Vec<(String, String)> {
 }
 
 /// Only the modules that a pattern names are loaded.
-fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
+fn selected(call: &Call) -> Result<BTreeMap<String, Function>, CallError> {
     let (kind, mut selected) = (kind(call), BTreeMap::new());
     for (modules, names) in patterns(call) {
         let is_glob = glob::is_pattern(&modules);
@@ -110,7 +109,9 @@ fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
                     (functions
                         .into_iter()
                         .filter(|function| glob::matches(&names, &function.name)))
-                    .map(|function| (format!("{module}.{}", function.name), function)),
+                    .map(|function| {
+                        (format!("{module}.{}", function.name), as_users_call(&function))
+                    }),
                 ),
                 // One broken module must not hide the rest.
                 Err(error) if is_glob => tracing::warn!("{error}"),
@@ -119,6 +120,13 @@ fn selected(call: &Call) -> Result<BTreeMap<String, Arc<Function>>, CallError> {
         }
     }
     Ok(selected)
+}
+
+/// Without the parameters that the state compiler fills in.
+fn as_users_call(function: &Function) -> Function {
+    let mut function = function.clone();
+    function.parameters.retain(|it| !["__id__", "__sls__", "__env__"].contains(&&*it.name));
+    function
 }
 
 fn module_names(call: &Call) -> Result<BTreeSet<String>, CallError> {

@@ -10,21 +10,23 @@ mod origin;
 mod template;
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use saltern_core::config::Config;
 use saltern_core::manifest::Manifest;
 use saltern_core::permissions::Permissions;
+use saltern_core::python::Granted;
 use saltern_core::{CallError, ErrorKind, ModuleKind, Scope, python};
 use saltern_sandbox::Module;
-use saltern_sandbox::python::{Granted, Role, Script, Virtual};
+use saltern_sandbox::python::{Naming, Role, Script, Virtual};
 
 pub use self::component::served_component;
 pub(crate) use self::files::PythonFile;
 use self::origin::{Contexts, Sources};
 pub(crate) use self::template::Author;
-use crate::roots::Version;
+use crate::roots::{Found, Version};
 use crate::{Job, lock};
 
 thread_local! {
@@ -32,8 +34,11 @@ thread_local! {
     static LOADING: RefCell<Vec<(*const Python, ModuleKind, Version)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A module, and the name that its `__virtual__` chose.
-type Named = (Arc<Module>, String);
+/// A module, and the names that it took.
+type Named = (Arc<Module>, Arc<Naming>);
+
+/// Those that a function may prefer. The others leave out the minion's id, so a master ignores them.
+const OUTPUTTERS: [&str; 7] = ["highstate", "json", "nested", "pprint", "raw", "txt", "yaml"];
 
 /// What one job knows of Python.
 #[derive(Default)]
@@ -48,6 +53,22 @@ pub(crate) struct Python {
 impl Python {
     pub fn forget(&self) {
         lock(&self.loaded).clear();
+    }
+
+    /// What `__outputter__` names for an execution function that the job has called.
+    pub fn outputter(&self, function: &str) -> Option<&'static str> {
+        let ((module, name), loaded) = (function.split_once('.')?, lock(&self.loaded));
+        let (_, wanted) = (loaded.iter())
+            .filter(|((kind, ..), (_, it))| *kind == ModuleKind::Execution && it.has(module))
+            .find_map(|(_, (_, it))| it.outputters.iter().find(|(of, _)| of == name))?;
+        let known = OUTPUTTERS.into_iter().find(|known| known == wanted);
+        if known.is_none() {
+            let all = OUTPUTTERS.join(", ");
+            tracing::warn!(
+                "The outputter '{wanted}' of {function} is not used: a module may name {all}"
+            );
+        }
+        known
     }
 }
 
@@ -87,7 +108,7 @@ impl Job {
         let (mut takers, mut refusal) = (Vec::new(), None);
         for file in claimants {
             match self.load_python(kind, file) {
-                Ok(Load::Ready((module, taken))) if taken == name => takers.push((module, file)),
+                Ok(Load::Ready((module, taken))) if taken.has(name) => takers.push((module, file)),
                 Ok(Load::Declined(reason)) => drop(refusal.get_or_insert(declined(name, &reason))),
                 Err(error) => drop(refusal.get_or_insert(error)),
                 Ok(_) => {}
@@ -95,7 +116,7 @@ impl Job {
         }
         if takers.is_empty() {
             takers.extend(others.into_iter().find_map(|file| match self.load_python(kind, file) {
-                Ok(Load::Ready((module, taken))) if taken == name => Some((module, file)),
+                Ok(Load::Ready((module, taken))) if taken.has(name) => Some((module, file)),
                 _ => None,
             }));
         }
@@ -157,14 +178,11 @@ impl Job {
     fn python_module(&self, role: Role, file: &PythonFile) -> Result<Arc<Module>, CallError> {
         let config = self.engine().config();
         let names = [vec![file.name.clone()], self.python_names(file)?].concat();
-        let (manifest, granted) = match file.found.approved_manifest()? {
-            Some(yaml) => {
-                let manifest = python::declared_manifest(&file.name, &yaml).map_err(|error| {
-                    CallError::failed(format!("cannot load {}: {error}", file.found))
-                })?;
-                (manifest, None)
-            }
-            None => operators(config, &names),
+        let (manifest, granted) = if file.found.is_packaged() {
+            let unknown = || cannot_load(&file.found, "its permissions are not known");
+            (approved(&file.name, &file.found)?.ok_or_else(unknown)?, None)
+        } else {
+            operators(config, &names)
         };
         let narrowed = names.iter().find_map(|name| config.module_permissions(name));
         let script = Script {
@@ -189,13 +207,23 @@ impl Job {
     }
 }
 
+/// What was agreed to for a package's file when it was installed.
+fn approved(name: &str, file: &Found) -> Result<Option<Manifest>, CallError> {
+    let read = |yaml: String| python::declared_manifest(name, &yaml);
+    file.approved_manifest()?.map(read).transpose().map_err(|error| cannot_load(file, error))
+}
+
+fn cannot_load(file: &Found, reason: impl Display) -> CallError {
+    CallError::failed(format!("cannot load {file}: {reason}"))
+}
+
 /// What a file of the operator's may do. The config may know it by any of `names`.
-fn operators(config: &Config, names: &[String]) -> (Manifest, Option<Granted>) {
+fn operators(config: &Config, names: &[String]) -> (Manifest, Option<Arc<Granted>>) {
     let entries = names.iter().flat_map(|name| config.python_permissions(name));
     let permissions: Permissions = python::union(entries);
     let manifest = python::operators_manifest(&names[0], &permissions);
     let new_in = (!config.flag("python_permissions")).then(|| config.get("conf_file").to_string());
-    (manifest, Some(Granted { new_in, permissions }))
+    (manifest, Some(Granted { new_in, permissions }.into()))
 }
 
 fn declined(name: &str, reason: &str) -> CallError {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use saltern_core::permissions::{Capability, Grants, Permissions};
-use saltern_core::{CallError, Scope};
+use saltern_core::{CallError, Scope, python};
 use saltern_render::PythonTemplate;
 use saltern_sandbox::python::{Role, Script};
 use saltern_value::Value;
 
-use super::operators;
 use super::origin::Sources;
+use super::{approved, operators};
 use crate::Job;
 
 /// Whose rights a template has.
@@ -21,7 +21,6 @@ pub(crate) enum Author<'a> {
 }
 
 impl Job {
-    /// A package's template counts as the operator's: its states could run any command anyway.
     pub(crate) fn run_python_template(
         &self,
         template: PythonTemplate<'_>,
@@ -36,6 +35,7 @@ impl Job {
             }
             (Some(path), _) => (format!("salt://{path}"), self.files().find(saltenv, path)?),
         };
+        let is_pillar = matches!(author, Author::Pillar);
         // A built-in such as `file` renders for the state's author, who must not inherit its reach.
         let lender = match author {
             Author::Module(grants) if scope.has_foreign_caller || !reaches_all_of_salt(grants) => {
@@ -43,7 +43,18 @@ impl Job {
             }
             _ => None,
         };
-        let (manifest, granted) = operators(self.engine().config(), std::slice::from_ref(&name));
+        let config = self.engine().config();
+        let (manifest, granted) = match found.as_ref().filter(|found| found.is_packaged()) {
+            None => operators(config, std::slice::from_ref(&name)),
+            Some(file) => {
+                // spm shows nothing of a package's pillar.
+                let approved = if is_pillar { None } else { approved(&name, file)? };
+                // What nobody agreed to can do as much as the package's Jinja, and no more.
+                let as_jinja = || python::operators_manifest(&name, &Permissions::default());
+                (approved.unwrap_or_else(as_jinja), None)
+            }
+        };
+        let narrowed = config.module_permissions(&name).cloned().unwrap_or_default();
         let origin = match (lender, &found) {
             (None, _) => Sources::new(self, saltenv, found.and_then(|found| found.package)),
             (Some(_), _) => Sources::none(self),
@@ -58,7 +69,7 @@ impl Job {
         let component = self.python_component(&name)?;
         let module = match lender {
             Some(grants) => component.running_under(script, manifest, grants.clone()),
-            None => component.running(script, manifest, Permissions::default()),
+            None => component.running(script, manifest, narrowed),
         };
         self.instances().render_script(&module, &variables, self.handle(), &scope.enter(&name)?)
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::fs::Metadata;
-use std::io;
+use std::fs::{File, Metadata};
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -89,19 +89,31 @@ impl OnDisk {
         }))
     }
 
-    /// For a package's Python module, the manifest that spm showed. It is read from the package
-    /// itself: were it hidden or ignored in the roots, the module would seem to have full control.
+    /// For a package's Python file, the manifest that spm showed. It is read from the package
+    /// itself: were it hidden or ignored in the roots, the file would seem to have full control.
     pub fn approved_manifest(&self) -> Result<Option<String>, CallError> {
-        let module = python::module_at(&self.path).filter(|_| self.package.is_some());
+        if self.package.is_none() {
+            return Ok(None);
+        }
+        let module = python::module_at(&self.path);
+        let path = module.map(|(folder, name)| python::manifest_path(folder, name));
+        let path = path.or_else(|| python::template_manifest_path(&self.path));
         let root = self.file.ancestors().nth(self.path.split('/').count());
-        let (Some((folder, name)), Some(root)) = (module, root) else { return Ok(None) };
-        let path = python::manifest_path(folder, name);
+        let (Some(path), Some(root)) = (path, root) else { return Ok(None) };
         match std::fs::read_to_string(root.join(&path)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Ok(Some(python::FULL_CONTROL.into()))
+            Err(error) if means_absent(&error) => {
+                let had_consent = module.is_some() || self.is_python_sls()?;
+                Ok(had_consent.then(|| python::FULL_CONTROL.into()))
             }
             read => read.map(Some).map_err(|error| unreadable(path, error)),
         }
+    }
+
+    fn is_python_sls(&self) -> Result<bool, CallError> {
+        let mut line = Vec::new();
+        (File::open(&self.file).and_then(|file| BufReader::new(file).read_until(b'\n', &mut line)))
+            .map_err(|error| unreadable(&self.path, error))?;
+        Ok(python::is_python_sls(&self.path, &line))
     }
 }
 

@@ -102,19 +102,17 @@ impl Found {
         }
     }
 
-    /// For a Python module: what was approved for it, or nothing if it is the operator's own.
+    /// What was approved for a package's Python file, if spm knew it as one.
     pub(crate) fn approved_manifest(&self) -> Result<Option<String>, CallError> {
-        let approved = match &self.place {
-            _ if !self.is_packaged() => return Ok(None),
+        match &self.place {
             Place::Disk { file, stamp } => {
                 let (path, file) = (self.path.clone(), file.clone());
-                OnDisk { path, file, package: self.package, stamp: *stamp }.approved_manifest()?
+                OnDisk { path, file, package: self.package, stamp: *stamp }.approved_manifest()
             }
             Place::Master { remote, key, .. } => {
-                remote.facts(key)?.and_then(|it| it.approved.clone())
+                Ok(remote.facts(key)?.and_then(|it| it.approved.clone()))
             }
-        };
-        approved.map(Some).ok_or_else(|| self.unreadable(&"its permissions are not known"))
+        }
     }
 
     pub(crate) fn read(&self) -> Result<Vec<u8>, CallError> {

@@ -72,7 +72,7 @@ pub struct Facts {
     pub package: Option<usize>,
     /// For a module, every package that has one at this path.
     pub rivals: Vec<usize>,
-    /// For a package's Python module, the manifest that was approved with it.
+    /// For a package's Python file, the manifest that was approved with it.
     pub approved: Option<String>,
 }
 

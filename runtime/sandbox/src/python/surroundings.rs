@@ -53,6 +53,10 @@ pub(crate) fn link(linker: &mut Linker<Guest>) -> Result<()> {
         let names = listed(&store, "sys.list_state_functions", &function);
         Ok((names.is_ok_and(|names| names.contains(&function)),))
     })?;
+    host.func_wrap("print-line", |store: Context, (line,): (String,)| {
+        let (job, scope) = store.data().job()?;
+        Ok((job.call("master.print", Arguments::new([line.into()], Map::new()), scope).is_ok(),))
+    })?;
     host.func_wrap("shared-context", |store: Context, (): ()| Ok((origin(&store)?.context(),)))?;
     host.func_wrap("share-context", |store: Context, (context,): (String,)| {
         origin(&store).map(|origin| origin.set_context(context))

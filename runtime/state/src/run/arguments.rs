@@ -73,6 +73,12 @@ impl Chunk {
                 problems += &format!("The state argument '{key}' is not supported\n");
             }
         }
+        if self.arguments["aggregate"].is_truthy() {
+            let merger = format!("{}.mod_aggregate", self.module);
+            if host.describe(&merger, self.origin.saltenv.as_ref()).is_ok() {
+                tracing::warn!("{merger} is not called for '{}': states run one by one", self.id);
+            }
+        }
         if problems.is_empty() { Ok(function) } else { Err(problems) }
     }
 

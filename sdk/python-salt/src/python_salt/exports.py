@@ -22,6 +22,7 @@ from . import (
     functions,
     host,
     importing,
+    logs,
     machine,
     signatures,
     sources,
@@ -38,6 +39,7 @@ _FUNCTIONS = {
     Kind.STATE: functions.states,
     Kind.RUNNER: functions.runners,
 }
+_SCREEN = logs.Screen()
 
 _module: sources.Loaded | None = None
 _signatures: list[types.Signature] = []
@@ -65,6 +67,7 @@ def _exported(function: Callable[P, T]) -> Callable[P, T]:
             finally:
                 machine.end_call()
                 context.share()
+                _SCREEN.flush()
                 saltern.log.flush_printed()
             if host.denial:
                 raise host.denial
@@ -90,9 +93,8 @@ class Loader:
         global _module, _signatures
         extra = {"__states__": functions.states, "__env__": "base"} if kind is Kind.STATE else {}
         if kind is Kind.RUNNER:
-            # A runner prints for its user, and only warnings reach them.
-            stores.is_on_master, sys.stdout = True, sys.stderr
-            sources.GLOBALS["__salt__"] = functions.runners
+            stores.is_on_master, sys.stdout = True, _SCREEN
+            sources.GLOBALS.update(__salt__=functions.runners, __jid_event__=functions.JobEvents())
         importing.folders.append(file.path.partition("/")[0])
         try:
             _module = sources.Loaded(file.path, file.source, extra)
@@ -104,7 +106,9 @@ class Loader:
             _FUNCTIONS[kind].local |= _module.by_full_name()
         implicit = states.IMPLICIT if kind is Kind.STATE else ()
         _signatures = [signatures.describe(*each, implicit) for each in _module.functions.items()]
-        return loader.Loaded_Ready(loader.Module(_host.printable(_module.name), _signatures))
+        name, *aliases = map(_host.printable, (_module.name, *_module.aliases))
+        outputters = [(function, _host.printable(it)) for function, it in _module.outputters()]
+        return loader.Loaded_Ready(loader.Module(name, aliases, outputters, _signatures))
 
     @_exported
     def collect_grains(self) -> str:

@@ -143,6 +143,16 @@ class _Runners(Functions):
 salt, states, runners = _Execution(), _States(), _Runners()
 
 
+class JobEvents:
+    """A runner's `__jid_event__`."""
+
+    def fire_event(self, data: object, tag: str) -> bool:
+        if tag != "progress":
+            raise ValueError(f"in the sandbox, __jid_event__ fires only 'progress', not {tag!r}")
+        salt["master.progress"](data)
+        return True
+
+
 def _quoted(argument: object) -> object:
     """A word with a `#` in it would keep its quotes."""
     if not isinstance(argument, str):

@@ -7,8 +7,23 @@ import warnings
 from typing import Any
 
 import saltern
+from saltern import _host
+from wit_world.imports import surroundings
 
 _LEVELS = {"garbage": 1, "trace": 5, "profile": 15}
+
+
+class Screen(saltern.log._Printed):
+    """A runner's standard output. With nobody watching, it goes to the log."""
+
+    def __init__(self) -> None:
+        super().__init__(saltern.log.PRINTED[0]._level)
+
+    def flush(self) -> None:
+        text = _host.printable("".join(self._pending))
+        if text and surroundings.print_line(text.removesuffix("\n")):
+            self._pending.clear()
+        super().flush()
 
 
 def install() -> None:

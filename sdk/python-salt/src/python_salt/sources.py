@@ -6,7 +6,7 @@ import importlib.util
 import inspect
 import linecache
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -54,6 +54,7 @@ class Loaded:
             initialise(stores.opts)
         if callable(virtual := self.globals.get("__virtual__")):
             self._take_name(virtual())
+        self.aliases = list(self.globals.get("__virtual_aliases__", ()))
         aliases = self.globals.get("__func_alias__", {})
         self.functions: dict[str, Function] = {
             aliases.get(name, name): member
@@ -63,6 +64,16 @@ class Loaded:
 
     def by_full_name(self) -> dict[str, Function]:
         return {f"{self.name}.{name}": function for name, function in self.functions.items()}
+
+    def outputters(self) -> Iterator[tuple[str, object]]:
+        """`__outputter__` knows a function by the name that it was defined with."""
+        table = self.globals.get("__outputter__", {})
+        for name, function in self.functions.items():
+            defined = getattr(function, "__name__", name)
+            if isinstance(table, Mapping) and defined in table:
+                yield name, table[defined]
+            elif hasattr(function, "__outputter__"):
+                yield name, function.__outputter__
 
     def _take_name(self, answer: Any) -> None:
         answer, reason = (*answer, "")[:2] if isinstance(answer, tuple) else (answer, "")
