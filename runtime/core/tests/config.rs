@@ -199,7 +199,7 @@ fn only_a_daemon_minds_the_keys_of_daemons() {
         Ok(vec!["the config key 'recon_default' has no effect in Saltern".into()])
     );
     for (text, message) in [
-        ("schedule: [nightly]", "a mapping"),
+        ("schedule: [nightly]", "'schedule' must be a mapping, not a list"),
         ("transport: tcp", "'transport' is not supported"),
         ("auto_accept: 'False'", "'auto_accept' must be True or False, not text"),
         ("master_port: any", "'master_port' must be a number, not text"),
