@@ -50,6 +50,8 @@ pub struct Settings {
     pub sudo_user: Option<String>,
     /// `password` serves if there is none.
     pub sudo_password: Option<Secret>,
+    /// Whether sudo is given a terminal, for `requiretty`.
+    pub tty: bool,
     /// How long a login may take, and how long a transfer may stand still.
     pub timeout: Duration,
     pub identities_only: bool,
@@ -78,6 +80,7 @@ impl Settings {
             sudo: false,
             sudo_user: None,
             sudo_password: None,
+            tty: false,
             timeout: Duration::from_secs(30),
             identities_only: false,
             host_keys: HostKeys::Checked,
@@ -117,6 +120,7 @@ impl Settings {
             sudo: entry.flag("sudo")?.unwrap_or(false),
             sudo_user: entry.text("sudo_user")?,
             sudo_password: entry.text("sudo_passwd")?.map(Secret),
+            tty: entry.flag("tty")?.unwrap_or(false),
             timeout: timeout.transpose()?.unwrap_or(usual.timeout),
             identities_only: entry.flag("identities_only")?.unwrap_or(false),
             host_keys,

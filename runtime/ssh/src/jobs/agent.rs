@@ -91,7 +91,9 @@ impl Agent {
         upstream: &dyn Upstream,
     ) -> Result<Map, Error> {
         loop {
-            let message = receive(&mut self.0, &Patience::total(None, cancellation));
+            // Answers would pile up here for a host that asks without reading them.
+            let patience = Patience::total(None, cancellation);
+            let message = self.0.flush(&patience).and_then(|()| receive(&mut self.0, &patience));
             if let Err(Cause::Signal(signal)) = cancellation.check() {
                 self.send(&map! { "signal" => signal });
                 let last = Cancellation::default();

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use saltern_core::digest::Algorithm;
 use saltern_core::lock;
@@ -16,6 +17,8 @@ use crate::{Error, Failure};
 
 /// Still this program after an upgrade has replaced its file.
 const OWN: &str = "/proc/self/exe";
+/// More than the buffers on the way can hold.
+const FIRST_PART_BYTES: u64 = 8 << 20;
 
 pub(crate) struct Programs {
     /// Has a folder for each platform that the operator supplies a program for.
@@ -28,6 +31,15 @@ pub(super) struct Program {
     stamp: String,
     pub hash: String,
     pub size: u64,
+    /// All after the first part, in a file with no name, and its length.
+    compressed: OnceLock<Option<(File, u64)>>,
+}
+
+/// Many uploads read the one open file.
+pub(super) struct Part<'a> {
+    file: &'a File,
+    start: u64,
+    pub length: u64,
 }
 
 fn stamp(file: &fs::Metadata) -> String {
@@ -84,21 +96,43 @@ impl Programs {
                 hash
             }
         };
-        let program = Arc::new(Program { file, stamp, hash, size });
+        let program = Arc::new(Program { file, stamp, hash, size, compressed: OnceLock::new() });
         opened.insert(path.into(), program.clone());
         Ok(program)
     }
 }
 
 impl Program {
-    /// Many uploads read the one open file.
-    pub fn reader(&self) -> impl Read {
-        struct At<'a>(&'a File, u64);
-        impl Read for At<'_> {
-            fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-                self.0.read_at(buffer, self.1).inspect(|length| self.1 += *length as u64)
-            }
-        }
-        At(&self.file, 0).take(self.size)
+    pub fn first_part(&self) -> Part<'_> {
+        Part { file: &self.file, start: 0, length: self.size.min(FIRST_PART_BYTES) }
+    }
+
+    pub fn rest(&self) -> Part<'_> {
+        let start = self.first_part().length;
+        Part { file: &self.file, start, length: self.size - start }
+    }
+
+    /// `None` if there is no `gzip` or no room here. The work is done once for all hosts.
+    pub fn compressed_rest(&self, cache: &Folder) -> Option<Part<'_>> {
+        let compress = || {
+            let (mut input, output) = (self.file.try_clone()?, tempfile::tempfile_in(&cache.path)?);
+            input.seek(SeekFrom::Start(self.rest().start))?;
+            let mut gzip = Command::new("gzip");
+            gzip.arg("-2").stdin(input).stdout(output.try_clone()?).stderr(Stdio::null());
+            let (status, length) = (gzip.status()?, output.metadata()?.len());
+            io::Result::Ok(status.success().then_some((output, length)))
+        };
+        let (file, length) = self.compressed.get_or_init(|| compress().ok()?).as_ref()?;
+        Some(Part { file, start: 0, length: *length })
+    }
+}
+
+impl Read for Part<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let room = self.length.min(buffer.len() as u64) as usize;
+        let read = self.file.read_at(&mut buffer[..room], self.start)?;
+        self.start += read as u64;
+        self.length -= read as u64;
+        Ok(read)
     }
 }

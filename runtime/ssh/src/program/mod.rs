@@ -2,7 +2,7 @@
 
 mod local;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use saltern_core::Cancellation;
 
@@ -14,6 +14,8 @@ use crate::{Error, Failure, Host, Run, quote};
 pub(crate) const PREFIX: &str = "saltern: ";
 /// For hashing on a slow machine, or waiting for another's upload to the same folder.
 const CHECKING: Duration = Duration::from_secs(900);
+/// About 130 Mbit/s. On a faster link, compressing takes longer than it saves.
+const SLOW_FIRST_PART: Duration = Duration::from_millis(500);
 
 /// A shell reads its script a byte at a time.
 fn compact(script: &str) -> String {
@@ -89,34 +91,56 @@ impl Host {
         let mut session = self.log_in(sudo, cancellation)?;
         let script = format!("{}\n{then}", compact(include_str!("provide.sh")));
         session.start(&self.with_folders(&script))?;
+        match self.converse(&mut session, cancellation).map_err(|error| self.silence(error))? {
+            Some((path, platform)) => Ok(Provided { session, path, platform }),
+            None => {
+                let cause = match session.last_words() {
+                    said if said.is_empty() => "the connection ended".into(),
+                    said => said + "\nhint: `thin_dir` names another folder for it",
+                };
+                let message = format!("cannot put Saltern's program on this host: {cause}");
+                Err(Error::new(Failure::Program, message))
+            }
+        }
+    }
+
+    /// This side of `provide.sh`. Gives the program's path and the platform, unless that fails.
+    fn converse(
+        &self,
+        session: &mut Session,
+        cancellation: &Cancellation,
+    ) -> Result<Option<(String, String)>, Error> {
         let moving = Patience::while_moving(self.settings().timeout, cancellation);
         let slow = Patience::while_moving(CHECKING, cancellation);
-        let (mut patience, mut platform) = (&moving, String::new());
-        while let Some(said) = next_word(&mut session, patience).map_err(|e| self.silence(e))? {
+        let said = next_word(session, &moving)?.unwrap_or_default();
+        let Some(platform) = said.strip_prefix("platform ") else { return Ok(None) };
+        let cache = self.client.folder()?;
+        let program = self.client.programs.find(platform, cache)?;
+        let (first, seconds) = (program.first_part().length, self.settings().timeout.as_secs());
+        session.send(format!("{} {first} {}\n", program.hash, seconds.max(1)).as_bytes());
+        let (mut patience, mut started) = (&moving, Instant::now());
+        while let Some(said) = next_word(session, patience)? {
             match said.split_once(' ').unwrap_or((&said, "")) {
-                ("platform", named) => {
-                    platform = named.into();
-                    let program = self.client.programs.find(&platform, self.client.folder()?)?;
-                    session.send(format!("{} {}\n", program.hash, program.size).as_bytes());
-                }
                 ("checking", _) => patience = &slow,
                 ("send", _) => {
-                    let program = self.client.programs.find(&platform, self.client.folder()?)?;
                     tracing::info!("{}: sending the program, {} bytes", self.name(), program.size);
-                    session
-                        .send_all(&mut program.reader(), &moving)
-                        .map_err(|e| self.silence(e))?;
+                    started = Instant::now();
+                    session.send_all(&mut program.first_part(), &moving)?;
                 }
-                ("ready", path) => return Ok(Provided { session, path: path.into(), platform }),
+                ("rest", gzip) => {
+                    let is_slow = started.elapsed() > SLOW_FIRST_PART;
+                    let pays = is_slow && !gzip.is_empty() && program.rest().length > 0;
+                    let (form, mut rest) = (pays.then(|| program.compressed_rest(cache)).flatten())
+                        .map_or(("plain", program.rest()), |rest| ("gzip", rest));
+                    tracing::debug!("{}: the rest goes as {form}", self.name());
+                    session.send(format!("{form} {}\n", rest.length).as_bytes());
+                    session.send_all(&mut rest, &moving)?;
+                }
+                ("ready", path) => return Ok(Some((path.into(), platform.into()))),
                 _ => break,
             }
         }
-        let message = format!(
-            "cannot put Saltern's program on this host: {}\n\
-             hint: `thin_dir` names another folder for it",
-            session.last_words()
-        );
-        Err(Error::new(Failure::Program, message))
+        Ok(None)
     }
 }
 

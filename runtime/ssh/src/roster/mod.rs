@@ -70,6 +70,15 @@ impl Roster {
         Ok(entries.into_iter().map(|(id, fields)| (id, fields["host"].clone())).collect())
     }
 
+    /// The ids in one of `ssh_list_nodegroups`, whether or not the roster has them.
+    pub fn group(&self, name: &str) -> Result<Vec<String>> {
+        let group = (self.nodegroups.get(name))
+            .with_context(|| format!("the config's `ssh_list_nodegroups` has no group '{name}'"))?;
+        let items = Vec::from_iter(group.one_or_many().iter().map(Value::to_string)).join(",");
+        let ids = items.split(',').map(str::trim).filter(|id| !id.is_empty());
+        Ok(ids.map(String::from).collect())
+    }
+
     /// The entries that a target means, with the defaults filled in.
     pub fn select(&self, matcher: Matcher, target: &Value) -> Result<Vec<Entry>> {
         let entries = self.entries.as_ref().with_context(|| {
@@ -81,12 +90,7 @@ impl Roster {
                 Expression::parse(matcher, target, ":", &Value::Null)?
             }
             Matcher::Nodegroup => {
-                let group = self.nodegroups.get(&target.to_string()).with_context(|| {
-                    format!("the config's `ssh_list_nodegroups` has no group '{target}'")
-                })?;
-                let items = group.one_or_many().iter().map(Value::to_string);
-                let items = Vec::from_iter(items).join(",");
-                let ids = items.split(',').map(|id| Value::from(id.trim())).collect();
+                let ids = Value::from_iter(&self.group(&target.to_string())?);
                 Expression::parse(Matcher::List, &ids, ":", &Value::Null)?
             }
             other => bail!(

@@ -1,10 +1,10 @@
 //! How a password gets to OpenSSH: it starts this program as its `SSH_ASKPASS`, which passes the
 //! prompt to the process that has the password, over a socket that lasts for one login.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
@@ -20,6 +20,7 @@ pub fn answer_if_asked() -> Option<ExitCode> {
     let socket = env::var_os(SOCKET_VARIABLE)?;
     let ask = || {
         let mut stream = UnixStream::connect(socket)?;
+        write!(stream, "{} ", parent_id())?;
         stream.write_all(env::args_os().nth(1).unwrap_or_default().as_encoded_bytes())?;
         stream.shutdown(Shutdown::Write)?;
         io::copy(&mut stream, &mut io::stdout())
@@ -48,15 +49,21 @@ impl Prompts {
         Ok(prompts)
     }
 
-    /// Answers the prompt that is waiting, if one is.
-    pub fn answer(&self, settings: &Settings) -> io::Result<()> {
+    /// Answers the prompt that is waiting, if one is. `ssh` is the process that logs in.
+    pub fn answer(&self, settings: &Settings, ssh: u32) -> io::Result<()> {
         let (mut stream, _) = self.listener.accept()?;
         stream.set_read_timeout(Some(Duration::from_secs(5)))?;
-        let mut prompt = String::new();
-        stream.read_to_string(&mut prompt)?;
+        let request = io::read_to_string(&mut stream)?;
+        let (asker, prompt) = request.split_once(' ').unwrap_or_default();
+        // The `ssh` to a jump host asks here too. Behind a wrapper, only the prompt tells them apart.
+        let login = format!("{}@{}", settings.user, settings.address());
+        let is_for_host = asker.parse() == Ok(ssh)
+            || [format!("{login}'s "), format!("({login}) ")]
+                .iter()
+                .any(|it| prompt.starts_with(it));
         let secret = if prompt.starts_with("Enter passphrase for") {
             &settings.passphrase
-        } else if prompt.to_lowercase().contains("password") {
+        } else if is_for_host && prompt.to_lowercase().contains("password") {
             &settings.password
         } else {
             &None

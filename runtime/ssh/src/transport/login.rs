@@ -6,6 +6,8 @@
 
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
+use std::thread;
+use std::time::Duration;
 
 use saltern_core::Cancellation;
 
@@ -14,6 +16,17 @@ use super::client::token;
 use super::{Host, Patience, Session, quote};
 use crate::{Error, Failure};
 
+/// While many logins are under way, sshd drops some before it has greeted them.
+const RETRY_MILLISECONDS: [u64; 4] = [100, 300, 800, 1800];
+
+/// How OpenSSH names the other end of a `ProxyCommand` or a `ProxyJump`.
+const PROXY: &str = "UNKNOWN port 65535";
+
+/// A proxy that ends may have been refused a login, which must not be repeated.
+fn was_dropped(error: &Error) -> bool {
+    error.message.contains("_exchange_identification:") && !error.message.contains(PROXY)
+}
+
 fn waiting_shell(mark: &str) -> String {
     // The mark is in two halves, lest a shell that echoes its commands seem to have printed it.
     let (left, right) = mark.split_at(mark.len() / 2);
@@ -21,9 +34,27 @@ fn waiting_shell(mark: &str) -> String {
     format!("/bin/sh -c '{print}; {print} >&2; read -r script && eval \"$script\"'")
 }
 
+/// Gives a command a controlling terminal, if the host has util-linux. With `ssh -t`, its streams
+/// would go through that terminal, and be merged, echoed and altered.
+fn with_terminal(command: &str) -> String {
+    let inner = quote(&format!("{command} <&4 >&5 2>&6 4<&- 5>&- 6>&-"));
+    format!(
+        "script -V >/dev/null 2>&1 </dev/null || {command}; SHELL=/bin/sh; export SHELL; \
+         exec script -qec {inner} /dev/null 4<&0 5>&1 6>&2 </dev/null >/dev/null"
+    )
+}
+
 impl Host {
     pub(crate) fn log_in(&self, sudo: bool, cancellation: &Cancellation) -> Result<Session, Error> {
-        let mut session = self.connect(cancellation)?;
+        let mut pauses = RETRY_MILLISECONDS.into_iter().map(Duration::from_millis);
+        let mut session = loop {
+            match (self.connect(cancellation), pauses.next()) {
+                (Err(error), Some(pause)) if was_dropped(&error) => {
+                    thread::sleep(pause);
+                }
+                (result, _) => break result?,
+            }
+        };
         if sudo {
             self.pass_sudo(&mut session, cancellation)?;
         }
@@ -63,7 +94,7 @@ impl Host {
                 session.kill_helpers();
                 return Err(self.silence(error));
             }
-            _ = prompts.as_ref().map(|prompts| prompts.answer(settings));
+            _ = prompts.as_ref().map(|prompts| prompts.answer(settings, session.pid()));
         }
         Ok(session)
     }
@@ -88,6 +119,10 @@ impl Host {
             Error::new(Failure::HostKey, format!("{said}\nhint: {hint}"))
         } else if said.contains("Permission denied (") || said.contains("authentication failures") {
             Error::new(Failure::Denied, said)
+        } else if said.contains(PROXY) {
+            let hint =
+                "the jump host or proxy failed; with `ssh_control_persist: 0`, ssh shows why";
+            Error::new(Failure::Unreachable, format!("{said}\nhint: {hint}"))
         } else if said.is_empty() {
             let message = format!("the login of {} ran no command", self.settings.user);
             Error::new(Failure::Unreachable, message + "\nhint: check that user's shell")
@@ -103,7 +138,8 @@ impl Host {
         let mut password = settings.sudo_password.as_ref().or(settings.password.as_ref());
         let asking = if password.is_some() { format!("-S -p {prompt}") } else { "-n".into() };
         let user = quote(settings.sudo_user.as_deref().unwrap_or("root"));
-        session.start(&format!("exec sudo {asking} -H -u {user} -- {}", waiting_shell(&mark)))?;
+        let sudo = format!("exec sudo {asking} -H -u {user} -- {}", waiting_shell(&mark));
+        session.start(&if settings.tty { with_terminal(&sudo) } else { sudo })?;
         let patience = Patience::total(Some(settings.timeout), cancellation);
         while session.take_before(&mark).is_none() {
             if session.take_prompt(&prompt) {
@@ -114,7 +150,7 @@ impl Host {
                 let hint = if said.contains("password is required") {
                     "\nhint: set `passwd` or `sudo_passwd`, or allow NOPASSWD in sudoers"
                 } else if said.contains("must have a tty") {
-                    "\nhint: set `Defaults:USER !requiretty` in sudoers"
+                    "\nhint: set `tty: true`, which needs util-linux's `script` on the host"
                 } else {
                     ""
                 };

@@ -23,18 +23,25 @@ pub(super) fn login_files_stamp(settings: &Settings) -> String {
     if settings.host_keys == HostKeys::Checked {
         files.extend(["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"].map(PathBuf::from));
         files.extend(settings.known_hosts_file.clone());
-        let named = settings.options.iter().filter_map(|option| {
-            let (name, file) = option.split_once(['=', ' '])?;
-            name.eq_ignore_ascii_case("UserKnownHostsFile").then(|| file.trim().into())
-        });
-        files.extend(named);
     }
-    files.push("~/.ssh/config".into());
+    for (name, value) in settings.options.iter().filter_map(|it| it.trim().split_once(['=', ' '])) {
+        let name = name.to_lowercase();
+        // Without the check, a first login writes to known_hosts.
+        let counts = settings.host_keys == HostKeys::Checked || !name.contains("knownhosts");
+        if counts && (name.ends_with("file") || name == "revokedhostkeys") {
+            let paths = shlex::split(value.trim_start_matches(['=', ' '])).unwrap_or_default();
+            files.extend(paths.into_iter().map(PathBuf::from));
+        }
+    }
+    files.extend(["~/.ssh/config", "/etc/ssh/ssh_config"].map(PathBuf::from));
     // OpenSSH does not go by $HOME.
     let home = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir).unwrap_or_default();
     let stamp = |file: PathBuf| {
         let found = file.strip_prefix("~").map_or(file.clone(), |rest| home.join(rest)).metadata();
-        found.ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+        found
+            .ok()
+            .filter(|file| file.is_file())
+            .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
     };
     format!("{:?}", Vec::from_iter(files.into_iter().map(stamp)))
 }

@@ -285,9 +285,13 @@ impl Session {
         Ok(Output { stdout: self.stdout.take_text(), stderr: self.stderr.take_text(), retcode })
     }
 
+    pub(super) fn pid(&self) -> u32 {
+        self.ssh.id()
+    }
+
     /// For a login that hangs, whose ProxyCommand would stay behind.
     pub(super) fn kill_helpers(&self) {
-        _ = killpg(Pid::from_raw(self.ssh.id() as i32), Signal::SIGKILL);
+        _ = killpg(Pid::from_raw(self.pid() as i32), Signal::SIGKILL);
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use saltern_core::Cancellation;
+use saltern_core::{Cancellation, Cause};
 
 use super::client::token;
-use super::{Host, Output, Patience, Session, limited, typed};
+use super::{Host, Output, Patience, Run, Session, limited, typed};
+use crate::program::{PREFIX, next_word};
 use crate::{Error, Failure};
 
 /// Each command's output goes through a `cat`, so that its end is the end of all that the command
@@ -22,7 +23,17 @@ while read -r script; do
   echo "$mark"; echo "$mark" >&2; echo "$status"
 done"#;
 
+/// What earlier commands left in the background has been orphaned, and is not listed.
+const DESCENDANTS: &str = r#"descendants() {
+  for file in $(grep -ls "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status); do
+    file=${file%/status}; echo "${file#/proc/}"; descendants "${file#/proc/}"
+  done
+}"#;
+
 pub(crate) struct Shell {
+    host: Host,
+    /// Its process on the host.
+    pid: Option<u32>,
     session: Session,
     mark: String,
 }
@@ -30,8 +41,10 @@ pub(crate) struct Shell {
 impl Shell {
     pub fn open(host: &Host, cancellation: &Cancellation) -> Result<Self, Error> {
         let (mut session, mark) = (host.log_in(host.settings.sudo, cancellation)?, token());
-        session.start(&format!("mark={mark}\n{SCRIPT}"))?;
-        Ok(Self { session, mark })
+        session.start(&format!("mark={mark}; echo \"{PREFIX}$$\"\n{SCRIPT}"))?;
+        let patience = Patience::total(Some(host.settings.timeout), cancellation);
+        let pid = next_word(&mut session, &patience).map_err(|error| host.silence(error))?;
+        Ok(Self { host: host.clone(), pid: pid.and_then(|pid| pid.parse().ok()), session, mark })
     }
 
     /// Whether it is still there. It runs nothing, so another can then take its place.
@@ -54,7 +67,21 @@ impl Shell {
         cancellation: &Cancellation,
     ) -> Result<Output, Error> {
         self.session.start(&limited(&typed(command), timeout))?;
-        self.output(&Patience::total(timeout, cancellation))
+        self.output(&Patience::total(timeout, cancellation)).inspect_err(|_| {
+            if let Err(Cause::Signal(signal)) = cancellation.check() {
+                self.signal_command(signal);
+            }
+        })
+    }
+
+    /// Through another session, since this one is waiting for the command.
+    fn signal_command(&self, signal: i32) {
+        let (Some(pid), settings) = (self.pid, &self.host.settings) else { return };
+        let script = format!("{DESCENDANTS}\nkill -{signal} $(descendants {pid})");
+        let run = Run { sudo: settings.sudo, timeout: Some(settings.timeout), ..Run::new(&script) };
+        if let Err(error) = self.host.run(run) {
+            tracing::warn!("{}: cannot signal the command: {error}", self.host.name);
+        }
     }
 
     fn output(&mut self, patience: &Patience) -> Result<Output, Error> {

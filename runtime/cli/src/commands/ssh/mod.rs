@@ -93,20 +93,20 @@ fn run(mut options: Options) -> Result<ExitCode> {
     report.finish()
 }
 
-/// The hosts that the target means, and the ids of a list that the roster lacks.
+/// The hosts that the target means, and the ids of a list or a group that the roster lacks.
 fn select(fleet: &Fleet, options: &Options) -> Result<(Vec<Entry>, Vec<String>)> {
     let target = options.target.as_deref().unwrap_or_default();
-    Ok(match options.matcher() {
-        Matcher::Glob => (fleet.roster.select_or_resolve(target)?, Vec::new()),
+    let mut ids: indexmap::IndexSet<String> = match options.matcher() {
+        Matcher::Glob => return Ok((fleet.roster.select_or_resolve(target)?, Vec::new())),
         Matcher::List => {
-            let ids = target.split(',').flat_map(str::split_whitespace).map(String::from);
-            let mut ids = indexmap::IndexSet::<String>::from_iter(ids);
-            let entries = fleet.roster.select(Matcher::List, &Value::from_iter(&ids))?;
-            entries.iter().for_each(|(id, _)| _ = ids.swap_remove(id));
-            (entries, ids.into_iter().collect())
+            target.split(',').flat_map(str::split_whitespace).map(String::from).collect()
         }
-        matcher => (fleet.roster.select(matcher, &target.into())?, Vec::new()),
-    })
+        Matcher::Nodegroup => fleet.roster.group(target)?.into_iter().collect(),
+        matcher => return Ok((fleet.roster.select(matcher, &target.into())?, Vec::new())),
+    };
+    let entries = fleet.roster.select(Matcher::List, &Value::from_iter(&ids))?;
+    entries.iter().for_each(|(id, _)| _ = ids.swap_remove(id));
+    Ok((entries, ids.into_iter().collect()))
 }
 
 fn work(options: &Options) -> Work {
