@@ -57,6 +57,12 @@ impl Cloud {
         report
     }
 
+    /// The machines that were asked for and are not finished, by this command or another.
+    pub fn unfinished(&self) -> Result<Vec<String>> {
+        let records = self.ledger.all()?.into_iter();
+        Ok(records.filter(|(_, record)| !record.is_finished).map(|(name, _)| name).collect())
+    }
+
     pub(crate) fn check_not_interrupted(&self) -> Result<()> {
         self.cancellation.check().ok().context("salt-cloud was interrupted")
     }
@@ -192,14 +198,11 @@ impl Work<'_> {
         let Some(id) = self.record.minion_id.as_ref().filter(|_| task.deploys) else {
             return Ok(());
         };
-        if let Some(kind) = task.machine.text("sync_after_install") {
-            let kind = if kind == "True" { "all" } else { &kind };
-            if kind != "False" {
-                self.cloud.fleet.run(id, &format!("saltutil.sync_{kind}"), Vec::new())?;
+        for (key, function) in task.machine.first_jobs() {
+            let value = self.cloud.fleet.run(id, &function, Vec::new())?;
+            if key == "start_action" {
+                self.extra.insert("ret", value);
             }
-        }
-        if let Some(function) = task.machine.text("start_action") {
-            self.extra.insert("ret", self.cloud.fleet.run(id, &function, Vec::new())?);
         }
         Ok(())
     }

@@ -139,3 +139,22 @@ pub(crate) fn checked(operation: &str, node: &Value) -> Result<Value> {
     );
     Ok(node.clone())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_endpoint_of_ec2_follows_the_region() {
+        for (mut settings, endpoint) in [
+            (map! {}, "https://ec2.us-east-1.amazonaws.com/"),
+            (map! { "location" => "eu-west-1" }, "https://ec2.eu-west-1.amazonaws.com/"),
+            (map! { "location" => "cn-north-1" }, "https://ec2.cn-north-1.amazonaws.com.cn/"),
+            (map! { "service_url" => "cloud.example" }, "https://ec2.us-east-1.cloud.example/"),
+            (map! { "endpoint" => "cloud.example:8773/ec2" }, "https://cloud.example:8773/ec2"),
+        ] {
+            add_ec2_endpoint(&mut settings).unwrap();
+            assert_eq!(settings["endpoint"], endpoint);
+        }
+    }
+}

@@ -24,12 +24,29 @@ impl Fleet {
         Self { config: config.clone(), keys: KeyFolder::new(config), accepting: Mutex::new(()) }
     }
 
-    /// What a minion checks the master's key against. It is an error if the master is not running.
+    pub fn is_running(&self) -> Result<bool> {
+        Ok(self.client()?.is_some())
+    }
+
+    /// None while the master is not running.
+    fn client(&self) -> Result<Option<Client>> {
+        match Client::connect(&self.config) {
+            Err(error) if error.is::<MasterDown>() => Ok(None),
+            client => client.map(Some),
+        }
+    }
+
+    /// What a minion checks the master's key against.
     pub fn master_finger(&self) -> Result<String> {
-        Client::connect(&self.config)?;
         let path = self.keys.root().join(format!("{}.pub", MasterKeys::name(&self.config)));
-        let key =
-            keys::read_pem(&path)?.with_context(|| format!("{} is missing", path.display()))?;
+        let key = keys::read_pem(&path)?.with_context(|| {
+            format!(
+                "no master has run here: {} is missing\n\
+                 hint: start salt-master, or name its config folder with -c; \
+                 for a master on another machine, set `local_master: False`",
+                path.display()
+            )
+        })?;
         Ok(key.fingerprint(saltern_core::digest::Algorithm::Sha256))
     }
 
@@ -67,13 +84,9 @@ impl Fleet {
     }
 
     fn tell(&self, change: Map) -> Result<()> {
-        match Client::connect(&self.config) {
-            Err(error) if error.is::<MasterDown>() => Ok(()),
-            client => client.and_then(|client| {
-                client.keys_changed()?;
-                client.fire("salt/key", change)
-            }),
-        }
+        let Some(client) = self.client()? else { return Ok(()) };
+        client.keys_changed()?;
+        client.fire("salt/key", change)
     }
 
     /// Fires `salt/cloud/NAME/STEP`, if there is a master to hear it.
@@ -87,7 +100,8 @@ impl Fleet {
     }
 
     pub fn is_connected(&self, id: &str) -> Result<bool> {
-        Ok(Client::connect(&self.config)?.presence()?.contains(&(id.into(), Presence::Connected)))
+        let Some(client) = self.client()? else { return Ok(false) };
+        Ok(client.presence()?.contains(&(id.into(), Presence::Connected)))
     }
 
     /// Runs a function on one minion. It is an error if that fails.

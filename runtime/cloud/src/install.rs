@@ -5,18 +5,33 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use saltern_ssh::bootstrap::{self, Minion};
+use saltern_core::digest::Algorithm;
+use saltern_ssh::bootstrap::{self, BootstrapArgs, Minion};
 use saltern_ssh::{Failure, Host, HostKeys, Run, Settings};
 use saltern_value::{Map, Value, map};
 use saltern_wire::keys::{Pem, PrivateKey, is_safe_id};
 
 use crate::catalog::merge;
 use crate::create::Work;
+use crate::preflight::Preflight;
 use crate::{Machine, driver};
+
+/// Where the minion's master is, as seen from this machine.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Master {
+    Running,
+    /// The key can be accepted, but nothing can be asked of the minion.
+    Stopped,
+    Elsewhere,
+}
 
 /// A machine's settings for its install, all checked.
 pub(crate) struct Install {
     minion: Minion,
+    master: Master,
+    /// Of `script_args`.
+    warning: Option<String>,
+    preflight: Preflight,
     /// All but the host and the user.
     login: Settings,
     sudo: Option<bool>,
@@ -52,9 +67,16 @@ impl Drop for Login {
 
 impl Install {
     /// `is_new` is for a machine that has yet to boot, and so is given longer.
-    pub fn new(machine: &Machine, is_new: bool, master_finger: Option<String>) -> Result<Self> {
-        let minion =
-            Minion::new(minion_config(machine, master_finger)?).context("the setting 'minion'")?;
+    pub fn new(
+        machine: &Machine,
+        is_new: bool,
+        master: Master,
+        master_finger: Option<String>,
+    ) -> Result<Self> {
+        let args = script_args(machine).context("the setting 'script_args'")?;
+        let mut config = minion_config(machine, master_finger)?;
+        config.extend(args.master.map(|address| ("master".into(), address.into())));
+        let minion = Minion::new(config).context("the setting 'minion'")?;
         ensure!(is_safe_id(minion.id()), "{:?} cannot be a minion's id", minion.id());
         let key = ["key_filename", "ssh_keyfile", "ssh_key_file", "private_key"]
             .map(|key| machine.text(key));
@@ -93,7 +115,10 @@ impl Install {
             answer_timeout: machine.seconds("wait_for_minion_timeout", 90)?,
             delay: machine.seconds("bootstrap_delay", 0)?,
             refusals: machine.number("wait_for_passwd_maxtries", if is_new { 15 } else { 1 })?,
+            warning: args.warning,
+            preflight: Preflight::new(machine)?,
             minion,
+            master,
             login,
             interface,
             key_bits,
@@ -103,6 +128,20 @@ impl Install {
     pub fn minion_id(&self) -> &str {
         self.minion.id()
     }
+}
+
+fn script_args(machine: &Machine) -> Result<BootstrapArgs> {
+    let words = shlex::split(&machine.text("script_args").unwrap_or_default());
+    let words = words.context("it has a quote that is not closed")?;
+    let args = BootstrapArgs::read(&words)?;
+    for (flag, is_given, hint) in [
+        ("-i", args.id.is_some(), "set `id` under `minion`"),
+        ("-j", args.config.is_some(), "put the config under `minion`"),
+        ("-X", args.starts_no_daemon, "`deploy: False` installs nothing"),
+    ] {
+        ensure!(!is_given, "{flag} is not supported\nhint: {hint}");
+    }
+    Ok(args)
 }
 
 fn minion_config(machine: &Machine, master_finger: Option<String>) -> Result<Map> {
@@ -147,7 +186,9 @@ impl Work<'_> {
              hint: `force_minion_config: True` replaces it"
         );
         self.say("installing the minion");
+        install.warning.iter().for_each(|warning| self.say(&format!("script_args: {warning}")));
         self.announce("deploying", "executing deploy script");
+        install.preflight.run(&host, &self.cloud.cancellation)?;
         bootstrap::install_commands(&host, bootstrap::BIN_DIR)?;
         self.cloud.check_not_interrupted()?;
 
@@ -163,10 +204,24 @@ impl Work<'_> {
         self.record.removal = install.is_removed_on_destroy.then(|| minion.removal_script());
         self.save()?;
         minion.install(&host, (&key.to_pem(None)?, public.as_str()), is_ours == Some(true))?;
+        if install.master == Master::Elsewhere {
+            minion.start(&host)?;
+            self.extra.insert("fingerprint", public.fingerprint(Algorithm::Sha256));
+            self.say(&format!("the minion '{id}' is started; accept its key at its master"));
+            return Ok(());
+        }
         fleet.accept(id, public, &self.record)?;
         if let Err(error) = minion.start(&host) {
             fleet.delete_key(id)?;
             return Err(error.into());
+        }
+        if install.master == Master::Stopped {
+            self.extra.insert("answered", false);
+            self.say(&format!(
+                "the minion '{id}' is started and its key accepted, \
+                 but it was not seen to answer: Saltern's master is not running"
+            ));
+            return Ok(());
         }
 
         if self.wait(install.answer_timeout, |work| Ok(work.answers(id)?.then_some(())))?.is_none()
@@ -175,7 +230,8 @@ impl Work<'_> {
             let log = if log.trim().is_empty() { log } else { format!("\nits log ends:\n{log}") };
             bail!(
                 "the minion did not answer in {} s{}\n\
-                 hint: the machine must reach this master at the `master` of its `minion` setting",
+                 hint: the machine must reach this master at the `master` of its `minion` setting; \
+                 if that is another master, set `local_master: False`",
                 install.answer_timeout.as_secs(),
                 log.trim_end()
             );

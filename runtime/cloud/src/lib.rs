@@ -18,6 +18,7 @@ mod ledger;
 mod machine;
 mod map;
 mod plan;
+mod preflight;
 mod query;
 mod selection;
 

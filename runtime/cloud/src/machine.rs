@@ -12,14 +12,11 @@ use crate::catalog::merge;
 use crate::driver::Site;
 
 /// Salt acts on these.
-const UNSUPPORTED: [&str; 20] = [
+const UNSUPPORTED: [&str; 16] = [
     "make_master",
     "make_syndic",
-    "script_args",
     "script_env",
     "inline_script",
-    "preflight_cmds",
-    "file_map",
     "deploy_command",
     "map_grains",
     "map_minion",
@@ -32,7 +29,6 @@ const UNSUPPORTED: [&str; 20] = [
     "master_sign_pub_file",
     "update_cachedir",
     "diff_cache_events",
-    "delete_sshkeys",
 ];
 /// Leaves room for the endings of its files in the ledger.
 const MAX_NAME_BYTES: usize = 240;
@@ -78,10 +74,13 @@ impl Cloud {
 }
 
 impl Machine {
-    pub(crate) fn refuse_unsupported(&self) -> Result<()> {
-        let has_script = self.text("script").is_some_and(|name| name != "bootstrap-salt");
+    pub(crate) fn refuse_unsupported(&self, has_inventory: bool) -> Result<()> {
+        let is_other = |name: String| name.trim_end_matches(".sh") != "bootstrap-salt";
+        // A host key that is kept with the machine's record goes with it.
+        let is_host_key_elsewhere = !has_inventory || self.text("known_hosts_file").is_some();
         let others = [
-            ("script", has_script),
+            ("script", self.text("script").is_some_and(is_other)),
+            ("delete_sshkeys", self.flag("delete_sshkeys", false)? && is_host_key_elsewhere),
             ("make_minion", !self.flag("make_minion", true)?),
             // An address under this key is a driver's own setting.
             ("gateway", self.settings["gateway"].as_map().is_some()),
@@ -91,6 +90,17 @@ impl Machine {
             Some((key, _)) => bail!("the setting '{key}' is not supported"),
             None => Ok(()),
         }
+    }
+
+    /// The functions that its minion runs once it is installed, each with the setting that asks.
+    pub(crate) fn first_jobs(&self) -> Vec<(&'static str, String)> {
+        let kind = &self.settings["sync_after_install"];
+        let sync = kind.is_truthy().then(|| match kind.as_str() {
+            Some(kind @ ("modules" | "states" | "grains")) => format!("saltutil.sync_{kind}"),
+            _ => "saltutil.sync_all".into(),
+        });
+        let jobs = [("sync_after_install", sync), ("start_action", self.text("start_action"))];
+        jobs.into_iter().filter_map(|(key, function)| Some((key, function?))).collect()
     }
 
     /// A driver can read no file, so `userdata_file` is read for it.

@@ -37,6 +37,7 @@ impl Cloud {
         let (mut machines, mut names) = (Vec::new(), HashSet::new());
         for (profile, listed) in profiles {
             for entry in listed.one_or_many() {
+                check_indentation(entry)?;
                 let alone = || Map::from_iter([(entry, Value::Null)]);
                 for (name, overrides) in entry.as_map().cloned().unwrap_or_else(alone) {
                     let (name, overrides) = named(&name, overrides)?;
@@ -47,6 +48,17 @@ impl Cloud {
         }
         ensure!(!machines.is_empty(), "it has no machines");
         Ok(machines)
+    }
+}
+
+/// Settings that are level with their machine's name would each be made a machine.
+fn check_indentation(entry: &Value) -> Result<()> {
+    let mut pairs = entry.as_map().into_iter().flatten();
+    let Some((name, Value::Null)) = pairs.next() else { return Ok(()) };
+    let is_setting = |key: &&Value| ["grains", "minion", "tag"].iter().any(|usual| *key == usual);
+    match pairs.map(|(key, _)| key).find(is_setting) {
+        Some(key) => bail!("'{key}' would be a machine\nhint: indent it further than '{name}'"),
+        None => Ok(()),
     }
 }
 

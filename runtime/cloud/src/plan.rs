@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use saltern_value::{Map, Value};
 
 use crate::driver::Site;
-use crate::install::Install;
+use crate::install::{Install, Master};
 use crate::ledger::Record;
 use crate::{Cloud, Machine};
 
@@ -89,16 +89,28 @@ impl Cloud {
         recorded: Option<Record>,
         node: Option<Value>,
     ) -> Result<Task> {
-        machine.refuse_unsupported()?;
         let driver = self.driver(&machine.site)?;
         driver.connection.require("create")?;
         let (deploys, has_inventory) = (machine.flag("deploy", true)?, driver.has_inventory()?);
+        machine.refuse_unsupported(has_inventory)?;
         let mut install = None;
         if deploys || !has_inventory {
-            let master_finger = deploys.then(|| self.fleet.master_finger()).transpose()?;
-            let id =
-                install.insert(Install::new(&machine, has_inventory, master_finger)?).minion_id();
-            if deploys {
+            let is_local = deploys && machine.flag("local_master", true)?;
+            let master = match is_local {
+                false => Master::Elsewhere,
+                true if self.fleet.is_running()? => Master::Running,
+                true => Master::Stopped,
+            };
+            let finger = is_local.then(|| self.fleet.master_finger()).transpose()?;
+            let made = Install::new(&machine, has_inventory, master, finger)?;
+            let id = install.insert(made).minion_id();
+            if let Some((key, _)) = machine.first_jobs().first().filter(|_| deploys) {
+                ensure!(
+                    master == Master::Running,
+                    "the setting '{key}' needs a master that is running on this machine"
+                );
+            }
+            if is_local {
                 self.fleet.check_free(id, recorded.as_ref())?;
                 ensure!(
                     node.is_some() || recorded.is_none() || !self.fleet.is_connected(id)?,

@@ -2,16 +2,22 @@
 //!
 //! All that the host needs comes over the connection. A file that is in the way is kept aside.
 
+mod args;
+
 use std::time::Duration;
 
 use saltern_core::config::{Config, Role};
 use saltern_value::Map;
+use saltern_yaml::Flow;
 
+pub use self::args::BootstrapArgs;
 use crate::{Error, Host, Run, quote};
 
 /// Where the commands go unless the caller names another folder.
 pub const BIN_DIR: &str = "/usr/local/bin";
 pub(crate) const CONFIG_FILE: &str = "/etc/salt/minion";
+/// Grains in the config would win over those that `grains.setval` writes here.
+const GRAINS_FILE: &str = "/etc/salt/grains";
 /// The first line of a file that may be replaced without keeping it.
 const MARK: &str = "# Written by Saltern when it installed this minion.";
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -41,7 +47,8 @@ pub fn install_commands(host: &Host, folder: &str) -> Result<(), Error> {
 
 /// A minion that is to be installed.
 pub struct Minion {
-    yaml: String,
+    /// Each path with its text.
+    files: [(&'static str, String); 2],
     config: Config,
     /// The config's default is of this machine.
     user: String,
@@ -49,9 +56,12 @@ pub struct Minion {
 
 impl Minion {
     /// Refuses a config with which the daemon would not start. `settings` must have its `id`.
-    pub fn new(settings: Map) -> Result<Self, Error> {
-        let yaml =
-            format!("{MARK}\n{}", saltern_yaml::dump(&settings.clone().into(), Default::default()));
+    pub fn new(mut settings: Map) -> Result<Self, Error> {
+        let grains = settings.remove("grains").unwrap_or_else(|| Map::new().into());
+        let files = [(CONFIG_FILE, settings.clone().into()), (GRAINS_FILE, grains)];
+        let files = files.map(|(path, data)| {
+            (path, format!("{MARK}\n{}", saltern_yaml::dump(&data, Flow::Block.into())))
+        });
         let empty = tempfile::tempdir().map_err(Error::local)?;
         let config = Config::load(Role::Minion, Some(empty.path()), settings.clone());
         let config = config.map_err(Error::local)?;
@@ -60,7 +70,7 @@ impl Minion {
             return Err(Error::local("the minion's root_dir must be an absolute path"));
         }
         let user = settings["user"].as_str().unwrap_or("root").into();
-        Ok(Self { yaml, config, user })
+        Ok(Self { files, config, user })
     }
 
     /// With any `append_domain`.
@@ -78,7 +88,7 @@ impl Minion {
         Ok(said.strip_prefix("found\n").map(String::from))
     }
 
-    /// Stops the host's minion, and writes the config and keys. The old keys are deleted if
+    /// Stops the host's minion, and writes the config, grains and keys. The old keys are deleted if
     /// `are_old_keys_ours`, and are otherwise kept aside.
     pub fn install(
         &self,
@@ -90,7 +100,9 @@ impl Minion {
         let old_keys = if are_old_keys_ours { "delete" } else { "keep" };
         let words = ["make_room", CONFIG_FILE, &pki_dir, &self.path("pidfile"), old_keys];
         step(host, &words, "cannot make room for the minion")?;
-        host.put_file(self.yaml.as_bytes(), CONFIG_FILE, 0o600, sudo)?;
+        for (path, text) in &self.files {
+            host.put_file(text.as_bytes(), path, 0o600, sudo)?;
+        }
         // The public key first: it shows whose a private one is.
         host.put_file(
             format!("{public_key}\n").as_bytes(),

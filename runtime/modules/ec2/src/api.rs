@@ -50,11 +50,11 @@ impl From<Error> for Fault {
 
 impl Api {
     pub fn new(settings: &Map) -> Result<Self> {
-        let required = |key| {
-            let text = setting::<Option<String>>(settings, key)?;
-            let text = text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-            text.context(format!("the provider needs the setting '{key}'"))
+        let text = |key| {
+            let tidy = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+            setting::<Option<String>>(settings, key).map(|text| text.and_then(tidy))
         };
+        let required = |key| text(key)?.context(format!("the provider needs the setting '{key}'"));
         let (access_key, secret_key) = (required("id")?, required("key")?);
         ensure!(
             ![&access_key, &secret_key].iter().any(|text| *text == "use-instance-role-credentials"),
@@ -65,7 +65,7 @@ impl Api {
         Ok(Self {
             endpoint: required("endpoint")?.parse().context("the setting 'endpoint'")?,
             signer: Signer { access_key, secret_key, region: required("location")? },
-            session_token: setting(settings, "session_token")?,
+            session_token: text("session_token")?,
             attempts: setting::<Option<u32>>(settings, "max_attempts")?.unwrap_or(ATTEMPTS),
         })
     }
@@ -142,6 +142,10 @@ impl Api {
                 Some(code) => {
                     format!("{action}: {code}: {}", error["Message"].as_str().unwrap_or(""))
                 }
+                None if (300..400).contains(&status) => format!(
+                    "{action}: the endpoint redirects, with HTTP status {status}\n\
+                     hint: set `endpoint` to the address that serves the API"
+                ),
                 None => format!("{action}: the reply, of HTTP status {status}, is not EC2's"),
             },
         ))

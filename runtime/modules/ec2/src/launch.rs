@@ -9,9 +9,8 @@ use crate::setting;
 use crate::xml::items;
 
 /// Salt's driver acts on these.
-const UNSUPPORTED: [&str; 7] = [
+const UNSUPPORTED: [&str; 6] = [
     "spot_config",
-    "volumes",
     "image_name",
     "subnetname",
     "allocate_new_eip",
@@ -47,7 +46,7 @@ fn parameters(api: &Api, name: &str, settings: &Map) -> Result<Map> {
     let text = |key| setting::<Option<String>>(settings, key);
     let flag = |key| setting::<Option<bool>>(settings, key);
     let required = |key| text(key)?.context(format!("the profile needs the setting '{key}'"));
-    let (image, subnet) = (required("image")?, text("subnetid")?);
+    let image = required("image")?;
 
     let mut tags = setting::<Map>(settings, "tag")?;
     tags.insert("Name", name);
@@ -57,26 +56,12 @@ fn parameters(api: &Api, name: &str, settings: &Map) -> Result<Map> {
         false => map! { "Name" => profile },
     });
 
-    let interfaces = setting::<Vec<Map>>(settings, "network_interfaces")?;
-    let mut keys = interfaces.iter().flat_map(|interface| interface.keys().map(Value::to_string));
-    if let Some(key) = keys.find(|key| key == "SubnetName" || key.starts_with(char::is_lowercase)) {
-        bail!("'{key}' in the setting 'network_interfaces' is not supported");
-    }
-    let mut groups = setting::<Vec<String>>(settings, "securitygroupid")?;
-    for key in ["securitygroup", "securitygroupname"] {
-        for group in setting::<Vec<String>>(settings, key)? {
-            groups.push(group_id(api, &group, subnet.as_deref())?);
-        }
-    }
-    Ok(map! {
+    let mut parameters = map! {
         "ImageId" => &image,
         "InstanceType" => required("size")?,
         "MinCount" => 1,
         "MaxCount" => 1,
         "KeyName" => text("keyname")?,
-        "SubnetId" => subnet,
-        "SecurityGroupId" => groups,
-        "NetworkInterface" => interfaces,
         "BlockDeviceMapping" => block_devices(api, &image, settings)?,
         "IamInstanceProfile" => profile,
         "EbsOptimized" => flag("ebs_optimized")?,
@@ -89,7 +74,65 @@ fn parameters(api: &Api, name: &str, settings: &Map) -> Result<Map> {
         },
         // Tagged as it is made, so that no instance is ever without its name.
         "TagSpecification" => [map! { "ResourceType" => "instance", "Tag" => Value::from_iter(tags) }],
-    })
+    };
+    parameters.extend(network(api, settings)?);
+    Ok(parameters)
+}
+
+/// EC2 refuses a subnet or groups beside interfaces, so they go to each one that has none.
+fn network(api: &Api, settings: &Map) -> Result<Map> {
+    let place = |own: &Map| -> Result<Map> {
+        let subnet = setting::<Option<String>>(own, "SubnetId")?;
+        let subnet = subnet.or(setting(settings, "subnetid")?);
+        let mut groups = setting::<Vec<String>>(own, "SecurityGroupId")?;
+        if groups.is_empty() {
+            groups = setting(settings, "securitygroupid")?;
+            for key in ["securitygroup", "securitygroupname"] {
+                for group in setting::<Vec<String>>(settings, key)? {
+                    groups.push(group_id(api, &group, subnet.as_deref())?);
+                }
+            }
+        }
+        Ok(map! { "SubnetId" => subnet, "SecurityGroupId" => groups })
+    };
+    let mut interfaces = setting::<Vec<Map>>(settings, "network_interfaces")?;
+    if interfaces.is_empty() {
+        return place(&Map::new());
+    }
+    for interface in &mut interfaces {
+        let is_salts = |key: &String| key == "SubnetName" || key.starts_with(char::is_lowercase);
+        if let Some(key) = interface.keys().map(Value::to_string).find(is_salts) {
+            bail!("'{key}' in the setting 'network_interfaces' is not supported");
+        }
+        if !interface.contains_key("NetworkInterfaceId") {
+            let placed = place(interface)?;
+            interface.extend(placed);
+        }
+    }
+    Ok(map! { "NetworkInterface" => interfaces })
+}
+
+/// An entry of `volumes`, as a disk that is made with the instance and outlives it.
+fn volume(entry: &Map) -> Result<Map> {
+    ensure!(entry["device"].is_truthy(), "each of the setting 'volumes' needs its 'device'");
+    let mut disk = map! { "Ebs.DeleteOnTermination" => false };
+    if entry["snapshot"].is_null() {
+        disk.insert("Ebs.VolumeSize", 10);
+    }
+    for (key, value) in entry {
+        let field = match key.as_str() {
+            Some("device") => "DeviceName",
+            Some("size") => "Ebs.VolumeSize",
+            Some("type") => "Ebs.VolumeType",
+            Some("iops") => "Ebs.Iops",
+            Some("snapshot") => "Ebs.SnapshotId",
+            Some("encrypted") => "Ebs.Encrypted",
+            Some("kmskeyid") => "Ebs.KmsKeyId",
+            _ => bail!("'{key}' in the setting 'volumes' is not supported"),
+        };
+        disk.insert(field, value);
+    }
+    Ok(disk)
 }
 
 /// A name is unique only within a VPC.
@@ -112,6 +155,9 @@ fn group_id(api: &Api, name: &str, subnet: Option<&str>) -> Result<String> {
 /// The profile's disks, and those of the image that are to be kept or deleted otherwise than it says.
 fn block_devices(api: &Api, image: &str, settings: &Map) -> Result<Vec<Map>> {
     let mut devices = setting::<Vec<Map>>(settings, "block_device_mappings")?;
+    for entry in setting::<Vec<Map>>(settings, "volumes")? {
+        devices.push(volume(&entry)?);
+    }
     let deletes_root = setting::<Option<bool>>(settings, "del_root_vol_on_destroy")?;
     let deletes_all = setting::<bool>(settings, "del_all_vols_on_destroy")?;
     if deletes_root.is_none() && !deletes_all {

@@ -22,6 +22,10 @@ keep_aside() {
 install_commands() {
   mkdir -p "$2"
   if ! cmp -s "$1" "$2/salt-unity"; then
+    [ -w "$2" ] || {
+      printf '%s may not write there\nhint: that takes root or sudo\n' "$(id -un)" >&2
+      exit 1
+    }
     draft=$(mktemp "$2/.salt-unity.XXXXXX")
     trap 'rm -f "$draft"' EXIT
     cat "$1" >"$draft"
@@ -54,7 +58,7 @@ make_room() {
   if has_systemd && systemctl cat salt-minion >/dev/null 2>&1; then systemctl stop salt-minion; fi
   if is_running "$3"; then kill "$pid" || :; fi
   while is_running "$3"; do sleep 0.2; done
-  is_ours "$1" || keep_aside "$1"
+  for file in "$1" "${1%/*}/grains"; do is_ours "$file" || keep_aside "$file"; done
   for name in minion.pem minion.pub minion_master.pub; do
     if [ "$4" = delete ]; then rm -f "$2/$name"; else keep_aside "$2/$name"; fi
   done
@@ -64,7 +68,9 @@ make_room() {
 
 # BIN_DIR CONFIG PKI_DIR USER
 start_minion() {
-  [ "$4" = root ] || chown -R "$4" "$2" "$3"
+  for path in "$2" "${2%/*}/grains" "$3"; do
+    [ "$4" = root ] || [ ! -e "$path" ] || chown -R "$4" "$path"
+  done
   if ! has_systemd; then
     "$1/salt-minion" --config-dir "${2%/*}" --daemon </dev/null
     return
@@ -98,6 +104,7 @@ show_log() { tail -n 5 "$1" 2>/dev/null || :; }
 # CONFIG PKI_DIR PIDFILE
 remove_minion() {
   rm -f "$1" "$2/minion.pem" "$2/minion.pub" "$2/minion_master.pub"
+  if is_ours "${1%/*}/grains"; then rm -f "${1%/*}/grains"; fi
   if has_systemd; then
     systemctl disable --quiet salt-minion
     systemctl stop --no-block salt-minion

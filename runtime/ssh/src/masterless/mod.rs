@@ -4,7 +4,6 @@
 //! until all has arrived, and what is replaced is kept aside.
 
 mod archive;
-mod bootstrap_args;
 mod places;
 mod plan;
 

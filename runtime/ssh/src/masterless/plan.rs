@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::config::{Config, Role};
 use saltern_value::{Map, map};
+use saltern_yaml::Flow;
 
 use super::archive::{self, Archive};
-use super::bootstrap_args::BootstrapArgs;
 use super::places::Places;
 use super::words;
-use crate::bootstrap::CONFIG_FILE;
+use crate::bootstrap::{BootstrapArgs, CONFIG_FILE};
 
 /// The arguments of Terraform's and Packer's provisioner, under its names.
 pub struct Request {
@@ -28,8 +28,6 @@ pub struct Request {
     pub salt_call_args: Vec<String>,
     pub salt_bin_dir: Option<String>,
     pub packages: Option<Packages>,
-    /// The release of Salt that Saltern follows.
-    pub salt_version: &'static str,
 }
 
 /// What `spm sync` needs on a host that reaches no repository.
@@ -41,6 +39,8 @@ pub struct Packages {
 }
 
 pub struct Plan {
+    /// Of `bootstrap_args`, for the user to see.
+    pub warning: Option<String>,
     pub(super) places: Places,
     pub(super) archive: File,
     pub(super) bootstraps: bool,
@@ -68,7 +68,7 @@ impl Plan {
         );
         let (places, bootstraps) = (Places::new(request)?, !request.skip_bootstrap);
         let given = if bootstraps { &*request.bootstrap_args } else { &[] };
-        let args = BootstrapArgs::read(given, request.salt_version).context("bootstrap_args")?;
+        let args = BootstrapArgs::read(given).context("bootstrap_args")?;
         let (config_text, settings) = minion_config(request, &args)?.unzip();
         let mut settings = settings.unwrap_or_default();
         let user = settings["user"].as_str().unwrap_or("root").to_owned();
@@ -95,7 +95,7 @@ impl Plan {
         };
 
         let (mut archive, mut files) = (Archive::new()?, Vec::new());
-        let master = master.map(|master| saltern_yaml::dump(&master.into(), Default::default()));
+        let master = master.map(|master| saltern_yaml::dump(&master.into(), Flow::Block.into()));
         for (name, path, mode, content) in [
             ("minion", CONFIG_FILE, 0o600, config_text),
             ("id", "/etc/salt/minion_id", 0o644, args.id.map(|id| id + "\n")),
@@ -116,6 +116,7 @@ impl Plan {
         }
         let spm_flags = |it: &Packages| [config_flag(&flags), it.flags.clone()].concat();
         Ok(Self {
+            warning: args.warning,
             archive: archive.finish()?,
             has_pillar: request.local_pillar_roots.is_some(),
             spm_flags: request.packages.as_ref().map(spm_flags),

@@ -59,6 +59,8 @@ def front(request):
             log.write(" ".join(f"{key}={value}" for key, value in fields.items()) + "\n")
         if not is_signed(request, body):
             return error(401, "AuthFailure")
+        if request.headers.get("x-amz-security-token", "fresh") != "fresh":
+            return error(400, "RequestExpired")
         match fault := take_fault(fields["Action"]):
             case "throttle":
                 return error(503, "RequestLimitExceeded")
@@ -67,7 +69,7 @@ def front(request):
             case "page":
                 return Response("<html>Log in</html>")
             case "redirect":
-                return Response("", 307, {"location": "http://127.0.0.1:8000/"})
+                return Response("", 302, {"location": "/elsewhere"})
         if fields["Action"] == "DescribeInstances":
             fields["MaxResults"] = "2"
         headers = {name: request.headers[name] for name in ("authorization", "content-type")}
@@ -78,7 +80,9 @@ def front(request):
         Path("held").touch()
         while Path("held").exists():
             time.sleep(0.02)
-    return Response(re.sub("<ipAddress>[^<]+", "<ipAddress>127.0.0.1", reply.text), reply.status_code)
+    return Response(
+        re.sub("<ipAddress>[^<]+", "<ipAddress>127.0.0.1", reply.text), reply.status_code
+    )
 
 
 logging.disable(logging.INFO)

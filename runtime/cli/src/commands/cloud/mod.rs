@@ -5,9 +5,10 @@ mod options;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::{self, ExitCode};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_cloud::{Cloud, Report, Selection};
@@ -21,6 +22,9 @@ use self::options::Options;
 use crate::command_line::{self, EXIT_USAGE};
 use crate::output::{Outputter, Printer, harmless};
 use crate::{user, wiring};
+
+/// `timeout` and some terminals deliver one signal twice.
+const ECHO: Duration = Duration::from_millis(200);
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     command_line::run(arguments, |options| run(&options))
@@ -39,8 +43,9 @@ fn run(options: &Options) -> Result<ExitCode> {
     let surroundings = wiring::surroundings(&config);
     let engine = Engine::new(config, surroundings)?;
     let (printer, cancellation) = (Printer::new(engine.config())?, Cancellation::possible());
-    let cloud = Cloud::new(&engine, catalog, cancellation.clone(), tell)?;
-    let command = Command { cloud, options, is_changing: watch_signals(cancellation.clone())? };
+    let cloud = Arc::new(Cloud::new(&engine, catalog, cancellation.clone(), tell)?);
+    let is_changing = watch_signals(Arc::downgrade(&cloud), cancellation.clone())?;
+    let command = Command { cloud, options, is_changing };
 
     let Some(report) = command.perform()? else {
         let message = "error: nothing was asked for\nhint: --help lists what salt-cloud does";
@@ -63,24 +68,40 @@ fn tell(text: &str) {
 }
 
 /// Once the result is set, a signal lets the requests that are under way end and be reported.
-fn watch_signals(cancellation: Cancellation) -> Result<Arc<AtomicBool>> {
+/// A Ctrl-C after that waits for nothing.
+fn watch_signals(cloud: Weak<Cloud>, cancellation: Cancellation) -> Result<Arc<AtomicBool>> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let is_changing = Arc::<AtomicBool>::default();
     let must_report = is_changing.clone();
     thread::Builder::new().name("signals".into()).spawn(move || {
+        let mut first = None::<Instant>;
         for signal in signals.forever() {
             if !must_report.load(Ordering::SeqCst) {
                 process::exit(128 + signal);
             }
-            cancellation.cancel(Cause::Signal(signal));
-            tell("Stopping, once the requests that are under way have been answered");
+            match first {
+                None => {
+                    first = Some(Instant::now());
+                    cancellation.cancel(Cause::Signal(signal));
+                    tell("Stopping, once the requests under way are answered; Ctrl-C again aborts");
+                }
+                Some(first) if signal == SIGINT && first.elapsed() > ECHO => {
+                    let names = cloud.upgrade().and_then(|cloud| cloud.unfinished().ok());
+                    for name in names.unwrap_or_default() {
+                        tell(&format!("{name}: it may exist, and its install is not finished"));
+                    }
+                    tell("Aborted: -Q shows what exists, and the same command goes on from there");
+                    process::exit(128 + signal);
+                }
+                Some(_) => {}
+            }
         }
     })?;
     Ok(is_changing)
 }
 
 struct Command<'a> {
-    cloud: Cloud,
+    cloud: Arc<Cloud>,
     options: &'a Options,
     is_changing: Arc<AtomicBool>,
 }

@@ -45,6 +45,9 @@ pub struct Options {
     /// Create the machines, and install nothing
     #[arg(long)]
     no_deploy: bool,
+    /// Options as for Salt's bootstrap script, for machines whose settings have none
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    script_args: Option<String>,
 
     /// List the machines
     #[arg(short = 'Q', long, group = "query_kind", conflicts_with = "listing")]
@@ -101,8 +104,6 @@ pub struct Options {
     update_bootstrap: bool,
     #[arg(short, long, hide = true)]
     bootstrap: Option<String>,
-    #[arg(long, hide = true, allow_hyphen_values = true)]
-    script_args: Option<String>,
     #[arg(long, hide = true)]
     show_deploy_args: bool,
     #[arg(long, hide = true)]
@@ -115,7 +116,6 @@ impl Options {
         let flags = [
             ("--hard", self.hard, "destroy machines by name, with -d"),
             ("--update-bootstrap", self.update_bootstrap, own_program),
-            ("--script-args", self.script_args.is_some(), own_program),
             ("--show-deploy-args", self.show_deploy_args, own_program),
             ("--bootstrap", self.bootstrap.is_some(), "use a profile of the saltify driver"),
             ("--set-password", self.set_password, "write the password in the provider's config"),
@@ -131,6 +131,7 @@ impl Options {
         let mut settings = map! {
             "parallel" => self.parallel.then_some(true),
             "no_deploy" => self.no_deploy.then_some(true),
+            "script_args" => self.script_args.as_ref(),
             "location" => self.location.as_ref(),
         };
         settings.extend(self.output.settings());

@@ -32,6 +32,9 @@ fn run(options: Options) -> Result<ExitCode> {
     if options.skip_bootstrap && given(&options.bootstrap_args).is_some() {
         eprintln!("warning: bootstrap_args has no effect with skip_bootstrap");
     }
+    if let Some(warning) = &plan.warning {
+        eprintln!("warning: bootstrap_args: {warning}");
+    }
     let status = masterless::wait_for(&host, options.connection.patience(), &show)
         .and_then(|()| plan.apply(&host, &show));
     host.close();
@@ -67,7 +70,6 @@ fn request(options: &Options) -> Result<Request> {
         salt_call_args: split("salt_call_args", &options.salt_call_args)?,
         salt_bin_dir: given(&options.salt_bin_dir),
         packages: packages(options)?,
-        salt_version: spm::BUILTINS.salt_version,
     })
 }
 

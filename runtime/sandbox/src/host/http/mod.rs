@@ -49,7 +49,7 @@ fn redirect_policy(grants: Arc<Grants>) -> Policy {
     })
 }
 
-/// A device's client, which holds its connection open between requests.
+/// A driver's client, which holds its connection open between requests.
 pub(super) struct Kept(Trust, Client);
 
 impl Guest {
@@ -64,13 +64,13 @@ impl Guest {
         }
         let client = Client::builder().user_agent(concat!("Saltern/", env!("CARGO_PKG_VERSION")));
         let client = trust::apply(client, &trust, is_device)?;
-        if !is_device {
+        if !grants.is_driver() {
             return Ok(client.redirect(redirect_policy(grants)).build()?);
         }
-        // A device's credentials are not for whatever proxy the host's environment names, and only
-        // its driver knows which of its paths they are for.
-        let client =
-            client.no_proxy().redirect(Policy::none()).pool_max_idle_per_host(1).build()?;
+        // A device's credentials are not for whatever proxy the host's environment names.
+        let client = if is_device { client.no_proxy() } else { client };
+        // Only a driver knows which paths its credentials are for, and what a POST may become.
+        let client = client.redirect(Policy::none()).pool_max_idle_per_host(1).build()?;
         self.http = Some(Kept(trust, client.clone()));
         Ok(client)
     }
