@@ -39,6 +39,10 @@ impl Fleet {
     /// What a minion checks the master's key against.
     pub fn master_finger(&self) -> Result<String> {
         let path = self.keys.root().join(format!("{}.pub", MasterKeys::name(&self.config)));
+        // A new master listens before it has made its key, and answers after.
+        if !path.exists() && self.is_running()? {
+            Client::connect(&self.config)?.presence()?;
+        }
         let key = keys::read_pem(&path)?.with_context(|| {
             format!(
                 "no master has run here: {} is missing\n\
