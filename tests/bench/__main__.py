@@ -13,7 +13,7 @@ from pathlib import Path
 from harness import layer, root
 from harness.places import TARGET, TESTS, cache, stock_commands
 
-from . import api, daemons, reactor, snmp, ssh, syndic
+from . import api, daemons, provision, reactor, snmp, ssh, syndic
 from .languages import OWN_SUITES
 from .minion import Minion, WrongAnswer
 from .packages import InstallFormulas, Resolve
@@ -47,12 +47,13 @@ BENCHMARKS = {
 SUITES = {
     **daemons.SUITES,
     "api": api.through_api,
+    "provision": provision.provision,
     "reactor": reactor.event_to_reaction,
     "snmp": snmp.snmp_devices,
     "ssh": ssh.over_ssh,
     "syndic": syndic.through_a_syndic,
 }
-PACKAGES = {"snmp": snmp.PACKAGES, "ssh": ssh.PACKAGES}
+PACKAGES = {"provision": ssh.PACKAGES, "snmp": snmp.PACKAGES, "ssh": ssh.PACKAGES}
 """Debian's packages that a suite needs in its root."""
 NAMES = [*BENCHMARKS, *SUITES, *OWN_SUITES]
 
