@@ -73,13 +73,17 @@ impl Chunk {
                 problems += &format!("The state argument '{key}' is not supported\n");
             }
         }
+        if problems.is_empty() { Ok(function) } else { Err(problems) }
+    }
+
+    /// Warns if it asks to be merged with others by a module that could do that.
+    pub(super) fn warn_of_aggregate(&self, host: &dyn Host) {
         if self.arguments["aggregate"].is_truthy() {
             let merger = format!("{}.mod_aggregate", self.module);
             if host.describe(&merger, self.origin.saltenv.as_ref()).is_ok() {
                 tracing::warn!("{merger} is not called for '{}': states run one by one", self.id);
             }
         }
-        if problems.is_empty() { Ok(function) } else { Err(problems) }
     }
 
     pub(super) fn function_arguments(&self, function: &Function, scope: &Scope) -> Map {

@@ -134,6 +134,7 @@ impl<'a> Call<'a> {
         function: &Function,
         scope: &Scope,
     ) -> Result<Outcome, CallError> {
+        chunk.warn_of_aggregate(self.context.host);
         let mut guards = Guards::new(self.context.host, chunk, scope);
         let mut outcome = match guards.reason_to_skip()? {
             Some(comment) => {

@@ -1,5 +1,6 @@
 """`__grains__`, `__pillar__` and `__opts__`."""
 
+import copy
 import json
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
@@ -15,8 +16,9 @@ _ABSENT: Any = object()
 class Store(MutableMapping[Any, Any]):
     """Fetches only the keys that are used, so a key that is not granted gives a denial."""
 
-    def __init__(self, look_up: Callable[[str, Any], Any]) -> None:
-        self._look_up = look_up
+    def __init__(self, look_up: Callable[[str, Any], Any], **inner: "Store") -> None:
+        """`inner` are other stores that it has as keys, though not when it is listed."""
+        self._look_up, self._inner = look_up, inner
         self._known: dict[Any, Any] = {}
         self._is_whole = False
         self._assigned: dict[Any, Any] = {}
@@ -32,9 +34,14 @@ class Store(MutableMapping[Any, Any]):
         merged = self._known | self._assigned
         return {key: value for key, value in merged.items() if value is not _ABSENT}
 
-    copy = value
+    copy = __copy__ = value
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> dict[Any, Any]:
+        return copy.deepcopy(self.value(), memo)
 
     def __getitem__(self, key: Any) -> Any:
+        if key not in self._assigned and key in self._inner:
+            return self._inner[key].value()
         if key not in self._assigned and key not in self._known:
             # To the host, other keys would be paths.
             if isinstance(key, str) and key and ":" not in key:
@@ -69,7 +76,8 @@ def _option(key: str, default: Any) -> Any:
     return job.config(key, default) if key else job.config("", {}) | {"test": job.is_dry_run()}
 
 
-grains, pillar, opts = Store(job.grain), Store(job.pillar), Store(_option)
+grains, pillar = Store(job.grain), Store(job.pillar)
+opts = Store(_option, grains=grains, pillar=pillar)
 # True in a runner, where `__salt__` has the other runners.
 is_on_master = False
 

@@ -53,6 +53,8 @@ def globals_():
         SETTINGS, __opts__["id"], __opts__["test"], __opts__.get("nothing", "default")
         __grains__["aisle"], __grains__["shelf"], "nothing" in __grains__, sorted(__pillar__)
         __pillar__["nothing"]
+        __opts__["grains"]["aisle"], __opts__["pillar"]["shop"]["opens"], __import__("salt.syspaths").syspaths.CONFIG_DIR
+        __import__("copy").copy(__opts__).update(test=True), __opts__["test"]
         __salt__["shop.list"]("+"), __salt__["pillar.get"]("shop:opens"), "no.such" in __salt__
         __salt__["no.such"]
         sorted(name for name in __salt__ if name.startswith("shop."))

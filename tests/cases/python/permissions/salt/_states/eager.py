@@ -11,3 +11,7 @@ def written(name):
     with open(name, "w") as file:
         file.write("changed")
     return _done(name)
+
+
+def mod_aggregate(low, chunks, running):
+    return low

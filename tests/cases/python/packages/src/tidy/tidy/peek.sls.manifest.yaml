@@ -1,0 +1,5 @@
+format: 1
+name: peek
+permissions:
+  read: [/case/note]
+  pillar: [path]

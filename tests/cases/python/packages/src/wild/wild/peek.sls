@@ -1,0 +1,3 @@
+#!py
+def run():
+    return {"peek": {"test.nop": [{"name": open(pillar["path"]).read().strip()}]}}
