@@ -44,6 +44,15 @@ impl Backend {
         matches!(self, Self::Pam { .. })
     }
 
+    /// A secret text that changes when the user is locked out, removed or given another password.
+    pub fn standing(&self, user: &str) -> Result<String> {
+        match self {
+            Self::Pam { .. } => pam::standing(user),
+            Self::File(file) => file.standing(user),
+            Self::SharedSecret(secret) => Ok(secret.clone()),
+        }
+    }
+
     /// The error is for the log alone.
     pub fn check(&self, user: &str, password: &str, source: &str) -> Result<()> {
         let is_right = match self {

@@ -37,13 +37,14 @@ impl<'a> Call<'a> {
         let is_single = |kind| matches!(kind, ParameterKind::Required | ParameterKind::Optional);
         let by_position = parameters.iter().take_while(|parameter| is_single(parameter.kind));
         let names = Vec::from_iter(by_position.map(|parameter| parameter.name.as_str()));
+        let has_parameters = parameters.iter().any(|parameter| is_single(parameter.kind));
         let mut bound = Vec::new();
         for (place, value) in self.arguments.positional.iter().enumerate() {
             if matches!(value, Value::Bytes(_)) || value.get("__kwarg__").is_some() {
                 return None;
             }
             let name = names.get(place).copied();
-            bound.push(Bound { place: Some(place), name, is_declared: name.is_some(), value });
+            bound.push(Bound { place: Some(place), name, is_parameter: name.is_some(), value });
         }
         for (name, value) in &self.arguments.keywords {
             let name = name.as_str().filter(|name| !name.starts_with("__"))?;
@@ -51,8 +52,7 @@ impl<'a> Call<'a> {
             if place.is_some_and(|place| place < self.arguments.positional.len()) {
                 return None;
             }
-            let is_declared = parameters.iter().any(|it| is_single(it.kind) && it.name == name);
-            bound.push(Bound { place, name: Some(name), is_declared, value });
+            bound.push(Bound { place, name: Some(name), is_parameter: has_parameters, value });
         }
         Some(bound)
     }
@@ -61,8 +61,9 @@ impl<'a> Call<'a> {
 struct Bound<'a> {
     place: Option<usize>,
     name: Option<&'a str>,
-    /// Whether the function has a parameter of its own for it, and not `*args` or `**kwargs`.
-    is_declared: bool,
+    /// Whether it may change what the others mean. Beside named parameters, `**kwargs` holds more
+    /// of them, such as state.apply's `localconfig`.
+    is_parameter: bool,
     value: &'a Value,
 }
 
@@ -156,7 +157,7 @@ impl Form {
         let named = |name: &str| bound.iter().find(|argument| argument.name == Some(name));
         // Another parameter can undo a pattern, as `pkgs` does one for pkg.install's `name`.
         let is_accounted_for = |argument: &Bound| {
-            !argument.is_declared
+            !argument.is_parameter
                 || argument.place.is_some_and(|place| place < self.args.len())
                 || self.kwargs.iter().any(|(name, _)| argument.name == Some(name))
                 || (argument.name == Some("test") && matches!(argument.value, Value::Bool(true)))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use saltern_core::{Arguments, ModuleKind};
-use saltern_engine::target::Matcher;
+use saltern_engine::target::{Expression, Matcher};
 use saltern_value::{Value, glob, map};
 
 use super::calls::{Call, Reading};
@@ -21,6 +21,9 @@ use crate::{runners, wheel};
 
 /// The further keys of a job that a user may set. Others choose what runs, or where returns go.
 const HARMLESS_OPTIONS: [&str; 2] = ["metadata", "start_event"];
+/// Those that root may not pass on for a user, as a syndic or through sudo.
+const POWERFUL_OPTIONS: [&str; 5] =
+    ["ret", "ret_config", "ret_kwargs", "module_executors", "executor_opts"];
 
 /// Gives the targets of a job that the caller may publish, and notes in it who allowed that. The
 /// job must go to these targets, since the same expression may mean others a moment later.
@@ -35,53 +38,93 @@ pub fn admit_job(master: &Master, caller: &Caller, order: &mut Order) -> Result<
     let Some(rules) = caller.rules.as_ref().or(from_above.rules.as_ref()) else {
         return master.resolve(&order.target);
     };
-    if !caller.is_operator {
-        let is_harmless = |key: &Value| HARMLESS_OPTIONS.iter().any(|known| key == known);
-        order.options.retain(|key, value| is_harmless(key) || value.is_truthy());
-        if let Some(key) = order.options.keys().find(|key| !is_harmless(key)) {
-            bail!(refuse(caller, &format!("set a job's `{:.40}`", key.to_string()), ""));
-        }
+    let may_set = |key: &Value| match caller.is_operator {
+        true => !POWERFUL_OPTIONS.iter().any(|known| key == known),
+        false => HARMLESS_OPTIONS.iter().any(|known| key == known),
+    };
+    order.options.retain(|key, value| may_set(key) || value.is_truthy());
+    if let Some(key) = order.options.keys().find(|key| !may_set(key)) {
+        bail!(refuse(caller, &format!("set a job's `{:.40}`", key.to_string()), ""));
     }
     check_pillar_patterns(caller, rules, &order.target)?;
-    let resolved = master.resolve(&order.target)?;
+    let mut resolved = master.resolve(&order.target)?;
+    let mut bounds = Vec::new();
     for (function, arguments) in calls(order)? {
-        // A resource's driver may have another function of the same name.
-        let describe = || {
-            let is_known = resolved.resources.is_empty();
-            is_known
-                .then(|| runners::describe(&master.engine, ModuleKind::Execution, function).ok())?
-        };
+        let describe = || runners::describe(&master.engine, ModuleKind::Execution, function).ok();
         let call = Call::new(function, &arguments, &describe);
+        // A resource may have this function, or its driver another of the same name.
+        let unknown = Call::new(function, &arguments, &|| None);
+        let ways = if resolved.resources.is_empty() { &[&call][..] } else { &[&call, &unknown] };
         let is_allowed = |reading| {
-            let places = rules.where_allowed(&call, reading);
+            let places = rules.where_allowed(ways, reading);
             !places.is_empty()
                 && within(master, &places, &resolved.ids, &resolved.resources).len()
                     == resolved.ids.len()
         };
+        let places = rules.where_allowed(ways, Reading::EXACT);
         if !is_allowed(Reading::EXACT) {
-            let what = match rules.where_allowed(&call, Reading::EXACT).is_empty() {
+            let what = match places.is_empty() {
                 true => format!("make this call of {function:.200}"),
                 false => format!("run {function:.200} on all of this target"),
             };
             bail!(refuse(caller, &what, hint(&is_allowed)));
         }
+        bounds.push(places);
     }
+    resolved.undecided = within_reach(master, caller, &resolved.undecided);
     order.options.extend(caller.eauth.iter().map(|eauth| ("eauth".into(), eauth.into())));
     if master.config().flag("order_masters") {
-        order.options.insert("auth_list", rules.to_list());
+        confine(order, &mut resolved, &bounds, master.config().get("nodegroups"))?;
     }
     Ok(resolved)
 }
 
-/// The question that comes before an admitted job. Below a syndic it reaches only the minions that
-/// the caller has a rule for.
-pub fn survey(caller: &Caller, survey: Survey, order: Order) -> Order {
-    let has_rules = order.options.contains_key("auth_list");
+/// Holds an admitted job to its rules behind a stock syndic, which does not say beforehand which
+/// minions it has. The master there is given one rule for this job in place of the user's: it lets
+/// one allowed function allow a whole list, and has nodegroups of its own.
+fn confine(
+    order: &mut Order,
+    resolved: &mut Resolved,
+    bounds: &[Vec<&Within>],
+    nodegroups: &Value,
+) -> Result<()> {
+    let reach = common_reach(bounds, nodegroups)?;
+    let rule = map! { reach.join(" ") => order.function.one_or_many().to_vec() };
+    order.options.insert("auth_list", [rule]);
+    if reach != ["*"] && !resolved.syndics.unsurveyed.is_empty() {
+        let asked = bracket(words(&resolved.for_minions, nodegroups)?);
+        let both = [reach, asked].join(&String::from("and"));
+        resolved.for_minions = Target::new(both, Matcher::Compound);
+    }
+    Ok(())
+}
+
+/// The words of a target for where all functions are allowed, given where each is.
+fn common_reach(bounds: &[Vec<&Within>], nodegroups: &Value) -> Result<Vec<String>> {
+    let mut parts = Vec::new();
+    for places in bounds.iter().filter(|places| !places.contains(&&None)) {
+        let targets = places.iter().copied().flatten().map(|it| Target::new(it, Matcher::Compound));
+        let each = targets.map(|target| words(&target, nodegroups));
+        parts.push(bracket(each.collect::<Result<Vec<_>>>()?.join(&String::from("or"))));
+    }
+    Ok(if parts.is_empty() { vec!["*".into()] } else { parts.join(&String::from("and")) })
+}
+
+fn words(target: &Target, nodegroups: &Value) -> Result<Vec<String>> {
+    Ok(Expression::parse(target.kind, &target.expression, &target.delimiter, nodegroups)?.words())
+}
+
+fn bracket(words: Vec<String>) -> Vec<String> {
+    [vec!["(".into()], words, vec![")".into()]].concat()
+}
+
+/// The question that comes before an admitted job, allowed below a syndic wherever the job is.
+pub fn survey(survey: Survey, mut order: Order) -> Order {
+    let list = order.options.remove("auth_list").unwrap_or_default();
+    let places = list.one_or_many().iter().filter_map(Value::as_map).flat_map(|it| it.keys());
+    let list = Value::from_iter(places.map(|place| map! { place => [survey.function()] }));
     let mut question = survey.of(order);
-    if let Some(rules) = caller.rules.as_ref().filter(|_| has_rules) {
-        let allow =
-            |place: &Within| map! { place.clone().unwrap_or("*".into()) => [survey.function()] };
-        let list = Value::from_iter(rules.where_anything().into_iter().map(allow));
+    if list.is_truthy() {
         question.options.insert("auth_list", list);
     }
     question
@@ -89,7 +132,7 @@ pub fn survey(caller: &Caller, survey: Survey, order: Order) -> Order {
 
 /// The blacklist's `modules`, which hold for everybody.
 pub fn check_function(master: &Master, function: &str) -> Result<(), Refusal> {
-    match master.access.policy.barred_functions.iter().any(|name| name.matches(function)) {
+    match master.access.policy.bars(function) {
         true => Err(forbidden(&format!("`publisher_acl_blacklist` names {function:.200}"))),
         false => Ok(()),
     }
@@ -180,7 +223,9 @@ fn check_pillar_patterns(caller: &Caller, rules: &Rules, target: &Target) -> Res
     };
     let has_pattern = match (target.kind, &target.expression) {
         (Matcher::PillarPcre, _) => true,
-        (Matcher::Pillar, text) => glob::is_pattern(&text.to_string()),
+        // For a stock syndic, these are written as a compound target's words.
+        (Matcher::Glob, text) => is_pattern(&text.to_string()),
+        (Matcher::Pillar | Matcher::PillarExact, text) => glob::is_pattern(&text.to_string()),
         (Matcher::Compound, Value::List(words)) => {
             words.iter().any(|it| is_pattern(&it.to_string()))
         }
@@ -209,4 +254,22 @@ fn refuse(caller: &Caller, what: &str, hint: &str) -> Refusal {
     let cause = format!("no rule lets {} {what}", caller.user);
     tracing::warn!("{cause}");
     forbidden(format!("{cause}\n{hint}").trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stock_syndic_is_sent_only_what_all_functions_are_allowed_on() {
+        let [web, db] = ["web*", "N@db"].map(|place| Some(Value::from(place)));
+        let nodegroups = map! { "db" => "db1 or db2" }.into();
+        for (bounds, expected) in [
+            (vec![vec![&web, &None]], "*"),
+            (vec![vec![&web], vec![&None]], "( web* )"),
+            (vec![vec![&web, &db], vec![&web]], "( web* or ( db1 or db2 ) ) and ( web* )"),
+        ] {
+            assert_eq!(common_reach(&bounds, &nodegroups).unwrap().join(" "), expected);
+        }
+    }
 }

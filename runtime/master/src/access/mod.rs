@@ -14,7 +14,7 @@ mod tokens;
 
 use std::sync::Mutex;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use nix::unistd::User;
 use saltern_core::Config;
 use saltern_wire::local::Credentials;
@@ -112,7 +112,8 @@ impl Access {
     pub fn login(&self, peer: Credentials, login: &Login) -> Result<Session> {
         let holder = self.authenticate(peer, login)?;
         self.user(&holder)?;
-        let token = lock(&self.issuer).issue(&holder)?;
+        let standing = self.standing(&holder)?;
+        let token = lock(&self.issuer).issue(&holder, &standing)?;
         tracing::info!("{} has logged in through {}", holder.user, holder.backend);
         self.session(&token)
     }
@@ -134,7 +135,25 @@ impl Access {
     }
 
     fn holder(&self, token: &str) -> Result<Holder> {
-        lock(&self.tokens).holder(token)?.ok_or_else(|| anyhow!(unauthenticated(BAD_TOKEN)))
+        let found = lock(&self.tokens).holder(token)?;
+        let (holder, seal) = found.ok_or_else(|| unauthenticated(BAD_TOKEN))?;
+        if seal != tokens::seal(token, &self.standing(&holder)?) {
+            lock(&self.issuer).revoke(token)?;
+            tracing::info!("revoked a token of {}, whose account has changed", holder.user);
+            bail!(unauthenticated(
+                "the token's account was locked or removed, or has another password"
+            ));
+        }
+        Ok(holder)
+    }
+
+    fn standing(&self, holder: &Holder) -> Result<String, Refusal> {
+        let found = self.policy.backend(&holder.backend);
+        let (backend, _) = found.ok_or_else(|| unauthenticated(BAD_TOKEN))?;
+        backend.standing(&holder.user).map_err(|error| {
+            tracing::error!("cannot look up the user {}: {error:#}", holder.user);
+            unauthenticated("the master cannot look up the account; its log has the cause")
+        })
     }
 
     fn authenticate(&self, peer: Credentials, login: &Login) -> Result<Holder> {

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
-use std::{io, ptr};
+use std::{io, mem, ptr};
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::libc;
@@ -46,6 +46,28 @@ pub(super) fn check(service: &str, user: &str, password: &str, source: &str) -> 
         Ok(None) => bail!("a PAM module crashed"),
         Err(_) => bail!("PAM has not answered in {} s", PATIENCE.as_secs()),
     }
+}
+
+/// What the machine's passwd and shadow databases have on an account. PAM itself cannot be asked:
+/// `pam_unix` notices a locked password only when it is given one.
+pub(super) fn standing(user: &str) -> Result<String> {
+    let uid = User::from_name(user)?.map(|account| account.uid);
+    let (name, mut buffer) = (CString::new(user)?, [0; 4096]);
+    // SAFETY: zeros are a valid `spwd`. Its texts are read only if it was filled in, and while the
+    // buffer that holds them lives.
+    let shadow = unsafe {
+        let (mut entry, mut found) = (mem::zeroed::<libc::spwd>(), ptr::null_mut());
+        let (start, size) = (buffer.as_mut_ptr(), buffer.len());
+        let code = libc::getspnam_r(name.as_ptr(), &mut entry, start, size, &mut found);
+        // Any other failure lasts, as it does for a master that is not root.
+        if [libc::EMFILE, libc::ENFILE, libc::ENOMEM].contains(&code) {
+            return Err(io::Error::from_raw_os_error(code).into());
+        }
+        let today = jiff::Timestamp::now().as_second() / 86_400;
+        (!found.is_null() && !entry.sp_pwdp.is_null())
+            .then(|| (CStr::from_ptr(entry.sp_pwdp), (0..=today).contains(&entry.sp_expire)))
+    };
+    Ok(format!("{uid:?} {shadow:?}"))
 }
 
 /// Answers one request on the socket that is its stdin.

@@ -76,11 +76,19 @@ impl PasswordFile {
 
     /// The file is read each time, so that a change needs no restart.
     pub fn accepts(&self, user: &str, password: &str) -> Result<bool> {
-        let text = fs::read_to_string(&self.path);
-        self.judge(&text.with_context(|| format!("cannot read {}", self.path))?, user, password)
+        self.judge(&self.read()?, user, password)
     }
 
-    fn judge(&self, text: &str, user: &str, password: &str) -> Result<bool> {
+    pub fn standing(&self, user: &str) -> Result<String> {
+        Ok(self.stored(&self.read()?, user).unwrap_or_default().into())
+    }
+
+    fn read(&self) -> Result<String> {
+        fs::read_to_string(&self.path).with_context(|| format!("cannot read {}", self.path))
+    }
+
+    /// The user's password field.
+    fn stored<'a>(&self, text: &'a str, user: &str) -> Option<&'a str> {
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         let lines = lines.filter(|line| !line.starts_with('#'));
         let mut entries = lines.map(|line| Vec::from_iter(line.split(&self.separator)));
@@ -91,8 +99,11 @@ impl PasswordFile {
                     _ => true,
                 }
         });
-        let stored = entry.and_then(|fields| fields.get(self.password_field).copied());
-        let Some(stored) = stored else { return Ok(false) };
+        entry?.get(self.password_field).copied()
+    }
+
+    fn judge(&self, text: &str, user: &str, password: &str) -> Result<bool> {
+        let Some(stored) = self.stored(text, user) else { return Ok(false) };
         let has_digest = |hash: Algorithm, text: &str| {
             is_same(&stored.to_lowercase(), &hash.hex(text.as_bytes()))
         };

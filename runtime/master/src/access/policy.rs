@@ -18,7 +18,7 @@ pub struct Policy {
     pub auto: Option<Section>,
     pub publishers: Section,
     pub barred_users: Vec<Name>,
-    pub barred_functions: Vec<Name>,
+    barred_functions: Vec<Name>,
 }
 
 /// Users and their rules.
@@ -87,10 +87,19 @@ impl Policy {
         })
     }
 
+    pub fn backend(&self, name: &str) -> Option<&(Backend, Section)> {
+        self.backends.iter().find(|(known, _)| known.name() == name)
+    }
+
+    /// The blacklist's `modules` are patterns of functions, or plain names of modules.
+    pub fn bars(&self, function: &str) -> bool {
+        let module = function.split('.').next().unwrap_or_default();
+        self.barred_functions.iter().any(|name| name.text == module || name.matches(function))
+    }
+
     /// The rules of a user who asked for `eauth`, and whose password `backend` accepted.
     pub fn rules(&self, eauth: &str, backend: &str, user: &str) -> Rules {
-        let found = self.backends.iter().find(|(known, _)| known.name() == backend);
-        let Some((backend, own)) = found else { return Rules::default() };
+        let Some((backend, own)) = self.backend(backend) else { return Rules::default() };
         let sections = self.auto.iter().filter(|_| eauth == AUTO).chain([own]);
         let mut rules = sections.map(|section| section.rules(user, backend.has_groups()));
         rules.find(|rules| !rules.is_empty()).unwrap_or_default()

@@ -42,7 +42,7 @@ impl Rules {
         self.0.is_empty()
     }
 
-    /// A session's `perms`, and a job's `auth_list`.
+    /// A session's `perms`.
     pub fn to_list(&self) -> Vec<Value> {
         self.0.iter().map(|rule| rule.source.clone()).collect()
     }
@@ -56,8 +56,9 @@ impl Rules {
         targets.collect()
     }
 
-    pub fn where_allowed(&self, call: &Call, reading: Reading) -> Vec<&Within> {
-        self.targets(|rule| rule.allows(call.function, call, reading))
+    /// `ways` are those in which the job's targets may take one call. A rule must allow them all.
+    pub fn where_allowed(&self, ways: &[&Call], reading: Reading) -> Vec<&Within> {
+        self.targets(|rule| ways.iter().all(|call| rule.allows(call.function, call, reading)))
     }
 
     /// Where the function may be called with any arguments.
@@ -135,7 +136,9 @@ impl Place {
             }
             return Ok(Self::Master(scope.into()));
         }
-        let target = Value::from(text);
+        // Salt's manual writes the glob `web*` as `web\*`. No id has a backslash.
+        let is_glob = !text.contains('@');
+        let target = Value::from(if is_glob { text.replace("\\*", "*") } else { text });
         Expression::parse(Matcher::Compound, &target, ":", nodegroups)
             .map_err(|error| format!("the target '{target}' is malformed: {error}"))?;
         Ok(Self::Minions((target != "*").then_some(target)))
@@ -169,7 +172,7 @@ mod tests {
         let arguments = Arguments::from_list(&Vec::from_iter(words.map(Value::from)));
         let describe = || KNOWN.iter().find(|it| it.is_named(function)).map(Native::describe);
         let call = Call::new(function, &arguments, &describe);
-        let targets = rules.where_allowed(&call, Reading::EXACT).into_iter();
+        let targets = rules.where_allowed(&[&call], Reading::EXACT).into_iter();
         let targets = targets.map(|within| within.as_ref().map_or("*".into(), Value::to_string));
         let services = [Service::Runner, Service::Wheel].into_iter();
         let services = services.filter(|it| rules.allow_on_master(*it, &call, Reading::EXACT));
@@ -181,7 +184,7 @@ mod tests {
         let rules = parse(
             r"
             - test.ping
-            - web*:
+            - web\*:
               - grains.*
               - pkg.install: [{args: [vim]}, {kwargs: {name: nano, pkgs: null}}]
               - test.echo: {kwargs: {text: 'hi\d'}}
@@ -204,6 +207,7 @@ mod tests {
             ("pkg.install vim name=sudo", ""),
             ("pkg.install vim pkgs=sudo", ""),
             ("pkg.install vim sudo", ""),
+            ("pkg.install vim sources=sudo", ""),
             ("pkg.install vim __pub_user=root", ""),
             ("pkg.install nano any", "web*"),
             ("pkg.install nano", ""),

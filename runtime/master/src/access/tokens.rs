@@ -14,7 +14,7 @@ const FORMAT: Format = Format {
     schema: "
         CREATE TABLE tokens (
             sha256 BLOB PRIMARY KEY, user TEXT NOT NULL, eauth TEXT NOT NULL,
-            backend TEXT NOT NULL, start REAL NOT NULL, expire REAL NOT NULL
+            backend TEXT NOT NULL, start REAL NOT NULL, expire REAL NOT NULL, seal BLOB NOT NULL
         ) WITHOUT ROWID;
         CREATE INDEX by_expiry ON tokens (expire);",
 };
@@ -47,20 +47,24 @@ impl Tokens {
         Ok(Self(database))
     }
 
-    pub fn issue(&self, holder: &Holder) -> Result<String> {
+    /// `standing` is what the back end has on the user now.
+    pub fn issue(&self, holder: &Holder, standing: &str) -> Result<String> {
         let Holder { user, eauth, backend, start, expire } = holder;
         let token = hex::encode(random::<20>());
-        let row = (sha256(token.as_bytes()), user, eauth, backend, start, expire);
+        let row =
+            (sha256(token.as_bytes()), user, eauth, backend, start, expire, seal(&token, standing));
         self.0.execute("DELETE FROM tokens WHERE expire <= ?", [now()])?;
-        (self.0.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", row))
+        (self.0.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)", row))
             .context("cannot store the token")?;
         Ok(token)
     }
 
-    pub fn holder(&self, token: &str) -> Result<Option<Holder>> {
+    /// With the token's [`seal`].
+    pub fn holder(&self, token: &str) -> Result<Option<(Holder, [u8; 32])>> {
         let mut query =
             self.0.prepare_cached("SELECT * FROM tokens WHERE sha256 = ? AND expire > ?")?;
-        Ok(query.query_row((sha256(token.as_bytes()), now()), holder).optional()?)
+        let read = |row: &Row| Ok((holder(row)?, row.get("seal")?));
+        Ok(query.query_row((sha256(token.as_bytes()), now()), read).optional()?)
     }
 
     /// Oldest first.
@@ -78,6 +82,11 @@ impl Tokens {
     pub fn revoke_all(&self, user: &str) -> Result<usize> {
         Ok(self.0.execute("DELETE FROM tokens WHERE user = ? AND expire > ?", (user, now()))?)
     }
+}
+
+/// Ties a token to its user's standing. Without the token it is no help in guessing a password.
+pub fn seal(token: &str, standing: &str) -> [u8; 32] {
+    sha256(format!("{token} {standing}").as_bytes())
 }
 
 pub fn now() -> f64 {

@@ -9,7 +9,7 @@ use super::changes::{self, NewJob, NewReturn};
 use super::{Jid, Status, store};
 use crate::access::Caller;
 use crate::daemon::Master;
-use crate::events;
+use crate::{events, wheel};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Service {
@@ -56,12 +56,13 @@ impl RunnerJob {
             chosen.is_none() || master.jobs.store().job(jid)?.is_none(),
             "there already is a job {jid}"
         );
-        let data = map! {
+        let mut data = map! {
             "fun" => format!("{}.{function}", service.name()),
             "jid" => jid,
             "user" => &caller.user,
             "fun_args" => arguments,
         };
+        wheel::hide_keys(&mut data);
         let mut load = data.clone();
         load.extend(map! { "id" => &id, "tgt" => &id });
         load.extend(caller.eauth.iter().map(|eauth| ("eauth".into(), eauth.into())));
@@ -74,6 +75,7 @@ impl RunnerJob {
     pub fn close(mut self, value: Value, success: bool) -> Result<()> {
         let mut data = std::mem::take(&mut self.data);
         data.extend(map! { "_stamp" => events::stamp(), "return" => value, "success" => success });
+        wheel::hide_keys(&mut data);
         let new = NewReturn {
             jid: self.jid,
             id: store::own_key(&self.master.id()),

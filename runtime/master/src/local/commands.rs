@@ -41,12 +41,16 @@ pub fn answer(
         return Ok(connection.send(answer)?);
     }
     let caller = &access.identify(peer, request["sudo_user"].as_str(), proof.as_ref())?;
+    let token = if let Some(Proof::Token(token)) = &proof { Some(&**token) } else { None };
     let answer = match command.as_str() {
         "publish" => return publish(master, connection, request, caller),
-        "run" => return errands::run(master, connection, request, caller, Service::Runner),
-        "wheel" => return errands::run(master, connection, request, caller, Service::Wheel),
+        "run" => {
+            return errands::run(master, connection, request, (caller, token), Service::Runner);
+        }
+        "wheel" => {
+            return errands::run(master, connection, request, (caller, token), Service::Wheel);
+        }
         "events" => {
-            let token = if let Some(Proof::Token(token)) = &proof { Some(&**token) } else { None };
             return relay_events(master, connection, &request["tag"].to_string(), caller, token);
         }
         "runner" => return follow_runner(master, connection, request, caller),
@@ -86,6 +90,9 @@ fn fire(master: &Master, caller: &Caller, tag: &str, mut data: Map) -> Result<()
         data.remove("id");
         data.extend(map! { "user" => &caller.user, "eauth" => eauth });
     }
+    if !is_hook {
+        crate::wheel::hide_keys(&mut data);
+    }
     master.bus.fire(tag, || data);
     Ok(())
 }
@@ -100,7 +107,7 @@ fn publish(
     let mut order = Order::from_map(request)?;
     let resolved = access::admit_job(master, caller, &mut order)?;
     if let Some(survey) = survey {
-        order = access::survey(caller, survey, order);
+        order = access::survey(survey, order);
     }
     let (user, detach) = (caller.user.clone(), order.detach);
     // A command that gave up on a stalled master has told its user that nothing was sent.

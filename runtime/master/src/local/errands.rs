@@ -18,7 +18,7 @@ pub fn run(
     master: &Arc<Master>,
     connection: &mut Connection,
     mut request: Map,
-    caller: &Caller,
+    (caller, token): (&Caller, Option<&str>),
     service: Service,
 ) -> Result<()> {
     let function = request["fun"].to_string();
@@ -26,6 +26,9 @@ pub fn run(
     access::admit_service(master, caller, service, (&function, &arguments))?;
     let only_shows = function == "state.event";
     let mut show = |note| {
+        if let Some(token) = token.filter(|_| only_shows) {
+            master.access.check_token(token).map_err(CallError::failed)?;
+        }
         let sent = match note {
             Note::Started(jid) => connection.send(map! { "jid" => jid, "user" => &caller.user }),
             Note::Line(line) => connection.send(map! { "line" => line }),
@@ -69,8 +72,7 @@ pub fn perform(
         }
     });
     let Reply { value, retcode } = answer.clone().unwrap_or_else(as_reply);
-    let kept = if service == Service::Wheel { wheel::without_secrets(&value) } else { value };
-    if let Err(error) = job.close(kept, retcode == 0) {
+    if let Err(error) = job.close(value, retcode == 0) {
         tracing::warn!("a {} job's return is not recorded: {error:#}", service.name());
     }
     Ok(answer)

@@ -46,6 +46,7 @@ impl Runners {
         });
         if entry.is_returned {
             fields.extend(map! { "jid" => jid, "return" => value, "retcode" => retcode, "success" => retcode == 0 });
+            crate::wheel::hide_keys(&mut fields);
             self.master.bus.fire("__schedule_return", || fields);
         }
     }

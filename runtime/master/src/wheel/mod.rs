@@ -69,13 +69,21 @@ pub fn call(master: &Arc<Master>, function: &str, arguments: Arguments) -> Resul
     (find(function)?.body)(master, &keywords)
 }
 
-/// A return as the job store and the event bus may have it.
-pub fn without_secrets(value: &Value) -> Value {
-    let mut value = value.clone();
-    if let Some(key) = value.as_map_mut().and_then(|fields| fields.get_mut("priv")) {
+/// Takes the private keys that the wheel made out of what goes to the job store or the event bus.
+/// An orchestration has them deep in its states' changes.
+pub fn hide_keys(fields: &mut Map) {
+    fn search(value: &mut Value) {
+        match value {
+            Value::Map(fields) => hide_keys(fields),
+            Value::List(items) => items.iter_mut().for_each(search),
+            _ => {}
+        }
+    }
+    let is_key = |value: &&mut Value| value.as_str().is_some_and(|it| it.contains("PRIVATE KEY"));
+    if let Some(key) = fields.get_mut("priv").filter(is_key) {
         *key = "REDACTED".into();
     }
-    value
+    fields.values_mut().for_each(search);
 }
 
 /// A stock minion holds no connection that says who it is, so it is pinged.

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use saltern_core::Arguments;
-use saltern_master::client::{Client, Heard, Login, Proof, Reason, Refusal};
+use saltern_master::client::{Client, Heard, Login, Order, Proof, Reason, Refusal};
 use saltern_value::{Map, Value, map};
 
 use crate::{Lab, PATIENCE, next_event, until};
@@ -11,6 +11,7 @@ external_auth:
     '*': [test.echo]
     webmaster: [{'web*': [.*]}]
     auditor: ['@jobs']
+    dba: [{'web*': [test.ping, {test.echo: {args: [b]}}]}, {'db*': [{test.echo: {args: [a]}}]}]
     keeper: ['@wheel']\n";
 
 fn login(user: &str) -> Login {
@@ -80,7 +81,8 @@ fn a_token_and_its_stream_end_with_a_logout_or_with_time() {
 
 #[test]
 fn a_job_cannot_carry_what_the_rules_did_not_see() {
-    let lab = Lab::start(&format!("{RULES}publisher_acl_blacklist: {{users: [eve]}}"));
+    let lab =
+        Lab::start(&format!("{RULES}publisher_acl_blacklist: {{users: [eve], modules: [cmd]}}"));
     let (ann, mut order) = (log_in(&lab, "ann"), lab.order("*"));
     order.options = map! { "module_executors" => ["sudo"] };
     assert_eq!(reason(ann.publish(order)), Some(Reason::Forbidden));
@@ -93,6 +95,36 @@ fn a_job_cannot_carry_what_the_rules_did_not_see() {
     };
     assert_eq!(reason(from_above("test.ping")), Some(Reason::Forbidden));
     assert!(from_above("test.echo").is_ok());
+    let proof = Proof::Vouched { user: "ann".into(), rules: Some(vec![".*".into()]) };
+    let order = Order { options: map! { "ret" => "mysql" }, ..lab.order("*") };
+    assert_eq!(reason(lab.client.acting_for(proof).publish(order)), Some(Reason::Forbidden));
+
+    for (function, expected) in [("cmd.run", Some(Reason::Forbidden)), ("cmdx.run", None)] {
+        let order = Order { function: function.into(), ..lab.order("*") };
+        assert_eq!(reason(lab.client.publish(order)), expected);
+    }
+}
+
+#[test]
+fn one_rules_call_does_not_reach_another_rules_minions() {
+    let lab = Lab::start(RULES);
+    lab.enrol("web");
+    lab.enrol_like("db", "web");
+    let dba = log_in(&lab, "dba");
+    for (glob, functions, arguments, is_allowed) in [
+        ("db", "test.echo", "[a]", true),
+        ("web", "[test.ping, test.echo]", "[[], [b]]", true),
+        ("*", "test.echo", "[a]", false),
+        ("*", "test.echo", "[b]", false),
+        ("db", "test.echo", "[b]", false),
+        ("db", "[test.echo, test.ping]", "[[a], []]", false),
+        ("*", "[test.echo, test.echo]", "[[a], [b]]", false),
+    ] {
+        let [function, list] = [functions, arguments].map(|it| saltern_yaml::load(it).unwrap());
+        let order = Order { function, arguments: list.one_or_many().into(), ..lab.order(glob) };
+        let expected = (!is_allowed).then_some(Reason::Forbidden);
+        assert_eq!(reason(dba.publish(order)), expected, "{glob} {functions} {arguments}");
+    }
 }
 
 #[test]

@@ -1,0 +1,2 @@
+key.gen:
+  salt.wheel: []
