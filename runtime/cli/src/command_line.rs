@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -13,6 +14,21 @@ use crate::saltfile;
 
 /// `EX_USAGE`.
 pub const EXIT_USAGE: u8 = 64;
+
+// The options of every command that Salt has. Parsing acts on them all.
+#[derive(clap::Args)]
+#[command(version = crate::version::short(), disable_version_flag = true)]
+pub struct Common {
+    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
+    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
+    saltfile: Option<PathBuf>,
+    /// Print the version
+    #[arg(long, action = clap::ArgAction::Version)]
+    version: (),
+    /// Print the versions that a bug report needs
+    #[arg(short = 'V', long)]
+    versions_report: bool,
+}
 
 /// The whole of a command whose errors exit with 1.
 pub fn run<Options: Parser>(
@@ -30,7 +46,7 @@ pub fn fail(status: u8, message: &str) -> ExitCode {
     status.into()
 }
 
-/// The options, with those from stdin and the Saltfile; or else help or an error was printed.
+/// The options, with those from stdin and the Saltfile; or else help, a version or an error was printed.
 pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, ExitCode> {
     let mut parse = || {
         let mut command = Options::command().infer_long_args(true).args_override_self(true);
@@ -44,13 +60,18 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
             arguments.splice(1..1, added);
             given = command.try_get_matches_from_mut(&arguments)?;
         }
-        Options::from_arg_matches_mut(&mut given)
+        if let Ok(Some(true)) = given.try_get_one("versions_report") {
+            print!("{}", crate::version::report());
+            return Ok(None);
+        }
+        Options::from_arg_matches_mut(&mut given).map(Some)
     };
-    parse().map_err(|error| {
+    let parsed = parse().map_err(|error| {
         // A reader that has gone away needs no message.
         let _ = error.print();
         if error.use_stderr() { EXIT_USAGE.into() } else { ExitCode::SUCCESS }
-    })
+    });
+    parsed?.ok_or(ExitCode::SUCCESS)
 }
 
 /// A function's arguments, read as YAML but for the keywords in `no_parse`.

@@ -80,14 +80,12 @@ pub(super) fn proxy_id(id: &str) -> Result<String, &'static str> {
 
 // A Saltfile sets an option by its field's name, so these are Salt's.
 #[derive(clap::Args)]
-#[command(version = crate::version::short(), disable_version_flag = true)]
 struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Run in the background
     #[arg(short, long)]
     daemon: bool,
@@ -97,12 +95,6 @@ struct Options {
     /// Run as this user
     #[arg(short, long)]
     user: Option<String>,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    versions_report: bool,
     #[command(flatten)]
     log: LogOptions,
 
@@ -184,10 +176,7 @@ fn launch(
         Ok(options) => options,
         Err(exit) => return exit,
     };
-    let outcome = if options.versions_report {
-        print!("{}", crate::version::report());
-        Ok(ExitCode::SUCCESS)
-    } else if options.daemon && !options.in_background {
+    let outcome = if options.daemon && !options.in_background {
         start_in_background(arguments).context("cannot start in the background")
     } else {
         run(role, options, serve)

@@ -32,10 +32,6 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: Options) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     options.refuse_unsupported()?;
     let role = if options.proxyid.is_some() { Role::Proxy } else { Role::Minion };
     let config = Config::load(role, options.config_dir.as_deref(), options.settings()?)?;

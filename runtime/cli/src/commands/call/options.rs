@@ -13,7 +13,7 @@ use crate::output::OutputOptions;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Runs an execution function on this machine
 #[derive(clap::Parser)]
-#[command(name = "salt-call", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-call")]
 pub struct Options {
     /// The function to run, such as state.apply
     #[arg(required_unless_present_any = ["grains_run", "doc", "versions_report"])]
@@ -28,9 +28,8 @@ pub struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Use this folder as the base file root; may be repeated
     #[arg(long, value_name = "DIR")]
     file_root: Vec<String>,
@@ -85,12 +84,6 @@ pub struct Options {
     /// Do not send the return to the master
     #[arg(long)]
     pub no_return_event: bool,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
 
     #[command(flatten)]
     output: OutputOptions,

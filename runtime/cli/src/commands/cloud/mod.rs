@@ -31,10 +31,6 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     options.refuse_unsupported()?;
     let (config, catalog) = saltern_cloud::load(options.config_dir.as_deref(), options.settings())?;
     user::switch_to(config.text("user").unwrap_or_default())?;

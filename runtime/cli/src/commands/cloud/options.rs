@@ -12,7 +12,7 @@ use crate::output::OutputOptions;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Creates machines and makes minions of them, or lists or destroys them
 #[derive(clap::Parser)]
-#[command(name = "salt-cloud", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-cloud")]
 pub struct Options {
     /// The machines' names; for -a and -f, also KEY=VALUE arguments
     pub names: Vec<String>,
@@ -77,15 +77,8 @@ pub struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
+    #[command(flatten)]
+    common: crate::command_line::Common,
 
     #[command(flatten)]
     output: OutputOptions,

@@ -33,10 +33,6 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: Options) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     let (Some(target), [sources @ .., dest], 2..) =
         (&options.target, &options.paths[..], options.paths.len())
     else {

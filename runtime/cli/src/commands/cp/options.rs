@@ -11,7 +11,7 @@ use crate::output::OutputOptions;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Copies files and folders to the minions that a target matches
 #[derive(clap::Parser)]
-#[command(name = "salt-cp", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-cp")]
 #[command(override_usage = "salt-cp [OPTIONS] <TARGET> <SOURCE>... <DEST>")]
 #[command(mut_arg("compound", |flag| flag.short(None)))]
 pub struct Options {
@@ -27,18 +27,11 @@ pub struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Wait this long before asking a silent minion whether it is still copying [default: 5]
     #[arg(short, long, value_name = "SECONDS", allow_negative_numbers = true)]
     timeout: Option<i64>,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
 
     #[command(flatten)]
     pub targeting: TargetOptions,

@@ -24,10 +24,6 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     let config =
         options.external_auth.load_config(options.config_dir.as_deref(), options.settings())?;
     // A pair made for a minion is the caller's own, and may go where the master's user cannot.

@@ -20,24 +20,17 @@ pub enum Listing {
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Manages the keys by which the master knows its minions
 #[derive(clap::Parser)]
-#[command(name = "salt-key", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-key")]
 #[command(mut_arg("log_level", |flag| flag.short(None)), mut_arg("eauth", |flag| flag.short(None)))]
 pub struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Run as this user [default: user in the config]
     #[arg(short, long)]
     user: Option<String>,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
 
     #[command(flatten)]
     pub show: Show,

@@ -30,10 +30,6 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn run(options: Options) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     options.refuse_unsupported()?;
     let config =
         options.external_auth.load_config(options.config_dir.as_deref(), options.settings())?;

@@ -15,7 +15,7 @@ use crate::output::OutputOptions;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Runs an execution function on the minions that a target matches
 #[derive(clap::Parser)]
-#[command(name = "salt", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt")]
 #[command(override_usage = "salt [OPTIONS] <TARGET> <FUNCTION> [ARGUMENTS]...")]
 pub struct Options {
     /// The minions to run it on: a glob for their ids, unless a flag below says otherwise
@@ -29,9 +29,8 @@ pub struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Wait this long before asking a silent minion whether the job still runs [default: 5]
     #[arg(short, long, value_name = "SECONDS", allow_negative_numbers = true)]
     timeout: Option<i64>,
@@ -66,12 +65,6 @@ pub struct Options {
     /// Print the master's config, with its defaults
     #[arg(long)]
     pub config_dump: bool,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
 
     #[command(flatten)]
     pub targeting: TargetOptions,

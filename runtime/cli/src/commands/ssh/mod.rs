@@ -35,10 +35,6 @@ fn run(mut options: Options) -> Result<ExitCode> {
     for secret in [&login.ssh_passwd, &login.ssh_priv_passwd].into_iter().flatten() {
         password::hide_from_ps(secret);
     }
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     options.refuse_unsupported()?;
     if options.login.ssh_askpass {
         options.login.ssh_passwd = Some(password::ask("Password: ")?);

@@ -12,7 +12,7 @@ use crate::output::OutputOptions;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Runs an execution function or a shell command on hosts that have no minion
 #[derive(clap::Parser)]
-#[command(name = "salt-ssh", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-ssh")]
 pub struct Options {
     /// A glob for the roster's ids, or [USER@]HOST
     #[arg(required_unless_present_any = ["list_hosts", "versions_report"])]
@@ -25,9 +25,8 @@ pub struct Options {
     /// Read the master's config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Run a shell command, which needs nothing on the host
     #[arg(short, long = "raw", alias = "raw-shell")]
     pub raw_shell: bool,
@@ -61,12 +60,6 @@ pub struct Options {
     /// Take these keywords' values as text, not as YAML
     #[arg(long, value_name = "KEYS", value_delimiter = ',')]
     pub no_parse: Vec<String>,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    pub versions_report: bool,
 
     /// List the roster's hosts
     #[arg(short = 'H', long = "hosts", help_heading = "Target")]
