@@ -1,31 +1,27 @@
-//! Puts the master's parts together, and does its rounds.
+//! Puts the master's parts together.
 
-use std::collections::BTreeSet;
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::thread;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use saltern_core::Config;
 use saltern_engine::{Engine, Surroundings};
-use saltern_value::{Value, map};
-use saltern_wire::server::{Reach, Server};
+use saltern_wire::server::Server;
 
 use crate::accepted::Accepted;
 use crate::access::Access;
 use crate::events::Bus;
 use crate::files::FileServer;
-use crate::jobs::{self, Jobs};
+use crate::jobs::Jobs;
 use crate::metrics::Metrics;
 use crate::minions::{Kind, Minions, Resolved, Target};
 use crate::pool::Pool;
 use crate::requests::Switch;
 use crate::resources::Registry;
 use crate::syndic::{self, Syndics};
-use crate::{local, runners};
+use crate::{local, rounds, runners};
 
 /// The fewest threads that a pool may grow to. `worker_threads` can only raise it.
 const WORKERS: usize = 16;
@@ -75,7 +71,7 @@ impl Daemon {
         let (for_commands, for_rounds) = (master.clone(), master.clone());
         crate::support::thread("commands")
             .spawn(move || local::listen(&for_commands, &listener))?;
-        crate::support::thread("rounds").spawn(move || for_rounds.do_rounds())?;
+        crate::support::thread("rounds").spawn(move || rounds::run(&for_rounds))?;
         runners::start_schedule(&master);
         tracing::info!("the master has started");
         Ok(Self(master))
@@ -147,7 +143,7 @@ impl Master {
     }
 
     /// Drops the data of minions with no accepted key, however the key went.
-    fn forget_strangers(&self) -> Result<()> {
+    pub fn forget_strangers(&self) -> Result<()> {
         self.forget_orphans()?;
         if self.config().flag("preserve_minion_cache") {
             return Ok(());
@@ -164,40 +160,6 @@ impl Master {
             let mut strangers = strangers.filter(|id| !preserved.contains(*id));
             strangers.try_for_each(|id| self.minions.forget(id))?;
         }
-        Ok(())
-    }
-
-    fn do_rounds(&self) {
-        let interval = self.config().seconds("loop_interval").filter(|time| !time.is_zero());
-        let mut present = BTreeSet::new();
-        let report =
-            |outcome: Result<()>| outcome.unwrap_or_else(|error| tracing::error!("{error:#}"));
-        loop {
-            report(jobs::expire(self));
-            thread::sleep(interval.unwrap_or(Duration::from_secs(60)));
-            report(jobs::lose_absent(self));
-            report(self.forget_strangers());
-            if self.config().flag("presence_events") {
-                report(self.announce_presence(&mut present));
-            }
-        }
-    }
-
-    /// A stock minion holds no connection that says who it is, so only Saltern's are present.
-    fn announce_presence(&self, before: &mut BTreeSet<String>) -> Result<()> {
-        let accepted = self.accepted.ids()?;
-        let connected = accepted.iter().filter(|id| self.server().reach(id) == Reach::Direct);
-        let now: BTreeSet<_> = connected.cloned().collect();
-        if now != *before {
-            self.bus.fire("salt/presence/change", || {
-                map! {
-                    "new" => Value::from_iter(now.difference(before)),
-                    "lost" => Value::from_iter(before.difference(&now)),
-                }
-            });
-        }
-        self.bus.fire("salt/presence/present", || map! { "present" => Value::from_iter(&now) });
-        *before = now;
         Ok(())
     }
 }

@@ -21,6 +21,7 @@ pub mod preserved;
 mod reactor;
 mod requests;
 pub mod resources;
+mod rounds;
 pub mod runners;
 mod support;
 mod syndic;

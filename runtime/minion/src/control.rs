@@ -12,8 +12,8 @@ use saltern_engine::Refresh;
 use saltern_value::{Map, Value, map};
 use saltern_wire::local::{self, Credentials};
 
-use crate::daemon::Minion;
 use crate::lock;
+use crate::minion::Minion;
 use crate::resources::parts::{self, Parts};
 
 /// The way to the daemon.
@@ -221,7 +221,8 @@ fn converse(minion: &Arc<Minion>, mut stream: UnixStream) -> io::Result<()> {
         return Err(ErrorKind::PermissionDenied.into());
     }
     let Some(request) = local::receive(&mut stream)? else { return Ok(()) };
-    let reply = match answer(minion, &request) {
+    // The first master may be away, and a reaction or a refresh needs one that is there.
+    let reply = match answer(&minion.spokesman(), &request) {
         Ok(value) => map! { "value" => value },
         Err(error) => map! { "error" => error.message },
     };

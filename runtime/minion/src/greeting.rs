@@ -6,7 +6,7 @@ use std::time::Duration;
 use saltern_core::{CallError, Cancellation, Upstream, clock};
 use saltern_value::{Map, Value, map};
 
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::order::{Order, Origin};
 use crate::resources::parts;
 use crate::standing::Standing;

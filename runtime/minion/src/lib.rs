@@ -10,6 +10,7 @@ mod daemon;
 mod greeting;
 mod jobs;
 mod masters;
+mod minion;
 mod natives;
 mod order;
 mod outbox;

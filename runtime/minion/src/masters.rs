@@ -11,7 +11,7 @@ use saltern_engine::{JobSpec, Refresh};
 use saltern_value::map;
 use saltern_wire::client::{HEAD_START, each_master};
 
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::order::Origin;
 
 /// How often the choice of a master is looked at.

@@ -9,7 +9,7 @@ use saltern_engine::{Job, Native};
 use saltern_value::{Map, Value, map};
 
 use crate::control::Control;
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::report;
 
 pub(crate) const FUNCTIONS: &[Native] = &[Native::data(

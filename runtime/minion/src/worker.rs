@@ -11,8 +11,8 @@ use saltern_core::{CallError, Cancellation, Cause, Job as _, Scope, Upstream, lo
 use saltern_engine::Job;
 use saltern_value::{Map, map};
 
-use crate::daemon::Minion;
 use crate::jobs::{Phase, Ticket};
+use crate::minion::Minion;
 use crate::order::{Order, Origin};
 use crate::outbox::Parcel;
 use crate::report::{self, Report};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::Reach;
 
@@ -63,6 +63,9 @@ pub fn publish(
         !names.is_empty() && names.iter().all(|name| name.as_str().is_some()),
         "a job needs the name of a function"
     );
+    if let Some(refusal) = &syndics.refusal {
+        bail!("no job was sent: {refusal}");
+    }
     if minions.is_empty() && syndics.unsurveyed.is_empty() {
         return Ok(Published { following: None, minions, missing, offline: Vec::new() });
     }

@@ -82,6 +82,19 @@ impl Store {
         Ok(self.rows("SELECT jid, load FROM jobs WHERE jid = ?", [jid], record)?.pop())
     }
 
+    /// As [`Self::job`], unless `last` has it: a record may list thousands of targets, and is
+    /// needed for the return of each.
+    pub(crate) fn job_again<'a>(
+        &self,
+        jid: Jid,
+        last: &'a mut Option<Record>,
+    ) -> Result<Option<&'a Record>> {
+        if last.as_ref().is_none_or(|record| record.jid != jid) {
+            *last = self.job(jid)?;
+        }
+        Ok(last.as_ref())
+    }
+
     /// In order of id.
     pub fn targets(&self, jid: Jid) -> Result<Vec<(String, Status)>> {
         let query = "SELECT ltrim(minion, '/'), status FROM targets WHERE jid = ? ORDER BY minion";

@@ -220,6 +220,7 @@ fn enlist(
 /// which minions are `running`, and which are `absent` and how.
 pub fn take_reports(master: &Arc<Master>, syndic: &str, loads: Vec<Value>) -> Result<()> {
     let (stored, outcomes) = crossbeam_channel::unbounded();
+    let mut last_job = None;
     for load in loads {
         let Value::Map(mut load) = load else { continue };
         let Some(jid) = Jid::from_value(&load["jid"]) else { continue };
@@ -230,7 +231,7 @@ pub fn take_reports(master: &Arc<Master>, syndic: &str, loads: Vec<Value>) -> Re
         claims.complaint(syndic).iter().for_each(|complaint| tracing::warn!("{complaint}"));
         let granted = |id: &Value| Some(id.to_string()).filter(|id| claims.granted.contains(id));
 
-        let record = master.jobs.store().job(jid)?;
+        let record = master.jobs.store().job_again(jid, &mut last_job)?;
         record
             .iter()
             .try_for_each(|job| enlist(master, syndic, jid, &job.load, &claims.granted))?;
@@ -242,7 +243,7 @@ pub fn take_reports(master: &Arc<Master>, syndic: &str, loads: Vec<Value>) -> Re
         for (id, reply) in returns {
             let (Some(id), Value::Map(mut reply)) = (granted(&id), reply) else { continue };
             let mut fields = map! { "cmd" => "_return", "id" => &id, "jid" => jid };
-            let job = record.as_ref().map_or(&load, |record| &record.load);
+            let job = record.map_or(&load, |record| &record.load);
             fields.extend(map! { "fun" => &job["fun"], "fun_args" => &job["arg"] });
             fields.extend(map! { "user" => &job["user"], "out" => &load["out"] });
             fields.retain(|_, value| !value.is_null());

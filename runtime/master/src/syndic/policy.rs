@@ -7,6 +7,9 @@ use saltern_core::Config;
 use saltern_value::{Value, glob};
 use saltern_wire::keys::is_safe_id;
 
+pub const NONE_LISTED: &str = "`order_masters` is set, but no key may act as a syndic\n\
+    hint: name the syndics' ids in the master's config, as in `syndics: [ID]`, and restart it";
+
 /// Each syndic with its globs. One with none may have any id that no other's globs mean.
 #[derive(Default)]
 pub struct Policy(BTreeMap<String, Vec<String>>);
@@ -16,10 +19,7 @@ impl Policy {
         let policy = Self::parse(config.list("syndics"))?;
         match (config.flag("order_masters"), policy.is_empty()) {
             (false, false) => bail!("`syndics` is set, but `order_masters` is not\nhint: set both"),
-            (true, true) => tracing::warn!(
-                "`order_masters` is set, but no key may act as a syndic\n\
-                 hint: name the syndics' ids in the master's config, as in `syndics: [ID]`"
-            ),
+            (true, true) => tracing::warn!("{NONE_LISTED}"),
             _ => {}
         }
         Ok(policy)

@@ -42,7 +42,8 @@ pub fn note_event(master: &Master, id: &str, fields: &Map) -> Result<()> {
 
 pub(super) fn not_listed(master: &Master, id: &str) -> String {
     let lines = match master.config().flag("order_masters") {
-        true => format!("`syndics: [{id}]`"),
+        true if master.syndics.policy.is_empty() => format!("`syndics: [{id}]`"),
+        true => format!("{id} under `syndics`"),
         false => format!("`order_masters: True` and `syndics: [{id}]`"),
     };
     format!(

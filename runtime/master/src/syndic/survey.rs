@@ -12,6 +12,8 @@ use foldhash::HashMap;
 use saltern_engine::target::Matcher;
 use saltern_value::{Map, Value, glob};
 
+use super::policy::NONE_LISTED;
+use super::requests::not_listed;
 use super::{claim, held_by, is_syndic_alone};
 use crate::client::target_fields;
 use crate::daemon::Master;
@@ -39,13 +41,18 @@ pub struct Plan {
     pub(crate) unsurveyed: Vec<String>,
     /// What the operator should be told.
     pub(crate) warnings: Vec<String>,
+    /// Why no job may be sent to this target.
+    pub(crate) refusal: Option<String>,
 }
+
+/// With the syndic that gave it.
+type Answer = (String, Map);
 
 /// The questions that wait for an answer, by ticket and syndic.
 #[derive(Default)]
 pub(super) struct Questions {
     last_ticket: AtomicI64,
-    open: Mutex<BTreeMap<(i64, String), Sender<(String, Map)>>>,
+    open: Mutex<BTreeMap<(i64, String), Sender<Answer>>>,
 }
 
 impl Questions {
@@ -107,12 +114,27 @@ fn add(resolved: &mut Resolved, ids: impl IntoIterator<Item = String>, way: &Way
     resolved.ids.sort();
 }
 
+/// With Salt's set-up, which names no syndic, a job would miss every minion behind them and could
+/// still succeed. Once one is named, a further key only earns a warning: any minion can pose as one.
+fn mention_unlisted(master: &Master, resolved: &mut Resolved) {
+    let unlisted = lock(&master.syndics.unlisted).clone();
+    let mut complaints = Vec::from_iter(
+        unlisted.iter().filter(|id| master.has_key(id)).map(|id| not_listed(master, id)),
+    );
+    if master.syndics.policy.is_empty() && master.config().flag("order_masters") {
+        if complaints.is_empty() {
+            complaints.push(NONE_LISTED.into());
+        } else if !is_complete(resolved) {
+            resolved.syndics.refusal = Some(complaints.join("\n"));
+        }
+    }
+    resolved.syndics.warnings.extend(complaints);
+}
+
 /// Adds the minions behind syndics to what a target means, and takes the syndics' own keys out.
 pub fn extend(master: &Master, mut resolved: Resolved) -> Result<Resolved> {
     let syndics = &master.syndics;
-    for id in lock(&syndics.unlisted).iter().filter(|id| master.has_key(id)) {
-        resolved.syndics.warnings.push(super::requests::not_listed(master, id));
-    }
+    mention_unlisted(master, &mut resolved);
     let Some(holdings) = &syndics.holdings else { return Ok(resolved) };
     resolved.ids.retain(|id| !is_syndic_alone(master, id));
     resolved.undecided.retain(|id| !is_syndic_alone(master, id));

@@ -12,8 +12,8 @@ use std::time::Duration;
 use saltern_core::{Cancellation, Cause, Scope, clock};
 use saltern_value::{Map, Value, map};
 
-use crate::daemon::Minion;
 use crate::lock;
+use crate::minion::Minion;
 
 /// The functions of the module `beacon`.
 pub(crate) const BUILT_IN: [&str; 4] = ["diskusage", "inotify", "load", "service"];

@@ -8,7 +8,7 @@ use saltern_engine::Job;
 use saltern_value::{Map, Value, map};
 
 use super::{Plan, muffler};
-use crate::daemon::Minion;
+use crate::minion::Minion;
 
 /// How many seconds a function that declares `wait` may wait for news.
 const LONGEST_WAIT: i64 = 10;

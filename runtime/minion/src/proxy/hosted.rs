@@ -14,7 +14,8 @@ use saltern_wire::client::{Notice, Switchboard};
 
 use super::plan::{Plan, Planner};
 use super::{Event, Word};
-use crate::daemon::{Minion, STOP_GRACE};
+use crate::daemon::STOP_GRACE;
+use crate::minion::Minion;
 use crate::settings::period;
 use crate::standing::Standing;
 

@@ -11,7 +11,7 @@ use saltern_value::{Map, Value, map};
 use super::crew;
 use super::member::Member;
 use super::parts::Part;
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::order::{self, Order};
 use crate::outbox::Parcel;
 use crate::report::{self, Report};

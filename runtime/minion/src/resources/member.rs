@@ -11,7 +11,7 @@ use saltern_value::{Map, Value};
 use super::link::{Link, Trunk};
 use super::parts::{Part, Parts};
 use crate::control::Control;
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::natives;
 use crate::report::{self, Report};
 

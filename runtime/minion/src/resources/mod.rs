@@ -25,8 +25,8 @@ use self::link::Trunk;
 use self::member::Member;
 use self::parts::Part;
 use self::roll::Roll;
-use crate::daemon::Minion;
 use crate::lock;
+use crate::minion::Minion;
 use crate::order::Order;
 
 /// A refresh waits for grains until none have come for the first time, and the second at most.

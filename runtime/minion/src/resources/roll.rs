@@ -14,7 +14,7 @@ use super::Members;
 use super::driver::DriverType;
 use super::link::Trunk;
 use super::member::Member;
-use crate::daemon::Minion;
+use crate::minion::Minion;
 
 /// A resource may hold a socket, or the pipes of a program.
 const DESCRIPTORS_EACH: u64 = 8;

@@ -11,7 +11,7 @@ use saltern_value::{Map, Value, map};
 
 pub(crate) use self::desk::Desk;
 use crate::beacons::Beacons;
-use crate::daemon::Minion;
+use crate::minion::Minion;
 use crate::order::{Order, Origin};
 use crate::{lock, worker};
 

@@ -152,7 +152,9 @@ impl Upper {
         let instance = super::instance(&self.config).unwrap_or_default();
         match self.uplink.request(ROSTER, map! { "ids" => ids, "master" => instance }) {
             Ok(answer) => {
-                answer["complaint"].as_str().inspect(|complaint| tracing::warn!("{complaint}"));
+                if let Some(complaint) = answer["complaint"].as_str() {
+                    tracing::warn!("{complaint}");
+                }
                 if let Err(error) = jobs::catch_up(self, &answer["owed"]) {
                     tracing::error!(
                         "cannot send the returns that {} has missed: {error:#}",
@@ -199,6 +201,7 @@ fn relay_events(
     };
     send_rosters();
     let passes_all = config.get("syndic_mode") != "cluster";
+    let mut last_job = None;
     loop {
         let (tag, data) = match events.read(None)? {
             Some(Heard::Event { tag, data }) => (tag, data),
@@ -212,8 +215,9 @@ fn relay_events(
             send_rosters();
         }
         let of_job = tag.strip_prefix("salt/job/").and_then(|rest| rest.split_once('/'));
-        let of_job =
-            of_job.and_then(|(jid, stage)| Some((store.job(Jid::parse(jid)?).ok()??, stage)));
+        let of_job = of_job.and_then(|(jid, stage)| {
+            Some((store.job_again(Jid::parse(jid)?, &mut last_job).ok()??, stage))
+        });
         let event = || map! { "tag" => &tag, "data" => data.clone() }.into();
         let Some((job, stage)) = of_job.filter(|(job, _)| job.load.contains_key(FROM_MASTER))
         else {
