@@ -84,7 +84,10 @@ impl ExternalAuth {
         };
         let client = client.acting_for(Proof::Token(token.trim().into()));
         let session = match client.session() {
-            Err(error) if error.is::<Refusal>() => return Ok(None),
+            Err(error) if error.is::<Refusal>() => {
+                tracing::warn!("the saved token is not used: {error}");
+                return Ok(None);
+            }
             session => session?,
         };
         let fits = |asked: &Option<String>, held| asked.as_ref().is_none_or(|asked| asked == held);
