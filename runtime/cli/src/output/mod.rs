@@ -56,6 +56,21 @@ pub fn format(outputter: Outputter, returns: &Value, look: &Look<'_>) -> String 
     let by_minion = || returns.as_map().into_iter().flatten();
     // Negative means none at all.
     let indent = look.opts["output_indent"].as_int().map(|spaces| usize::try_from(spaces).ok());
+    // A runner may return anything.
+    let outputter = match (outputter, returns) {
+        (_, Value::Map(_)) => outputter,
+        (Outputter::Highstate | Outputter::NoReturn, _) => Outputter::Nested,
+        (Outputter::Txt | Outputter::NewlineValuesOnly, Value::Str(text)) => {
+            split_lines(text).for_each(|line| page.plain_line(line));
+            return page.finish();
+        }
+        (Outputter::NewlineValuesOnly, _) => {
+            returns.one_or_many().iter().for_each(|item| page.plain_line(item));
+            return page.finish();
+        }
+        (Outputter::Txt, _) => Outputter::Pprint,
+        _ => outputter,
+    };
     match outputter {
         Outputter::Highstate if by_minion().all(|(_, value)| highstate::fits(value)) => {
             for (minion, value) in by_minion() {
