@@ -29,6 +29,7 @@ pub(super) struct Access {
     pub url: String,
     pub refspecs: Vec<String>,
     pub key: Option<PathBuf>,
+    pub asks_for_depth: bool,
     login: Option<(String, String)>,
     passphrase: Option<String>,
     proxy: Option<String>,
@@ -85,6 +86,7 @@ impl Access {
             refspecs,
             login,
             key: settings.text("privkey").map(PathBuf::from),
+            asks_for_depth: settings.text("depth").is_some_and(|depth| depth != "0"),
             passphrase: settings.text("passphrase"),
             proxy: settings.text("proxy"),
             verifies_tls: settings.flag("ssl_verify", true)?,
@@ -111,6 +113,7 @@ impl Access {
         }
         if let Some(proxy) = &self.proxy {
             git.env("http_proxy", proxy).env("https_proxy", proxy);
+            git.env_remove("no_proxy").env_remove("NO_PROXY");
         }
         if let Some((user, password)) = &self.login {
             // No other helper may store it, and no host that we are redirected to may have it.

@@ -1,11 +1,12 @@
 //! gitfs: which environments a remote has, and the commit of each.
 
-use std::sync::{Arc, Once};
+use std::sync::Once;
 
 use indexmap::IndexMap;
 use saltern_core::CallError;
 
-use super::mount::{Mount, below};
+use super::mount::Mount;
+use super::overlap::{HINT, Overlap};
 use super::pillar::PillarRemote;
 use super::refs::{Refs, USUAL_BASE};
 use super::remote::Remote;
@@ -17,9 +18,7 @@ pub(super) struct FileRemote {
     maps_names: bool,
     whitelist: Patterns,
     blacklist: Patterns,
-    /// Where the same repository holds pillar: in folders, or in whole branches.
-    pillar_folders: Vec<String>,
-    pillar_branches: Vec<String>,
+    overlap: Overlap,
     has_warned: Once,
 }
 
@@ -33,21 +32,15 @@ impl FileRemote {
         if let Some(base) = mappings.get("base").and_then(|base| base.reference.clone()) {
             remote.base = Some(base);
         }
-        let (mut pillar_folders, mut pillar_branches) = (Vec::new(), Vec::new());
-        for pillar in pillars.filter(|pillar| pillar.remote.is_same_repository(&remote)) {
-            match pillar.remote.root.as_str() {
-                "" => pillar_branches.extend(pillar.branch.clone()),
-                folder => pillar_folders.push(folder.into()),
-            }
-        }
+        let served = mappings.values().filter_map(|it| it.root.as_ref()).chain([&remote.root]);
+        let overlap = Overlap::new(&remote, &Vec::from_iter(served), pillars)?;
         Ok(Self {
             maps_names: !settings.flag("disable_saltenv_mapping", false)?,
             whitelist: settings.patterns("whitelist"),
             blacklist: settings.patterns("blacklist"),
             remote,
             mappings,
-            pillar_folders,
-            pillar_branches,
+            overlap,
             has_warned: Once::new(),
         })
     }
@@ -57,12 +50,6 @@ impl FileRemote {
             && !self.blacklist.match_name(saltenv)
     }
 
-    fn may_serve(&self, name: &str) -> bool {
-        let is_all_pillar =
-            self.remote.root.is_empty() && self.pillar_branches.iter().any(|it| it == name);
-        self.maps_names && !is_all_pillar
-    }
-
     /// Whether a branch or tag is served under another name, and so not under its own. A default
     /// branch that stands in for `master` keeps its own too, as in Salt.
     fn is_renamed(&self, name: &str) -> bool {
@@ -70,14 +57,21 @@ impl FileRemote {
             || self.mappings.values().any(|it| it.reference.as_deref() == Some(name))
     }
 
-    pub fn environments(&self, refs: &Refs) -> Vec<String> {
+    pub fn environments(&self, refs: &Refs) -> Result<Vec<String>, CallError> {
         let kinds = [(RefType::Branch, &refs.branches), (RefType::Tag, &refs.tags)];
         let kinds = kinds.into_iter().filter(|(kind, _)| self.remote.ref_types.contains(kind));
-        let named = kinds.flat_map(|(_, names)| names.keys());
-        let named = named.filter(|name| self.may_serve(name) && !self.is_renamed(name));
+        let mut names = Vec::new();
+        for (name, commit) in kinds.flat_map(|(_, names)| names) {
+            if self.maps_names
+                && !self.is_renamed(name)
+                && !self.overlap.withholds(&self.remote, refs, commit)?
+            {
+                names.push(name.as_str());
+            }
+        }
         let mapped = self.mappings.iter().filter(|(_, it)| it.reference.is_some());
-        let names = named.chain(mapped.map(|(name, _)| name)).map(String::as_str);
-        names.chain(["base"]).filter(|name| self.exposes(name)).map(String::from).collect()
+        names.extend(mapped.map(|(name, _)| name.as_str()).chain(["base"]));
+        Ok(names.into_iter().filter(|name| self.exposes(name)).map(String::from).collect())
     }
 
     pub fn mount(&self, refs: &Refs, saltenv: &str) -> Result<Option<Mount>, CallError> {
@@ -93,20 +87,25 @@ impl FileRemote {
                 self.has_warned.call_once(warn);
                 None
             }),
-            None if !self.may_serve(saltenv) => None,
+            None if !self.maps_names => None,
             None if self.is_renamed(saltenv) => match &remote.fallback {
                 Some(fallback) => remote.mount(refs, fallback, true)?,
                 None => None,
             },
             // By its id, a minion could name a commit of a branch that holds pillar.
-            None => remote.mount(refs, saltenv, self.pillar_branches.is_empty())?,
+            None => remote.mount(refs, saltenv, !self.overlap.has_whole_commits())?,
         };
-        Ok(mount.map(|mount| {
-            let Mapping { root, mountpoint, .. } = mapping.cloned().unwrap_or_default();
-            let root = root.unwrap_or(mount.root);
-            let hidden = self.pillar_folders.iter().filter(|folder| below(folder, &root).is_none());
-            let hidden: Arc<[String]> = hidden.cloned().collect();
-            Mount { root, hidden, mountpoint: mountpoint.unwrap_or(mount.mountpoint), ..mount }
-        }))
+        let Some(mount) = mount else { return Ok(None) };
+        if self.overlap.withholds(remote, refs, &mount.commit)? {
+            let Some(name) = configured else { return Ok(None) };
+            return Err(CallError::failed(format!(
+                "'{name}' of the git remote {} is also pillar, which all minions could read\n{HINT}",
+                remote.id
+            )));
+        }
+        let Mapping { root, mountpoint, .. } = mapping.cloned().unwrap_or_default();
+        let (root, mountpoint) =
+            (root.unwrap_or(mount.root), mountpoint.unwrap_or(mount.mountpoint));
+        Ok(Some(Mount { hidden: self.overlap.hidden_folders(&root), root, mountpoint, ..mount }))
     }
 }

@@ -197,6 +197,10 @@ impl Mirror {
         let before = self.read_refs()?;
         if before.is_none() || !self.folder.join("repository/HEAD").exists() {
             self.run(&["init", "--quiet", "--bare", "--template="], "")?;
+            if self.access.asks_for_depth {
+                let url = self.access.shown_url();
+                tracing::warn!("`depth` has no effect: the whole history of {url} is fetched");
+            }
         }
         let ask = |arguments: &[&str], names: &[String]| {
             let mut git = git_in(&self.folder);
@@ -280,7 +284,7 @@ impl Mirror {
         self.run(&["gc", "--auto", "--quiet"], "").map(drop)
     }
 
-    fn run(&self, arguments: &[&str], input: &str) -> io::Result<String> {
+    pub fn run(&self, arguments: &[&str], input: &str) -> io::Result<String> {
         let mut stdin = tempfile::tempfile_in(&self.folder)?;
         stdin.write_all(input.as_bytes())?;
         io::Seek::rewind(&mut stdin)?;

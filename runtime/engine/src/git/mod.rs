@@ -8,6 +8,7 @@ mod files;
 mod mirror;
 mod mount;
 mod objects;
+mod overlap;
 mod pillar;
 mod refs;
 mod remote;
@@ -270,7 +271,11 @@ impl Snapshot {
     }
 
     pub fn environments(&self) -> Result<BTreeSet<String>, CallError> {
-        Ok(self.file_remotes()?.flat_map(|(remote, refs)| remote.environments(refs)).collect())
+        let mut names = BTreeSet::new();
+        for (remote, refs) in self.file_remotes()? {
+            names.extend(remote.environments(refs)?);
+        }
+        Ok(names)
     }
 
     pub fn mounts(&self, saltenv: &str) -> Result<Vec<Mount>, CallError> {

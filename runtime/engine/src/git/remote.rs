@@ -8,6 +8,7 @@ use super::mirror::Mirror;
 use super::mount::Mount;
 use super::refs::Refs;
 use super::settings::{RefType, Settings};
+use crate::roots::normalize;
 
 pub(super) struct Remote {
     /// As the config has it, without a login.
@@ -43,14 +44,7 @@ impl Remote {
     }
 
     pub fn is_same_repository(&self, other: &Self) -> bool {
-        let [own, other] = [self, other].map(|remote| remote.mirror.access.shown_url());
-        fn bare(url: &str) -> &str {
-            url.trim_start_matches("file://")
-                .trim_end_matches('/')
-                .trim_end_matches(".git")
-                .trim_end_matches('/')
-        }
-        bare(&own) == bare(&other)
+        place(&self.mirror.access.url) == place(&other.mirror.access.url)
     }
 
     pub fn base<'a>(&'a self, refs: &'a Refs) -> &'a str {
@@ -90,5 +84,30 @@ impl Remote {
             }
         }
         Ok(None)
+    }
+}
+
+/// A repository's host and path, which are the same by any protocol, user or port.
+fn place(url: &str) -> (String, String) {
+    let (authority, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => url.split_once(':').filter(|(host, _)| !host.contains('/')).unwrap_or(("", url)),
+    };
+    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    (host.unwrap_or_default().to_lowercase(), normalize(path).unwrap_or(path.into()).to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::place;
+
+    #[test]
+    fn a_repository_is_known_by_any_of_its_urls() {
+        for url in ["git@example.org:ops/salt.git", "ssh://git@Example.org:2222/ops/salt/"] {
+            assert_eq!(place(url), place("https://example.org/ops/salt"));
+        }
+        assert_eq!(place("file:///srv/salt/.git"), place("/srv//salt/"));
+        assert_ne!(place("example.org:a/salt"), place("example.org:b/salt"));
     }
 }

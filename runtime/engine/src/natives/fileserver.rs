@@ -61,8 +61,13 @@ pub(super) const FILESERVER: &[Native] = &[
     ),
     Native::data(
         "fileserver.lock(backend=None, remote=None)",
-        "Says that nothing was set: fetches cannot be held back.",
-        |call| backends(call).map(|_| Value::from("No locks were set").into()),
+        "Fails for gitfs, whose fetches cannot be held back. The roots have no lock to set.",
+        |call| match backends(call)?.contains(&Backend::Git) {
+            true => Err(CallError::failed(
+                "gitfs cannot be locked\nhint: to hold a remote, set its `base` or `all_saltenvs` to a tag or commit",
+            )),
+            false => Ok(Value::from("No locks were set").into()),
+        },
     ),
 ];
 

@@ -7,6 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 class Guarded(SimpleHTTPRequestHandler):
     def do_GET(self) -> None:
+        # Only a request to a proxy has the whole URL.
+        self.path = self.path.removeprefix("http://127.0.0.1:8000/proxied")
         if self.headers["Authorization"] == f"Basic {base64.b64encode(b'ada:s3cr@t').decode()}":
             return super().do_GET()
         self.send_response(401)
