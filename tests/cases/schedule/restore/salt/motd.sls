@@ -1,4 +1,4 @@
-/case/motd:
+/case/etc/motd:
   file.managed:
     - contents: managed
 

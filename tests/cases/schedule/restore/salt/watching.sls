@@ -1,0 +1,4 @@
+watching:
+  local.file.touch:
+    - tgt: {{ data['id'] }}
+    - arg: [/case/watching]
