@@ -67,7 +67,10 @@ impl Guard {
         match value {
             Value::List(items) => items.iter().map(|item| self.fill(item)).collect(),
             Value::Map(map) => {
-                let key = |key: &Value| key.as_str().map_or(key.clone(), |it| self.text(it).into());
+                let key = |key: &Value| match self.fill(key) {
+                    Value::List(_) | Value::Map(_) => self.text(&key.to_string()).into(),
+                    scalar => scalar,
+                };
                 Map::from_iter(map.iter().map(|(name, value)| (key(name), self.fill(value)))).into()
             }
             Value::Str(text) => match self.whole(text, VALUE).and_then(|piece| piece.value) {
@@ -215,8 +218,14 @@ impl Guard {
                 items.iter_mut().zip(twins).for_each(|(item, twin)| self.mark_values(item, twin));
             }
             (Value::Map(map), Value::Map(twins)) => {
-                let pairs = map.values_mut().zip(twins.values());
-                pairs.for_each(|(item, twin)| self.mark_values(item, twin));
+                let mut twins = twins.iter();
+                for (mut key, mut item) in std::mem::take(map) {
+                    if let Some((twin_key, twin)) = twins.next() {
+                        self.mark_values(&mut key, twin_key);
+                        self.mark_values(&mut item, twin);
+                    }
+                    map.insert(key, item);
+                }
             }
             (Value::Str(text), Value::Int(_)) if self.whole(text, TEXT).is_some() => {
                 text.pop();

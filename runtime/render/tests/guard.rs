@@ -20,6 +20,9 @@ const WAYS_TO_WRITE: &[&str] = &[
     "k: {{ '%s' % text | reverse | reverse }}",
     "k: {{ text | base64_encode | base64_decode }}",
     "k: {{ salt['test.echo'](text) }}",
+    "k: {{ [text[:2], text[2:]] | join('') }}",
+    "k: {{ ['', ''] | join(text) }}",
+    "{% for k in [text] %}{{ 'k' | json }}: {{ k | json }}{% endfor %}",
     "k: {{ text | json }}",
     "k: {{ text | tojson | safe }}",
     "k: {{ text | yaml }}",
@@ -73,6 +76,10 @@ fn sent_text_is_one_value_however_it_is_written() {
                 assert_eq!(guarded, Ok(map! { "k" => *text }.into()), "{template:?} {text:?}");
             }
         }
+        for text in HOSTILE {
+            let [guarded, _] = render("k: [{{ [text, text] | join(', ') }}]", (*text).into());
+            assert_eq!(guarded, Ok(map! { "k" => [*text, *text] }.into()));
+        }
         let [_, unguarded] = render(WAYS_TO_WRITE[0], HOSTILE[0].into());
         assert_eq!(unguarded, Ok(map! { "k" => "a", "evil" => 1 }.into()));
     });
@@ -85,6 +92,9 @@ fn ordinary_data_gives_what_it_gives_without_a_guard() {
         "k: '{{ text }}'",
         "k: |\n  before {{ text }}\n  {{ text | tojson }}\n",
         "k: [{{ text | json }}, 1]",
+        "{{ text | string | json }}: 1\n{{ 'b' | yaml_dquote }}: 2",
+        "k: [{{ ['a', text | string | length, 'b c'] | join(', ') }}]",
+        "k: [\"{{ ['a', text] | map('string') | join('\", \"') }}\"]",
         "k:\n  {{ text | yaml(false) | indent(2) }}",
         "k: 1\n{{ 'more: 2' if text }}\n{{ '' }}",
         "{% for n in [1, 2] %}k{{ n }}: {{ text }}\n{% endfor %}",

@@ -30,6 +30,8 @@ enum Meaning {
     Written(Arc<str>),
     /// It was indented to fit the YAML around it, or serialized from `value`.
     Shaped { text: Arc<str>, value: Option<Data> },
+    /// `join` made it of these.
+    Joined { items: Arc<[String]>, separator: Arc<str> },
 }
 
 impl Watch {
@@ -79,11 +81,32 @@ pub(super) fn data(state: &mut State, value: Value) -> Result {
             let added = margin(&printed).saturating_sub(margin(&text));
             (" ".repeat(added) + &watch.guard.hold(&text, value, &source)).into()
         }
-        None => {
+        Some(Meaning::Joined { items, separator }) if joins_with(&source, &separator) => {
+            let held = items.iter().map(|item| watch.guard.hold(item, None, &source));
+            Vec::from_iter(held).join(&*separator).into()
+        }
+        Some(Meaning::Joined { .. }) | None => {
             let data = is_collection.then(|| to_data(&value)).transpose()?;
             watch.guard.hold(&printed, data, &source).into()
         }
     })
+}
+
+/// Whether the author has spelled out this separator, which is then part of the YAML.
+fn joins_with(source: &str, separator: &str) -> bool {
+    let literals = ['\'', '"'].map(|quote| format!("{quote}{separator}{quote}"));
+    let mut calls = source.split("join(").skip(1).map(str::trim_start);
+    calls.any(|call| literals.iter().any(|literal| call.starts_with(literal.as_str())))
+}
+
+/// What `input | join(separator)` is made of, if that is all there is to the call.
+fn joined(input: &Value, arguments: &Arguments) -> Result<Option<Meaning>> {
+    let is_plain = arguments.positional.len() == 1 && arguments.keywords.is_empty();
+    let separator = arguments.positional.front().and_then(as_text).filter(|_| is_plain);
+    let (Some(list), Some(separator)) = (List::view(input), separator) else { return Ok(None) };
+    let items = list.items().iter().map(print::text).collect::<Result<Arc<[String]>>>()?;
+    // An empty text still leaves a token, for those who ask what was computed.
+    Ok((!items.is_empty()).then(|| Meaning::Joined { items, separator: separator.into() }))
 }
 
 /// Runs a filter, and carries over what is known of its input.
@@ -95,8 +118,15 @@ pub(super) fn filter(
     arguments: Arguments,
 ) -> Result {
     let mut run = |input: Value| call::run(state, name, arguments.clone().after(input), builtin);
-    let meaning = watch.meaning(&input);
+    let meaning = watch.meaning(&input).filter(|it| !matches!(it, Meaning::Joined { .. }));
     let value = match (name, meaning) {
+        ("join", _) => {
+            let output = run(input.clone())?;
+            return Ok(match joined(&input, &arguments)? {
+                Some(meaning) => watch.remember(&print::text(&output)?, meaning),
+                None => output,
+            });
+        }
         ("load_yaml" | "load_json", Some(Meaning::Written(text))) => {
             return match watch.guard.load(&text) {
                 Ok(data) => Ok(from_data(&watch.guard.fill(&data))),
