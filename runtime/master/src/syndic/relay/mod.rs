@@ -71,8 +71,8 @@ impl Syndic {
                 uplink,
             }));
         }
-        for upper in uppers.iter().cloned() {
-            let ended = endings.0.clone();
+        for upper in &uppers {
+            let (upper, ended) = (upper.clone(), endings.0.clone());
             named_thread("jobs").spawn(move || ended.send(upper.listen()))?;
         }
         let (masters, config) = (uppers.len(), config.clone());
