@@ -66,8 +66,9 @@ impl File {
         };
         let (saltenv, context) = (self.saltenv.clone(), Live::from(event));
         let request = Request { template, saltenv, sls: None, context };
-        let (guard, host) =
-            (Guard::new(event, WATCHED_KEYS), job.sls_host(&self.saltenv, &Scope::default()));
+        // A template's calls are no user's, for whom `pillar.get` would mask its text.
+        let scope = Scope { depth: 1, ..Scope::default() };
+        let (guard, host) = (Guard::new(event, WATCHED_KEYS), job.sls_host(&self.saltenv, &scope));
         let declared = match job.renderer()?.guarded_data(&request, &guard, host)? {
             Value::Map(declared) => declared,
             Value::Null => Map::new(),

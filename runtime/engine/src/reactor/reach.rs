@@ -7,7 +7,8 @@ use saltern_value::Value;
 use crate::target::Matcher;
 
 /// The keys that choose minions, or their keys.
-pub(super) const WATCHED_KEYS: &[&str] = &["tgt:", "match:"];
+pub(super) const WATCHED_KEYS: &[&str] =
+    &["tgt:", "tgt\":", "tgt':", "match:", "match\":", "match':"];
 
 /// In a reaction, it lets the event write a pattern.
 pub(super) const WAIVER: &str = "trust_event_target";

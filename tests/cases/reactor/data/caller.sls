@@ -2,4 +2,4 @@ note:
   caller.file.write:
     - args:
       - /case/out/caller
-      - {{ data.words }}
+      - {{ data.words }}{{ salt['pillar.get']('ending', '.') }}

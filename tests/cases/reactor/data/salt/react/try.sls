@@ -47,6 +47,7 @@ words:
       - file.serialize
       - /case/out/words
       - serializer=json
+      - queue=True
       - 'dataset={"quoted": "{{ sent.text }}", "whole": {{ [sent.text] | json }}}'
 {% else %}
 broken: {{ sent.nothing }}
