@@ -27,7 +27,7 @@ const EXIT_NO_USER: u8 = 67;
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Runs a runner: a function on the master
 #[derive(clap::Parser)]
-#[command(name = "salt-run", version = crate::version::short(), disable_version_flag = true)]
+#[command(name = "salt-run")]
 struct Options {
     /// The function to run, such as manage.status
     #[arg(required_unless_present_any = ["doc", "versions_report"])]
@@ -39,9 +39,8 @@ struct Options {
     /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     config_dir: Option<PathBuf>,
-    /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
-    #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
-    saltfile: Option<PathBuf>,
+    #[command(flatten)]
+    common: crate::command_line::Common,
     /// Print the documentation of a runner, of one function, or of all
     #[arg(short, long, alias = "documentation", conflicts_with = "arguments")]
     doc: bool,
@@ -63,12 +62,6 @@ struct Options {
     /// Read further options and arguments from stdin, one a line
     #[arg(long)]
     args_stdin: bool,
-    /// Print the version
-    #[arg(long, action = clap::ArgAction::Version)]
-    version: (),
-    /// Print the versions that a bug report needs
-    #[arg(short = 'V', long)]
-    versions_report: bool,
 
     #[command(flatten)]
     output: OutputOptions,
@@ -97,10 +90,6 @@ fn start_in_background(options: &Options, arguments: &[OsString]) -> Result<Exit
 }
 
 fn run(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
-    if options.versions_report {
-        print!("{}", crate::version::report());
-        return Ok(ExitCode::SUCCESS);
-    }
     let mut settings = map! { "__cli" => "salt-run", "timeout" => options.timeout };
     settings.extend(options.output.settings());
     settings.extend(options.log.settings());
