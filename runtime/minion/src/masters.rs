@@ -55,11 +55,15 @@ pub(crate) fn configs(config: &Config) -> Result<Vec<Config>> {
     Ok(configs.iter().map(|own| own.with(map! { "master_list" => config.get("master") })).collect())
 }
 
-/// The folder, under `cachedir`, of the returns that wait for a config's master.
+/// The folder, under `cachedir`, of the returns that wait for a config's master. The first master's
+/// is that of a sole one, so that adding or dropping others strands none of its returns.
 pub(crate) fn outbox_name(config: &Config) -> String {
-    match config.flag("master_list") {
-        true => format!("returns-{}", config.get("master").to_string().replace('/', "_")),
-        false => "returns".into(),
+    let master = config.get("master");
+    match config.list("master_list").first() {
+        Some(first) if first != master => {
+            format!("returns-{}", master.to_string().replace('/', "_"))
+        }
+        _ => "returns".into(),
     }
 }
 
