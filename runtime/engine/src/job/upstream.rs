@@ -180,7 +180,9 @@ impl Job {
         // These would make it another request, or another minion's.
         fields.retain(|key, _| !["cmd", "id", "events"].iter().any(|name| key == name));
         fields.extend(map! { "tag" => tag, "data" => data });
-        fields.extend(self.jid().map(|jid| (crate::reactor::SENDING_JOB.into(), jid.into())));
+        // A stock master would show it to every reader.
+        let jid = self.jid().filter(|_| upstream.is_saltern());
+        fields.extend(jid.map(|jid| (crate::reactor::SENDING_JOB.into(), jid.into())));
         upstream.request("_minion_event", fields).map(|_| true)
     }
 }

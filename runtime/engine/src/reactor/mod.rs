@@ -26,7 +26,7 @@ use self::routes::Routes;
 use self::slots::Slots;
 use crate::{Job, lock};
 
-/// In an event on its way to a bus: the job that sent it. Saltern's master shows it to no reader.
+/// In an event on its way to a bus: the job that sent it. No reader sees it.
 pub const SENDING_JOB: &str = "__jid";
 
 /// How long a reaction that still runs holds back the next one of its event.

@@ -102,7 +102,8 @@ fn joins_with(source: &str, separator: &str) -> bool {
 /// What `input | join(separator)` is made of, if that is all there is to the call.
 fn joined(input: &Value, arguments: &Arguments) -> Result<Option<Meaning>> {
     let is_plain = arguments.positional.len() == 1 && arguments.keywords.is_empty();
-    let separator = arguments.positional.front().and_then(as_text).filter(|_| is_plain);
+    let separator =
+        arguments.positional.front().and_then(as_text).filter(|it| is_plain && !it.is_empty());
     let (Some(list), Some(separator)) = (List::view(input), separator) else { return Ok(None) };
     let items = list.items().iter().map(print::text).collect::<Result<Arc<[String]>>>()?;
     // An empty text still leaves a token, for those who ask what was computed.
