@@ -206,7 +206,7 @@ fn sha224_works_throughout() {
 fn bad_settings_are_named() {
     let lab = Lab::new();
     for (key, value, word) in [
-        ("master", Value::from(["127.0.0.1", "127.0.0.2"]), "one host"),
+        ("master", Value::from([Value::from("127.0.0.1"), true.into()]), "is not a host"),
         ("master", "127.0.0.1:port".into(), "HOST:PORT"),
         ("signing_algorithm", "PSS".into(), "signing_algorithm"),
         ("id", "../web".into(), "cannot be a minion's id"),
