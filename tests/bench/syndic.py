@@ -25,6 +25,8 @@ def through_a_syndic(sides: dict[str, Path], runs: int) -> None:
     figures = {}
     for side, commands in sides.items():
         with fleet_of(commands, 4506) as upper, fleet_of(commands, 4606) as lower:
+            # Above a syndic, Salt's command waits out its timeout, so it gets the default one.
+            upper.timeout = 5
             upper.start_master(auto_accept=True, order_masters=True, syndics=[SYNDIC])
             lower.start_master(
                 auto_accept=True, syndic_master="127.0.0.1", syndic_master_port=upper.port
