@@ -27,7 +27,7 @@ class Fleet:
     def __init__(self, commands: Path, folder: Path, port: int) -> None:
         self.commands, self.folder, self.port = commands, folder, port
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
-        self.timeout = 60
+        self.target, self.timeout = "*", 60
         shutil.copytree(INPUTS / "files", folder / "salt")
         (folder / "pillar").mkdir()
         sites = {f"site{n}": {"port": 8000 + n} for n in range(STATES // 10)}
@@ -81,7 +81,7 @@ class Fleet:
     def salt(self, *arguments: str) -> tuple[float, dict[str, Any]]:
         """The seconds from the start of `salt '*'` to its exit, and each minion's return."""
         command = [str(self.commands / "salt"), "-c", str(self.folder / "master")]
-        command += ["--out=json", "--out-indent=-1", "-t", str(self.timeout), "*", *arguments]
+        command += ["--out=json", "--out-indent=-1", "-t", str(self.timeout), self.target, *arguments]
         started = time.perf_counter()
         done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=False)
         seconds = time.perf_counter() - started

@@ -27,6 +27,8 @@ def through_a_syndic(sides: dict[str, Path], runs: int) -> None:
         with fleet_of(commands, 4506) as upper, fleet_of(commands, 4606) as lower:
             # Above a syndic, Salt's command waits out its timeout, so it gets the default one.
             upper.timeout = 5
+            # `*` would also mean the syndic's key, for which no minion answers.
+            upper.target = "minion*"
             upper.start_master(auto_accept=True, order_masters=True, syndics=[SYNDIC])
             lower.start_master(
                 auto_accept=True, syndic_master="127.0.0.1", syndic_master_port=upper.port
