@@ -81,7 +81,8 @@ class Fleet:
     def salt(self, *arguments: str) -> tuple[float, dict[str, Any]]:
         """The seconds from the start of `salt '*'` to its exit, and each minion's return."""
         command = [str(self.commands / "salt"), "-c", str(self.folder / "master")]
-        command += ["--out=json", "--out-indent=-1", "-t", str(self.timeout), self.target, *arguments]
+        command += ["--out=json", "--out-indent=-1", "-t", str(self.timeout)]
+        command += [self.target, *arguments]
         started = time.perf_counter()
         done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=False)
         seconds = time.perf_counter() - started
