@@ -4,6 +4,6 @@ set -euo pipefail
 
 case " $* " in
   *" --help "* | *" -h "* | *" --only stock "*) ;;
-  *) cargo build --release --workspace --locked --bins --example load --example dispatch ;;
+  *) scripts/release.sh --example load --example dispatch ;;
 esac
 PYTHONPATH=tests exec python3 -m bench "$@"
