@@ -3,7 +3,7 @@
 set -euo pipefail
 
 case " $* " in
-  *" --help "* | *" -h "* | *" --only stock "*) ;;
+  *" --help "* | *" -h "* | *" --only stock "* | *" --bin"[\ =]*) ;;
   *) scripts/release.sh --example load --example dispatch ;;
 esac
 PYTHONPATH=tests exec python3 -m bench "$@"

@@ -11,9 +11,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from .daemons import bound, compare
 from .fleet import Fleet, fleet_of
 from .minion import WrongAnswer
+from .rows import bound, compare
 from .table import print_row
 from .workloads import expect
 

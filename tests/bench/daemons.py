@@ -4,10 +4,10 @@ import statistics
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 
 from .fleet import STATES, Fleet, fleet_of
-from .table import print_row
+from .rows import bound, compare
+from .suite import Run
 from .workloads import expect
 
 MINIONS = [f"minion{n}" for n in range(10)]
@@ -31,28 +31,11 @@ def dry_run(fleet: Fleet) -> float:
     return seconds
 
 
-def compare(name: str, figures: dict[str, float], unit: str, target: int) -> None:
-    cells = [
-        f"{figures[side]:.1f} {unit}" if side in figures else "-" for side in ("stock", "ours")
-    ]
-    if len(figures) < 2:
-        print_row(name, *cells, "", "", "")
-        return
-    ratio, better = figures["stock"] / figures["ours"], "faster" if unit == "ms" else "smaller"
-    verdict = "met" if ratio >= target else "MISSED"
-    print_row(name, *cells, f"{ratio:.1f}x", f"{target}x {better}", verdict)
-
-
-def bound(name: str, figure: float, unit: str, most: int | None = None) -> None:
-    verdict = (f"under {most} {unit}", "met" if figure < most else "MISSED") if most else ("", "")
-    print_row(name, "-", f"{figure:.1f} {unit}", "", *verdict)
-
-
-def ten_minions(sides: dict[str, Path], runs: int) -> None:
+def ten_minions(run: Run) -> None:
     """The sides take turns, and memory is read after all their jobs."""
     with ExitStack() as running:
         fleets = {}
-        for number, (side, commands) in enumerate(sides.items()):
+        for number, (side, commands) in enumerate(run.sides.items()):
             fleets[side] = fleet = running.enter_context(fleet_of(commands, 4506 + 10 * number))
             fleet.start_master(auto_accept=True)
             for name in MINIONS:
@@ -61,7 +44,7 @@ def ten_minions(sides: dict[str, Path], runs: int) -> None:
 
         def timed(work: Callable[[Fleet], float]) -> dict[str, float]:
             times: dict[str, list[float]] = {side: [] for side in fleets}
-            for _ in range(runs + 1):
+            for _ in range(run.runs + 1):
                 for side, fleet in fleets.items():
                     times[side].append(work(fleet))
                     # Salt's job processes outlast their returns, and would slow the other side.
@@ -76,19 +59,14 @@ def ten_minions(sides: dict[str, Path], runs: int) -> None:
         compare("minion-memory", minion, "MiB", 8)
 
 
-def crowds(sides: dict[str, Path], runs: int) -> None:
+def crowds(run: Run) -> None:
     """Saltern's master under the load generator, with minions of each kind."""
-    if "ours" not in sides:
-        return
     for name, count, flags in (("crowd", CROWD, []), ("stock-crowd", STOCK_CROWD, ["--stock"])):
-        with fleet_of(sides["ours"]) as fleet:
+        with fleet_of(run.ours) as fleet:
             fleet.start_master()
             fleet.wait_until_up()
             bound(f"{name}-sign-in", fleet.start_crowd(count, *flags), "s")
             fleet.wait_for(count)
-            seconds = statistics.median(ping(fleet, count) for _ in range(runs))
+            seconds = statistics.median(ping(fleet, count) for _ in range(run.runs))
             bound(f"{name}-ping", seconds * 1000, "ms", None if flags else 2000)
             bound(f"{name}-memory", fleet.memory("master"), "MiB", None if flags else 500)
-
-
-SUITES = {"fleet": ten_minions, "crowd": crowds}

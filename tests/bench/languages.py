@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .daemons import bound
 from .minion import Minion, WrongAnswer
+from .rows import bound
 from .workloads import expect
 
 # The most milliseconds that a later call may add to `test.ping`.

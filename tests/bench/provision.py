@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness.places import TESTS
 
-from .daemons import bound, compare
 from .fleet import fleet_of
 from .minion import as_yaml
+from .rows import bound, compare
 from .ssh import LOGIN, medians, timed
 from .workloads import expect
 

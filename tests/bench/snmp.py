@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .daemons import bound, ping
+from .daemons import ping
 from .fleet import Fleet, fleet_of
 from .minion import as_yaml
+from .rows import bound
 from .workloads import expect
 
 PACKAGES = ["snmpd"]

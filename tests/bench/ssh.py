@@ -10,9 +10,9 @@ from pathlib import Path
 
 from harness.places import TESTS
 
-from .daemons import bound, compare
 from .fleet import ENVIRONMENT, Fleet, fleet_of
 from .minion import as_yaml
+from .rows import bound, compare
 from .table import print_row
 from .workloads import expect
 

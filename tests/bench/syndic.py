@@ -4,9 +4,10 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from .daemons import compare, ping
+from .daemons import ping
 from .fleet import ENVIRONMENT, Fleet, fleet_of
 from .minion import as_yaml
+from .rows import compare
 
 MINIONS = ["minion0", "minion1", "minion2"]
 SYNDIC = "syndic"
