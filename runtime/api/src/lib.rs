@@ -18,3 +18,4 @@ mod settings;
 mod tls;
 
 pub use server::Server;
+pub use settings::Settings;

@@ -33,7 +33,7 @@ pub use self::catalog::Catalog;
 pub use self::config::load;
 use self::fleet::Fleet;
 use self::ledger::Ledger;
-pub use self::machine::Machine;
+pub use self::machine::{Machine, UNSUPPORTED as UNSUPPORTED_SETTINGS};
 pub use self::plan::Creation;
 pub use self::query::Detail;
 pub use self::selection::Selection;

@@ -12,7 +12,8 @@ use crate::catalog::merge;
 use crate::driver::Site;
 
 /// Salt acts on these.
-const UNSUPPORTED: [&str; 16] = [
+/// The settings of a provider, a profile or a machine that are refused when they are set.
+pub const UNSUPPORTED: [&str; 16] = [
     "make_master",
     "make_syndic",
     "script_env",

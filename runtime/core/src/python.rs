@@ -46,6 +46,11 @@ const CAPABILITIES: [(Capability, &str); 13] = [
     (Capability::Events, "events"),
 ];
 
+/// Every key that a manifest's `permissions` can have.
+pub fn capability_keys() -> impl Iterator<Item = &'static str> {
+    CAPABILITIES.into_iter().map(|(_, key)| key)
+}
+
 /// What the config's `python_permissions` give a file.
 #[derive(Debug)]
 pub struct Granted {

@@ -35,6 +35,8 @@ pub use engine::{Engine, PackageFinder, PackageSource, Packages, Surroundings};
 pub use git::Repositories;
 pub use grains::SALT_VERSION;
 pub use job::{Answer, Job, JobSpec, Overrides, Refresh, Relay, Subject, pillar_environments};
+pub use loader::loose_folders;
+pub use natives::sync::synced_folders;
 pub use natives::{Call, Extension, Native, NativeModule, is_native_module};
 pub use python::served_component;
 pub use saltern_sandbox::denials;

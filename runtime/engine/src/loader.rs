@@ -415,7 +415,7 @@ pub(crate) struct Synced {
 }
 
 /// The folders that the config adds to one such as `_modules`.
-pub(crate) fn loose_folders<'a>(
+pub fn loose_folders<'a>(
     config: &'a Config,
     folder: &str,
 ) -> impl Iterator<Item = &'a Path> + use<'a> {

@@ -35,6 +35,16 @@ use saltern_wire::client::{Mode, Uplink};
 pub use caller::Caller;
 pub use daemon::Daemon;
 pub use proxy::Proxies;
+pub use proxy::plan::configured_driver;
+
+/// Each refuses some of the settings that would keep a minion from starting, and changes nothing.
+pub const CONFIG_CHECKS: &[fn(&Config) -> anyhow::Result<()>] =
+    &[|config| settings::Settings::read(config).map(drop), |config| masters::configs(config).map(drop)];
+
+/// The execution function that an entry of `beacons` calls, or what is wrong with the entry.
+pub fn beacon_function(name: &str, given: &Value) -> Result<String, String> {
+    beacons::Plan::read(name, given).map(|plan| plan.function())
+}
 
 fn connect(config: &Config, mode: Mode) -> Result<Arc<Uplink>, SignInError> {
     Uplink::connect(config, mode, |name| grain_for_sign_in(config, name)).map(Arc::new)

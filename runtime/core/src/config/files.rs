@@ -18,6 +18,8 @@ pub struct Settings {
     pub warnings: Vec<String>,
     /// Whether a file that this process may not read counts as empty.
     pub skips_denied: bool,
+    /// If there is such a list, a faulty file goes on it and counts as empty.
+    pub faults: Option<Vec<Diagnostic>>,
 }
 
 impl Settings {
@@ -86,18 +88,28 @@ impl Settings {
     }
 
     fn read_file(&mut self, path: &Path) -> Result<Map, Diagnostic> {
+        self.parse_file(path).or_else(|mut fault| {
+            let Some(faults) = &mut self.faults else { return Err(fault) };
+            fault.location.get_or_insert_with(|| Location::file(path.to_string_lossy()).into());
+            faults.push(fault);
+            Ok(Map::new())
+        })
+    }
+
+    fn parse_file(&mut self, path: &Path) -> Result<Map, Diagnostic> {
         let name = path.to_string_lossy();
-        let text = match fs::read_to_string(path) {
+        let text = match crate::text::read(path) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Map::new()),
             Err(error) if error.kind() == ErrorKind::PermissionDenied && self.skips_denied => {
                 return Ok(Map::new());
             }
             Err(error) => {
-                return Err(Diagnostic::new(format!(
-                    "cannot read the config file {name}: {error}"
-                ))
-                .hint("name another config folder with -c"));
+                let fault = Diagnostic::new(format!("cannot read the config file {name}: {error}"));
+                return Err(match error.kind() {
+                    ErrorKind::InvalidData => fault,
+                    _ => fault.hint("name another config folder with -c"),
+                });
             }
         };
         let at_line = |line| Location { line: Some(line), ..Location::file(name.clone()) };

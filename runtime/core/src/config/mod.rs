@@ -7,6 +7,7 @@ mod git;
 mod identity;
 mod keys;
 mod modules;
+mod survey;
 
 use std::collections::{BTreeMap, HashMap};
 use std::env;
@@ -19,6 +20,7 @@ use self::files::Settings;
 pub use self::files::expand;
 pub use self::identity::current_user;
 pub use self::modules::ModuleLimits;
+pub use self::survey::{Survey, Verdict};
 use crate::permissions::Permissions;
 use crate::{Diagnostic, Location};
 
@@ -74,13 +76,9 @@ impl Role {
         }
     }
 
-    fn read(self, main: &Path, skips_denied: bool) -> Result<Settings, Diagnostic> {
+    fn read(self, main: &Path, blank: Settings) -> Result<Settings, Diagnostic> {
         let folder_key = if self == Self::Spm { "spm_default_include" } else { "default_include" };
-        Settings { skips_denied, ..Settings::default() }.read(
-            main,
-            folder_key,
-            &format!("{}.d/*.conf", self.name()),
-        )
+        blank.read(main, folder_key, &format!("{}.d/*.conf", self.name()))
     }
 }
 
@@ -127,13 +125,25 @@ impl Config {
         overrides: Map,
         skips_denied: bool,
     ) -> Result<Self, Diagnostic> {
+        let blank = Settings { skips_denied, ..Settings::default() };
+        let (config_dir, settings) = Self::gather(role, config_dir, overrides, blank)?;
+        Self::from_settings(role, config_dir, settings)
+    }
+
+    /// The main file's folder, and what the files and `overrides` say.
+    fn gather(
+        role: Role,
+        config_dir: Option<&Path>,
+        overrides: Map,
+        blank: Settings,
+    ) -> Result<(PathBuf, Settings), Diagnostic> {
         let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let named_dir = config_dir.map(Path::to_owned).or_else(|| variable("SALT_CONFIG_DIR"));
         let named_file = variable(role.variable()).filter(|_| named_dir.is_none());
         let folder = absolute(named_dir.as_deref().unwrap_or(Path::new(DEFAULT_CONFIG_DIR)))?;
         let main = absolute(&named_file.unwrap_or_else(|| folder.join(role.name())))?;
 
-        let mut settings = role.read(&main, skips_denied)?;
+        let mut settings = role.read(&main, blank)?;
         if let (Role::Proxy, Some(id)) = (role, overrides["id"].as_str()) {
             settings.add_folder(&main, &Path::new("proxy.d").join(id))?;
         }
@@ -153,12 +163,12 @@ impl Config {
         // Packages must land where the minion or master beside spm will look for them.
         for neighbour in [Role::Minion, Role::Master] {
             if role == Role::Spm && settings.values["root_dir"].is_null() {
-                let theirs = neighbour.read(&folder.join(neighbour.name()), false)?;
+                let theirs = neighbour.read(&folder.join(neighbour.name()), Settings::default())?;
                 settings.values.insert("root_dir", &theirs.values["root_dir"]);
             }
         }
         settings.values.insert("conf_file", text(&main));
-        Self::from_settings(role, main.parent().unwrap_or(&folder).into(), settings)
+        Ok((main.parent().unwrap_or(&folder).into(), settings))
     }
 
     fn from_settings(
@@ -213,13 +223,13 @@ impl Config {
             warnings,
             daemon_verdicts,
         };
-        config.derive_opts();
+        config.derive_opts()?;
         Ok(config)
     }
 
     /// Puts what was worked out into `opts`, where templates and modules see it.
-    fn derive_opts(&mut self) {
-        let mut id = identity::minion_id(&self.opts, &self.under_root("/etc/salt/minion_id"));
+    fn derive_opts(&mut self) -> Result<(), Diagnostic> {
+        let mut id = identity::minion_id(&self.opts, &self.under_root("/etc/salt/minion_id"))?;
         // So that a master's own pillar is not that of the minion beside it.
         if self.role == Role::Master && !self.opts["id"].is_truthy() {
             id += "_master";
@@ -266,6 +276,7 @@ impl Config {
         self.opts.insert("config_dir", text(&self.config_dir));
         let is_minion = matches!(self.role, Role::Minion | Role::Proxy);
         self.opts.insert("__role", if is_minion { "minion" } else { "master" });
+        Ok(())
     }
 
     /// The config of a resource that this minion manages: the same settings with another id and

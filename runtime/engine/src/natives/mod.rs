@@ -69,15 +69,20 @@ pub struct Extension {
 #[derive(Clone, Copy)]
 pub(crate) struct Natives {
     added: &'static [NativeModule],
+    further: &'static [NativeModule],
 }
 
 impl Natives {
     pub fn with(extension: Option<&Extension>) -> Self {
-        Self { added: extension.map_or(&[], |extension| extension.modules) }
+        Self { added: extension.map_or(&[], |extension| extension.modules), further: &[] }
+    }
+
+    pub fn and(self, further: &'static [NativeModule]) -> Self {
+        Self { further, ..self }
     }
 
     fn all(self) -> impl Iterator<Item = &'static NativeModule> {
-        self.added.iter().chain(MODULES)
+        self.added.iter().chain(self.further).chain(MODULES)
     }
 
     pub fn find(self, kind: ModuleKind, function: &str) -> Option<&'static Native> {

@@ -21,6 +21,15 @@ const MASTER_SYNC_KINDS: &str = "clouds modules states grains renderers returner
                                  runners wheel engines thorium queues pillar utils sdb cache \
                                  fileserver tops tokens serializers executors wrapper roster";
 
+/// The folders of a file root, such as `_modules`, that Salt syncs. One may come twice.
+pub fn synced_folders() -> impl Iterator<Item = String> {
+    SYNC_KINDS.split(' ').chain(MASTER_SYNC_KINDS.split(' ')).map(folder_of)
+}
+
+fn folder_of(word: &str) -> String {
+    if word == "proxymodules" { "_proxy".into() } else { format!("_{word}") }
+}
+
 pub(super) fn state(call: &Call) -> Result<Outcome, CallError> {
     if call.scope.dry_run {
         let comment = format!("{} would have been run", call.function());
@@ -94,7 +103,7 @@ fn top_environments(job: &Job, scope: &Scope) -> Result<Vec<String>, CallError> 
 
 /// The names, such as `modules.mycheck`, of the files in `_KIND` that changed.
 fn sync(job: &Job, word: &str, environments: &[String]) -> Result<Vec<String>, CallError> {
-    let folder = if word == "proxymodules" { "_proxy".into() } else { format!("_{word}") };
+    let folder = folder_of(word);
     let mut files = files(job, &folder, environments)?;
     let mut drivers = [ModuleKind::Proxy, ModuleKind::Resource].into_iter();
     let driver_kind = drivers.find(|kind| kind.folder() == folder);

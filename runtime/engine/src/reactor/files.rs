@@ -1,7 +1,6 @@
 //! Finds and renders the files that react to an event.
 
 use std::cmp::Reverse;
-use std::fs;
 use std::path::Path;
 
 use saltern_core::config::expand;
@@ -13,16 +12,16 @@ use super::reach::WATCHED_KEYS;
 use super::reaction::{self, Reaction};
 use crate::Job;
 
-pub(super) struct File {
-    name: String,
-    text: String,
-    saltenv: String,
+pub struct File {
+    pub name: String,
+    pub text: String,
+    pub saltenv: String,
     /// Below the roots, if it is a file there.
-    path: Option<String>,
+    pub path: Option<String>,
 }
 
 /// The files that a path or a `salt://` URL means, either of which may be a glob.
-pub(super) fn find(job: &Job, reference: &str) -> Result<Vec<File>, Diagnostic> {
+pub fn find(job: &Job, reference: &str) -> Result<Vec<File>, Diagnostic> {
     let mut files = Vec::new();
     if let Some(SaltUrl { path: pattern, saltenv }) = SaltUrl::parse(reference) {
         let (roots, saltenv) = (job.files(), saltenv.unwrap_or("base"));
@@ -46,7 +45,7 @@ pub(super) fn find(job: &Job, reference: &str) -> Result<Vec<File>, Diagnostic> 
     } else {
         for path in expand(Path::new("."), reference).into_iter().filter(|path| !path.is_dir()) {
             let name = path.display().to_string();
-            let text = fs::read_to_string(&path)
+            let text = saltern_core::text::read(&path)
                 .map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?;
             files.push(File { name, text, saltenv: "base".into(), path: None });
         }

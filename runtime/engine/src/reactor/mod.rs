@@ -87,6 +87,15 @@ pub fn engine_options(config: &Config) -> Result<Option<Map>, Diagnostic> {
     Ok(found)
 }
 
+/// The paths, URLs and globs of the files that the config's `reactor` names.
+pub fn configured_files(config: &Config) -> Result<Vec<String>, Diagnostic> {
+    let routes = Routes::read(config.get("reactor"))?.list();
+    let lists = routes.one_or_many().iter().filter_map(Value::as_map).flat_map(|it| it.values());
+    Ok(lists.flat_map(Value::one_or_many).map(Value::to_string).collect())
+}
+
+pub use self::files::{File, find as find_files};
+
 impl Reactor {
     pub fn new(config: &Config, performer: Box<dyn Performer>) -> Result<Arc<Self>, Diagnostic> {
         let options = engine_options(config)?.unwrap_or_default();

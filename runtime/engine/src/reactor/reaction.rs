@@ -17,6 +17,19 @@ pub enum Kind {
     Caller,
 }
 
+impl Kind {
+    /// Parts a name such as `local.test.ping` into its kind and its function.
+    pub fn of(name: &str) -> Option<(Self, &str)> {
+        match name.split_once('.')? {
+            ("local" | "cmd", function) => Some((Self::Local, function)),
+            ("runner", function) => Some((Self::Runner, function)),
+            ("wheel", function) => Some((Self::Wheel, function)),
+            ("caller", function) => Some((Self::Caller, function)),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Reaction {
     pub id: String,
@@ -42,16 +55,10 @@ pub(super) fn read(
     };
     let read = |(name, items): (&Value, &Value)| {
         let (name, mut settings) = flatten(guard, name, items)?;
-        let (kind, function) = match name.split_once('.') {
-            Some(("local" | "cmd", function)) => (Kind::Local, function),
-            Some(("runner", function)) => (Kind::Runner, function),
-            Some(("wheel", function)) => (Kind::Wheel, function),
-            Some(("caller", function)) => (Kind::Caller, function),
-            _ => {
-                return Err(Diagnostic::new(format!("has no kind in '{name:.200}'"))
-                    .hint("start its function with local., runner., wheel. or caller."));
-            }
-        };
+        let (kind, function) = Kind::of(&name).ok_or_else(|| {
+            Diagnostic::new(format!("has no kind in '{name:.200}'"))
+                .hint("start its function with local., runner., wheel. or caller.")
+        })?;
         let order = match settings.remove("order") {
             None => 10_000,
             Some(order) if order == "first" => i64::MIN,

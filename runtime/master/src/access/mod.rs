@@ -23,7 +23,7 @@ pub(crate) use self::check::{
     admit_job, admit_service, check_function, resolve, survey, within_reach,
 };
 use self::login::Logins;
-use self::policy::Policy;
+pub(crate) use self::policy::Policy;
 use self::rules::Rules;
 pub(crate) use self::sight::Sight;
 use self::tokens::Holder;

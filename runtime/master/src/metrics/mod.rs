@@ -14,6 +14,7 @@ use saltern_core::Config;
 use saltern_value::Value;
 
 pub use self::server::start;
+pub(crate) use self::settings::Settings;
 use self::settings::Settings;
 use crate::support::lock;
 

@@ -3,7 +3,7 @@
 //! The first is the one that the process was started for. Its pillar may list others.
 
 mod hosted;
-mod plan;
+pub(crate) mod plan;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

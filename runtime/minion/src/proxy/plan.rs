@@ -35,6 +35,13 @@ pub(super) struct Planner {
     takes_mine_from_pillar: bool,
 }
 
+/// The driver that a config's `proxy` names, if it has that key and needs one.
+pub fn configured_driver(config: &Config) -> Result<Option<String>> {
+    let planner = Planner::new(config, true)?;
+    let plan = config.flag("proxy").then(|| planner.read(&Map::new())).transpose()?;
+    Ok(plan.and_then(|plan| plan.driver).map(|driver| driver.name))
+}
+
 impl Planner {
     /// `is_first` for the proxy that the process was started for.
     pub fn new(config: &Config, is_first: bool) -> Result<Self> {

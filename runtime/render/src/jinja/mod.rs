@@ -14,6 +14,7 @@ mod rewrite;
 mod runtime;
 mod salt;
 mod sources;
+mod survey;
 mod tags;
 
 use std::sync::Arc;
@@ -26,9 +27,10 @@ pub use imports::{Module, below_root};
 pub use render::{Render, visible_variables};
 pub use salt::Salt;
 pub use sources::Document;
+pub use survey::{FunctionUse, Import, Sketch, Survey};
 
 use crate::options::Syntax;
-use crate::{Host, Request};
+use crate::{Host, Request, budget};
 use sources::Sources;
 
 /// Instructions that one render may run: some seconds' work.
@@ -71,7 +73,8 @@ impl Jinja {
         let id = self.sources.add(document);
         let render = Arc::new(Render::new(id, request, host, self.sources.clone(), &self.syntax));
         let variables = minijinja::Value::from_dyn_object(render.clone());
-        let output = self.environment.get_template(&id.to_string()).and_then(|template| {
+        let output = budget::for_render(|| {
+            let template = self.environment.get_template(&id.to_string())?;
             if trace {
                 template.render_with_spans(variables)
             } else {

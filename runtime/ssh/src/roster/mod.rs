@@ -4,7 +4,6 @@ mod hosts;
 mod key;
 mod master;
 
-use std::fs;
 use std::net::ToSocketAddrs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,12 +50,17 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn load(engine: &Arc<Engine>) -> Result<Self> {
-        let config = engine.config();
+    /// Where a config's roster is, if it is of a kind that Saltern reads.
+    pub fn file(config: &saltern_core::Config) -> Result<PathBuf> {
         let kind = config.text("roster").unwrap_or("flat");
         ensure!(kind == "flat", "the roster '{kind}' is not supported\nhint: only 'flat' is");
         let named = config.text("roster_file").map(PathBuf::from);
-        let path = named.clone().unwrap_or_else(|| config.config_dir().join("roster"));
+        Ok(named.unwrap_or_else(|| config.config_dir().join("roster")))
+    }
+
+    pub fn load(engine: &Arc<Engine>) -> Result<Self> {
+        let config = engine.config();
+        let (named, path) = (config.text("roster_file"), Self::file(config)?);
         let read =
             || read(engine, &path).with_context(|| format!("cannot read {}", path.display()));
         let entries = (named.is_some() || path.exists()).then(read).transpose()?;
@@ -149,7 +153,7 @@ fn read(engine: &Arc<Engine>, path: &Path) -> Result<Vec<Entry>> {
     let request = Request {
         template: Template::Text {
             name: path.display().to_string(),
-            text: fs::read_to_string(path)?,
+            text: saltern_core::text::read(path)?,
         },
         saltenv: job.saltenv(),
         sls: None,

@@ -202,3 +202,8 @@ impl Drop for Server {
         }
     }
 }
+
+/// Refuses the settings that would keep a server from starting.
+pub fn check_config(config: &Config) -> Result<(), saltern_core::Diagnostic> {
+    Settings::read(config).map(drop)
+}
