@@ -5,7 +5,6 @@ use std::fmt::{self, Display, Formatter};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::disk;
 use crate::requirement::Requirement;
 use crate::version::Version;
 
@@ -49,9 +48,8 @@ pub fn key(name: &str) -> &str {
 impl Formula {
     pub fn parse(yaml: &[u8]) -> Result<Self> {
         ensure!(yaml.len() <= MAX_BYTES, "{FILE_NAME} is larger than 64 KiB");
-        let yaml = disk::without_bom(yaml);
         let parse = || -> Result<Self> {
-            let formula: Self = serde_yaml::from_slice(yaml)?;
+            let formula: Self = serde_yaml::from_str(saltern_core::text::decode(yaml)?)?;
             formula.check()?;
             Ok(formula)
         };

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value as Yaml;
 
-use crate::disk;
 use crate::formula::{FILE_NAME, Formula};
 
 #[derive(Clone, Debug, Serialize)]
@@ -42,7 +41,7 @@ struct Remote {
 /// The hooks of a FORMULA, in the order in which they run.
 pub fn parse(yaml: &[u8], formula: &Formula) -> Result<Vec<Hook>> {
     let parse = || -> Result<Vec<Hook>> {
-        let keys: Keys = serde_yaml::from_slice(disk::without_bom(yaml))?;
+        let keys: Keys = serde_yaml::from_str(saltern_core::text::decode(yaml)?)?;
         let local = |data: Option<Yaml>| Some((None, data?));
         let remote = |remote: Option<Remote>| {
             let Remote { tgt, tgt_type, data } = remote?;

@@ -122,6 +122,6 @@ fn check_python_manifest(path: &str, files: &BTreeMap<&str, &File>) -> Result<()
         "{path} declares the permissions of {}, which is not in the package",
         starts[0]
     );
-    let yaml = str::from_utf8(&files[path].bytes).with_context(|| path.to_owned())?;
+    let yaml = saltern_core::text::decode(&files[path].bytes).with_context(|| path.to_owned())?;
     python::declared_manifest(name, yaml).map(drop).with_context(|| path.to_owned())
 }

@@ -8,15 +8,21 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches, Command};
+use saltern_core::text;
 use saltern_value::Value;
 
 /// The flags that the Saltfile adds to those `given`, which win.
 pub fn flags(command: &Command, given: &ArgMatches) -> Result<Vec<OsString>> {
     let Some(path) = find(given)? else { return Ok(Vec::new()) };
-    let read = || -> Result<_> { Ok(saltern_yaml::load(&fs::read_to_string(&path)?)?) };
+    let read = || -> Result<_> { Ok(saltern_yaml::load(&text::read(&path)?)?) };
     let file = read().with_context(|| format!("cannot read {}", path.display()))?;
+    let settings = &file[command.get_name()];
+    for (what, value) in [("it", &file), (command.get_name(), settings)] {
+        let is_mapping = value.is_null() || value.as_map().is_some();
+        ensure!(is_mapping, "{}: {what} must be a mapping, not {}", path.display(), value.kind());
+    }
     let mut flags = Vec::new();
-    for (key, setting) in file[command.get_name()].as_map().into_iter().flatten() {
+    for (key, setting) in settings.as_map().into_iter().flatten() {
         let option = command.get_arguments().find(|option| *key == option.get_id().as_str());
         let Some((option, long)) = option.and_then(|option| Some((option, option.get_long()?)))
         else {

@@ -14,12 +14,14 @@ mod job;
 mod locks;
 pub mod logins;
 pub mod manifest;
+pub mod memory;
 pub mod permissions;
 pub mod pyregex;
 pub mod pytext;
 pub mod python;
 mod signature;
 pub mod suggest;
+pub mod text;
 mod upstream;
 mod url;
 

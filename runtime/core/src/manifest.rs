@@ -130,7 +130,9 @@ pub fn inspect(wasm: &[u8]) -> Result<Inspection, Diagnostic> {
     if kinds.is_empty() {
         return Err(Diagnostic::new(format!("the component is of no `{WIT_PACKAGE}` world")));
     }
-    Ok(Inspection { manifest: Manifest::parse(&String::from_utf8_lossy(manifest))?, kinds })
+    let yaml = crate::text::decode(manifest)
+        .map_err(|error| Diagnostic::new(format!("invalid manifest: {error}")))?;
+    Ok(Inspection { manifest: Manifest::parse(yaml)?, kinds })
 }
 
 /// The interface in a name such as `salt:module/files@1.0.0`, unless it is of another package.

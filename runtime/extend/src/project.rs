@@ -16,7 +16,7 @@ pub struct Built {
 
 pub fn build(folder: &Path) -> Result<Built> {
     let manifest_path = folder.join(manifest::FILE_NAME);
-    let yaml = fs::read_to_string(&manifest_path).with_context(|| {
+    let yaml = saltern_core::text::read(&manifest_path).with_context(|| {
         format!(
             "{} is not a module's folder: cannot read {}",
             folder.display(),

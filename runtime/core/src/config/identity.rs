@@ -1,30 +1,43 @@
 //! Who and where we are, worked out from local files alone.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::net::IpAddr;
 use std::path::Path;
 
 use saltern_value::{Map, Value};
 
+use crate::Diagnostic;
+
 /// `id` from the config, else the one that Salt saved in `saved_id`, else the host's name.
-pub fn minion_id(opts: &Map, saved_id: &Path) -> String {
+pub fn minion_id(opts: &Map, saved_id: &Path) -> Result<String, Diagnostic> {
     let id = match &opts["id"] {
         id if id.is_truthy() || id.as_int().is_some() => id.to_string(),
-        _ => (opts["minion_id_caching"].is_truthy().then(|| read_saved(saved_id)).flatten())
-            .unwrap_or_else(|| from_host_name(opts, fully_qualified_name())),
+        _ if opts["minion_id_caching"].is_truthy()
+            && let Some(saved) = read_saved(saved_id)? =>
+        {
+            saved
+        }
+        _ => from_host_name(opts, fully_qualified_name()),
     };
-    match opts["append_domain"].as_str() {
+    Ok(match opts["append_domain"].as_str() {
         Some(domain) if !id.ends_with(domain) && id.parse::<IpAddr>().is_err() => {
             if id.ends_with('.') { id } else { format!("{id}.{domain}") }
         }
         _ => id,
-    }
+    })
 }
 
-fn read_saved(path: &Path) -> Option<String> {
-    let text = fs::read_to_string(path).ok()?;
-    let id = text.lines().next()?.trim_start_matches('\u{feff}').trim();
-    (!matches!(id, "" | "localhost")).then(|| id.into())
+fn read_saved(path: &Path) -> Result<Option<String>, Diagnostic> {
+    let text = match crate::text::read(path) {
+        // Falling back on the host's name would make this another minion.
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            return Err(Diagnostic::new(format!("cannot read {}: {error}", path.display())));
+        }
+        read => read.unwrap_or_default(),
+    };
+    let id = text.trim_start().split(['\r', '\n']).next().unwrap_or_default().trim();
+    Ok((!matches!(id, "" | "localhost")).then(|| id.into()))
 }
 
 fn from_host_name(opts: &Map, name: String) -> String {

@@ -222,7 +222,7 @@ impl Grains {
     /// Grains choose which states a machine gets, so a broken file is an error, not an empty one.
     fn read_file(&self) -> Result<Map, CallError> {
         let name = self.file.display();
-        let text = match std::fs::read_to_string(&self.file) {
+        let text = match saltern_core::text::read(&self.file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Map::new()),
             read => {
                 read.map_err(|error| CallError::failed(format!("cannot read {name}: {error}")))?

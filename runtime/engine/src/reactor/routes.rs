@@ -85,7 +85,7 @@ fn stamp(path: &Path) -> Stamp {
 
 fn read_file(path: &Path) -> Result<Vec<Route>, Diagnostic> {
     let name = path.display().to_string();
-    let text = fs::read_to_string(path)
+    let text = saltern_core::text::read(path)
         .map_err(|error| Diagnostic::new(format!("cannot read the reactor map {name}: {error}")))?;
     let entries = saltern_yaml::load(&text).map_err(|fault| {
         Diagnostic::new(format!("invalid YAML: {}", fault.message))

@@ -120,13 +120,7 @@ impl Found {
     }
 
     pub fn read_text(&self) -> Result<String, CallError> {
-        String::from_utf8(self.read()?).map_err(|error| {
-            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = before.split(|&byte| byte == b'\n').count();
-            self.unreadable(&format!(
-                "line {line} is not valid UTF-8\nhint: save the file as UTF-8"
-            ))
-        })
+        saltern_core::text::read_verbatim(self.file()?).map_err(|error| self.unreadable(&error))
     }
 
     fn unreadable(&self, reason: &dyn Display) -> CallError {

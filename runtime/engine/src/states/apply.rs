@@ -112,7 +112,7 @@ pub(super) fn template(call: &Call) -> Result<Reply, CallError> {
     Session::run(call, |session| {
         let path = call.text("tem");
         let path = if path.ends_with(".sls") { path } else { format!("{path}.sls") };
-        let text = std::fs::read_to_string(&path).map_err(|error| {
+        let text = saltern_core::text::read(&path).map_err(|error| {
             Stop::with_messages([format!("Cannot read the SLS {path}: {error}")])
         })?;
         session.apply_text(path, text)

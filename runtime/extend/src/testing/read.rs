@@ -1,6 +1,5 @@
 //! Reads `tests.yaml`, and refuses all that a test would not act on.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -47,7 +46,7 @@ pub struct Test {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Test>> {
-    let tests = saltern_yaml::load(&fs::read_to_string(path)?)?;
+    let tests = saltern_yaml::load(&saltern_core::text::read(path)?)?;
     let tests = tests.as_list().filter(|tests| !tests.is_empty());
     let numbered = tests.context("it must be a list of one or more tests")?.iter().zip(1..);
     numbered.map(|(keys, number)| test(keys).with_context(|| format!("test {number}"))).collect()

@@ -1,6 +1,6 @@
 //! From the provisioner's arguments to all that a host is sent and told.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -139,12 +139,12 @@ fn minion_config(request: &Request, args: &BootstrapArgs) -> Result<Option<(Stri
         (Some(_), Some(_)) => bail!("bootstrap_args: -j cannot be used with minion_config_file"),
         (None, Some(json)) => ("bootstrap_args: -j".into(), Ok(format!("{json}\n"))),
         (Some(path), None) => {
-            (format!("minion_config_file {}", path.display()), fs::read_to_string(path))
+            (format!("minion_config_file {}", path.display()), saltern_core::text::read(path))
         }
     };
     let read = || {
         let text = text?;
-        let value = saltern_yaml::load(text.trim_start_matches('\u{feff}'))?;
+        let value = saltern_yaml::load(&text)?;
         ensure!(value.is_null() || value.as_map().is_some(), "it is not a mapping");
         Ok(Some((text, value.as_map().cloned().unwrap_or_default())))
     };

@@ -115,8 +115,8 @@ fn is_trusted(path: &Path, forbidden_mode: u32) -> bool {
 
 /// A file's lines, less comments and blank ones, which an empty grain would match.
 fn entries(path: &Path) -> Result<Vec<String>, Diagnostic> {
-    let text = fs::read_to_string(path).map_err(|error| unreadable(path, error))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let text = saltern_core::text::read(path).map_err(|error| unreadable(path, error))?;
+    let lines = text.lines().map(str::trim);
     Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from).collect())
 }
 
