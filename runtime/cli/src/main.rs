@@ -17,10 +17,11 @@ use std::process::ExitCode;
 use std::{env, panic, thread};
 
 use saltern_core::Scope;
+use saltern_core::memory::Counted;
 use saltern_sandbox::compiler;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Counted<mimalloc::MiMalloc> = Counted(mimalloc::MiMalloc);
 
 struct Command {
     name: &'static str,

@@ -5,6 +5,8 @@ use std::fmt;
 use minijinja::{Error, ErrorKind, Value};
 use saltern_core::CallError;
 
+use crate::budget;
+
 pub type Result<T = Value> = std::result::Result<T, Error>;
 
 /// The largest text a template may build or write.
@@ -27,11 +29,12 @@ pub fn call_error(error: Error) -> CallError {
     CallError::failed(error.detail().unwrap_or_default())
 }
 
+/// Checks a text that is about to be made.
 pub fn check_text_size(bytes: usize) -> Result<()> {
     if bytes > MAX_TEXT_BYTES {
         bail!("the template makes more than {} MiB of text", MAX_TEXT_BYTES >> 20);
     }
-    Ok(())
+    budget::check(bytes)
 }
 
 /// Adds to a text. The limit is checked before any memory is taken, and none is taken beyond it.
@@ -49,7 +52,7 @@ pub fn check_list_size(items: usize) -> Result<()> {
     if items > MAX_ITEMS {
         bail!("the template makes a list of more than {MAX_ITEMS} items");
     }
-    Ok(())
+    budget::check(0)
 }
 
 /// A line of one of the job's templates.

@@ -6,6 +6,7 @@
 //!
 //! It knows nothing of file roots, modules or states, and no other crate names minijinja.
 
+mod budget;
 mod error;
 mod gpg;
 mod guard;

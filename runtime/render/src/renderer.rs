@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use saltern_core::{CallError, Diagnostic, Template};
 use saltern_value::{Map, Value, json, map};
+use saltern_yaml::MAX_VALUES;
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::{Options, Syntax};
@@ -357,13 +358,37 @@ fn read_json(input: &Rendered) -> Result<Value, Diagnostic> {
     };
     match &input.text[start..] {
         blank if blank.trim().is_empty() => Ok(Map::new().into()),
-        text => json::parse(text)
-            .map_err(|fault| input.fault(json_message(&fault), fault.line(), fault.column())),
+        text => {
+            parse_json(text).map_err(|(message, line, column)| input.fault(message, line, column))
+        }
     }
 }
 
-/// The message without its position, which is one in the rendered text.
-pub(crate) fn json_message(fault: &serde_json::Error) -> String {
-    let message = fault.to_string();
-    format!("invalid JSON: {}", message.split(" at line ").next().unwrap_or_default())
+/// Fails with a message, a line and a column. It takes no more values than YAML would.
+pub(crate) fn parse_json(text: &str) -> Result<Value, (String, usize, usize)> {
+    if text.len() > MAX_VALUES && count_json_values(text) > MAX_VALUES {
+        let message = format!("invalid JSON: the document has more than {MAX_VALUES} values");
+        return Err((message, 1, 1));
+    }
+    json::parse(text).map_err(|fault| {
+        let message = fault.to_string();
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        (format!("invalid JSON: {cause}"), fault.line(), fault.column())
+    })
+}
+
+/// Each but the first follows a bracket, a comma or a colon.
+fn count_json_values(text: &str) -> usize {
+    let (mut bytes, mut in_string, mut count) = (text.bytes(), false, 1);
+    while count <= MAX_VALUES
+        && let Some(byte) = bytes.next()
+    {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            b'[' | b'{' | b',' | b':' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }

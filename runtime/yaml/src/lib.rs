@@ -12,7 +12,7 @@ mod scalar;
 
 pub use arguments::{parse_arguments, split_keyword, yamlify_arg};
 pub use dump::{Flow, Style, dump};
-pub use load::{Document, MAX_DEPTH, load, load_document};
+pub use load::{Document, MAX_DEPTH, MAX_VALUES, load, load_document};
 
 /// Why a text is not YAML that Salt would read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

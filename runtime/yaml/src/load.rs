@@ -9,9 +9,13 @@ use crate::{Error, scalar};
 
 /// How deep lists and mappings may nest, aliases included.
 pub const MAX_DEPTH: usize = 100;
+/// How many values a document may have, with its keys and what its aliases copy.
+pub const MAX_VALUES: usize = 4_000_000;
 /// Aliases may copy this many bytes of values, and [`COPIES_PER_BYTE`] more for each of the text.
 const COPY_ALLOWANCE: usize = 64 << 20;
 const COPIES_PER_BYTE: usize = 64;
+/// However long the text is.
+const MAX_COPIED_BYTES: usize = 256 << 20;
 /// What a value takes beside its text.
 const VALUE_BYTES: usize = 64;
 
@@ -36,12 +40,15 @@ pub fn load(text: &str) -> Result<Value, Error> {
 
 /// As [`load`], with the line of each top-level key.
 pub fn load_document(text: &str) -> Result<Document, Error> {
+    let allowance = (COPY_ALLOWANCE + text.len() * COPIES_PER_BYTE).min(MAX_COPIED_BYTES);
     let mut loader = Loader {
         parser: Parser::new(text),
         anchors: HashMap::new(),
         key_lines: Vec::new(),
         built_bytes: 0,
-        copy_allowance: COPY_ALLOWANCE.saturating_add(text.len().saturating_mul(COPIES_PER_BYTE)),
+        built_values: 0,
+        copied_bytes: 0,
+        copy_allowance: allowance,
         deepest: 0,
     };
     let Kind::Document = loader.parser.next()?.kind else { return Ok(Document::default()) };
@@ -57,6 +64,7 @@ pub fn load_document(text: &str) -> Result<Document, Error> {
 struct Anchored {
     value: Value,
     bytes: usize,
+    values: usize,
     /// How many levels of lists and mappings it has.
     height: usize,
 }
@@ -67,6 +75,8 @@ struct Loader<'text> {
     key_lines: Vec<usize>,
     /// The size of all values so far; an anchor's size is its growth.
     built_bytes: usize,
+    built_values: usize,
+    copied_bytes: usize,
     copy_allowance: usize,
     /// The greatest depth reached within the innermost anchor.
     deepest: usize,
@@ -76,7 +86,7 @@ impl Loader<'_> {
     /// The value that starts with `event`, inside `depth` lists and mappings.
     fn node(&mut self, mut event: Event, depth: usize) -> Result<Value, Error> {
         let Some(name) = event.anchor.take() else { return self.content(event, depth) };
-        let (mark, bytes_before) = (event.mark, self.built_bytes);
+        let (mark, bytes_before, values_before) = (event.mark, self.built_bytes, self.built_values);
         let outer_deepest = std::mem::replace(&mut self.deepest, depth);
         let value = self.content(event, depth)?;
         let (bytes, height) = (self.built_bytes - bytes_before, self.deepest - depth);
@@ -85,7 +95,8 @@ impl Loader<'_> {
         if self.anchors.contains_key(&name) {
             return Err(mark.error(format!("found duplicate anchor '{name}'")));
         }
-        self.anchors.insert(name, Anchored { value: value.clone(), bytes, height });
+        let values = self.built_values - values_before;
+        self.anchors.insert(name, Anchored { value: value.clone(), bytes, values, height });
         Ok(value)
     }
 
@@ -98,6 +109,7 @@ impl Loader<'_> {
             mark.error(format!("cannot read {what} under the tag '{tag}'"))
         };
         self.built_bytes += VALUE_BYTES;
+        self.count_values(1, mark)?;
         match kind {
             Kind::Scalar { text, is_plain } => {
                 self.built_bytes += text.len();
@@ -129,13 +141,14 @@ impl Loader<'_> {
     }
 
     fn alias(&mut self, name: &str, mark: Mark, depth: usize) -> Result<Value, Error> {
-        let Some(&Anchored { bytes, height, .. }) = self.anchors.get(name) else {
+        let Some(&Anchored { bytes, values, height, .. }) = self.anchors.get(name) else {
             return Err(mark.error(format!(
                 "found undefined alias '{name}'; text that starts with * needs quotes"
             )));
         };
         self.reach(depth + height, mark)?;
         self.allow_copy(bytes, mark)?;
+        self.count_values(values - 1, mark)?;
         self.built_bytes += bytes;
         Ok(self.anchors[name].value.clone())
     }
@@ -151,7 +164,7 @@ impl Loader<'_> {
 
     fn mapping(&mut self, start: Mark, depth: usize) -> Result<Map, Error> {
         self.reach(depth, start)?;
-        let mut own = Map::new();
+        let (mut own, mut has_nan) = (Map::new(), false);
         let mut merged: Option<(Map, Mark)> = None;
         while let Some(event) = self.next_inside()? {
             let mark = event.mark;
@@ -165,7 +178,9 @@ impl Loader<'_> {
             if let Value::List(_) | Value::Map(_) = key {
                 return Err(mark.error(format!("found unacceptable key: it is {}", key.kind())));
             }
-            if own.contains_key(&key) {
+            // NaN equals no key, so many of them would pile up under one hash.
+            let is_nan = matches!(key, Value::Float(number) if number.is_nan());
+            if own.contains_key(&key) || (is_nan && std::mem::replace(&mut has_nan, true)) {
                 return Err(mark.error(format!("found conflicting ID '{key}'")));
             }
             let event = self.parser.next()?;
@@ -196,10 +211,20 @@ impl Loader<'_> {
         Ok(())
     }
 
+    fn count_values(&mut self, count: usize, mark: Mark) -> Result<(), Error> {
+        self.built_values += count;
+        if self.built_values > MAX_VALUES {
+            return Err(mark.error(format!("the document has more than {MAX_VALUES} values")));
+        }
+        Ok(())
+    }
+
     fn allow_copy(&mut self, bytes: usize, mark: Mark) -> Result<(), Error> {
-        self.copy_allowance = self.copy_allowance.checked_sub(bytes).ok_or_else(|| {
-            mark.error(format!("aliases expand to more than {} MiB", COPY_ALLOWANCE >> 20))
-        })?;
+        self.copied_bytes += bytes;
+        if self.copied_bytes > self.copy_allowance {
+            let allowed = self.copy_allowance >> 20;
+            return Err(mark.error(format!("aliases expand to more than {allowed} MiB")));
+        }
         Ok(())
     }
 }

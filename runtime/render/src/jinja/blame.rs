@@ -53,8 +53,10 @@ pub(super) fn diagnose(outermost: &Error, sources: &Sources, root: usize) -> Dia
     // Recursion repeats its places.
     let places: indexmap::IndexSet<_> =
         places.into_iter().rev().map(|place| (place.template, place.line)).collect();
-    let mut locations =
-        places.into_iter().map(|(template, line)| sources.location(Place { template, line }));
+    // minijinja stops counting lines there.
+    let known = |line: &usize| *line != usize::from(u16::MAX);
+    let mut locations = (places.into_iter())
+        .map(|(template, line)| sources.location(Place { template, line: line.filter(known) }));
     let first = locations.next().unwrap_or_else(|| sources.get(root).location(None));
     locations.take(LONGEST_CHAIN).fold(diagnostic.at(first), Diagnostic::reached_from)
 }

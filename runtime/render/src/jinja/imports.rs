@@ -93,6 +93,7 @@ pub fn export(state: &mut State, module: &Value, name: &str, line: usize) -> Res
 }
 
 fn first_of(state: &mut State, names: &Value, may_be_missing: bool) -> Result<Option<Found>> {
+    crate::budget::check(0)?;
     let (render, importer) = (Render::of(state)?, running(state));
     let mut tried = Vec::new();
     for name in List::view(names).map_or_else(|| vec![names.clone()], List::items) {

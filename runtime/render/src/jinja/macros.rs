@@ -19,6 +19,7 @@ pub fn define(
     declared: usize,
     lends_context: bool,
 ) -> Result {
+    crate::budget::check(0)?;
     let parameters: Vec<String> =
         body.get_attr("arguments")?.try_iter()?.map(String::from).collect();
     let surroundings = if lends_context { local_variables(state)? } else { Live::null() };

@@ -13,10 +13,9 @@ use super::guarded::Watch;
 use super::salt::Salt;
 use super::sources::Sources;
 use crate::error::{Place, Result, check_text_size, error};
-use crate::library;
 use crate::live::{Dict, Missing, Undefined};
 use crate::options::Syntax;
-use crate::{Host, Live, Request};
+use crate::{Host, Live, Request, budget, library};
 
 /// The name under which a filter finds the render.
 const HANDLE: &str = "__render";
@@ -113,8 +112,7 @@ impl Render {
             return Some(value.0);
         } else if let Some(index) = STORES.iter().position(|(store, _)| *store == name) {
             let load = || {
-                self.host
-                    .store(STORES[index].1)
+                budget::off_the_clock(|| self.host.store(STORES[index].1))
                     .map_or_else(|why| error(why).into(), |store| store.0)
             };
             return Some(self.stores[index].get_or_init(load).clone());

@@ -8,6 +8,7 @@ use minijinja::{Environment, Error, ErrorKind, Output, State, Value};
 use super::blame::Moved;
 use super::render::{Render, running};
 use super::{Salt, guarded, imports, macros};
+use crate::budget;
 use crate::error::{Place, Result, bail, check_list_size};
 use crate::library::{self, Kind};
 use crate::live::{Dict, List, Missing, Undefined, as_text, defined, to_data};
@@ -34,8 +35,8 @@ pub fn install(environment: &mut Environment) {
         "__negate" => operators::negate,
         "__op" => |a: &Value, operator: &str, b: &Value| operators::binary(operator, a, b),
         "__chain" => chain,
-        "__list" => |items: &Value| items.try_iter().map(List::of),
-        "__tuple" => |items: &Value| items.try_iter().map(List::tuple),
+        "__list" => |items: &Value| budget::check(0).and(items.try_iter().map(List::of)),
+        "__tuple" => |items: &Value| budget::check(0).and(items.try_iter().map(List::tuple)),
         "__dict" => dict,
         "__iterate" => iterate,
         "__escape" => library::escape,
@@ -107,6 +108,7 @@ fn chain(first: &Value, links: &[Value]) -> Result<bool> {
 }
 
 fn dict(keys_and_values: &Value) -> Result {
+    budget::check(0)?;
     let mut parts = keys_and_values.try_iter()?;
     let entries = std::iter::from_fn(|| parts.next().zip(parts.next()));
     let entries = entries.map(|(key, value)| Ok((access::key(key)?, value)));
@@ -114,6 +116,7 @@ fn dict(keys_and_values: &Value) -> Result {
 }
 
 fn iterate(value: &Value) -> Result {
+    budget::check(0)?;
     match value.downcast_object() {
         Some(list) => Ok(Value::from_object(Cursor { list, index: 0 })),
         None => access::items(value).map(Value::from),

@@ -9,7 +9,7 @@ use minijinja::value::Object;
 use crate::error::{Result, error};
 use crate::live::{as_text, defined, to_data};
 use crate::python::call::{Arguments, Callable};
-use crate::{Host, Live, LiveArguments};
+use crate::{Host, Live, LiveArguments, budget};
 
 pub struct Salt {
     host: Arc<dyn Host>,
@@ -59,7 +59,8 @@ impl Salt {
                 .map(|(name, value)| (name, Live(value)))
                 .collect(),
         };
-        host.call(function, arguments).map(|reply| reply.0).map_err(|failure| {
+        let reply = budget::off_the_clock(|| host.call(function, arguments));
+        reply.map(|reply| reply.0).map_err(|failure| {
             // An undefined value within an argument is the likely cause, and knows its line.
             let undefined = objects.iter().find_map(|value| to_data(value).err());
             undefined.unwrap_or_else(|| match failure.message.contains(function) {

@@ -12,6 +12,9 @@ use crate::error::{Cause, Place, Result, error};
 /// The parser and the code generator recurse once for each operator of a chain, and each `elif`.
 const LONGEST_CHAIN: usize = 5_000;
 
+/// Compiling takes some hundred bytes for each.
+const MOST_TOKENS: usize = 1_000_000;
+
 /// What the parser drops of an import or an include.
 #[derive(Clone, Copy, Default)]
 pub struct Loading {
@@ -39,7 +42,14 @@ pub fn standardize<'s>(id: usize, source: &'s str, syntax: &SyntaxConfig) -> Res
     let mut editor = Editor { source, ..Editor::default() };
     let (mut tag, mut read) = (Vec::new(), 0);
     // A fault in the tokens is left for the parser, which meets it at the same place.
-    for (token, span) in tokenize(source, false, syntax.clone()).map_while(Result::ok) {
+    let tokens = tokenize(source, false, syntax.clone()).map_while(Result::ok);
+    for (count, (token, span)) in tokens.enumerate() {
+        if count == MOST_TOKENS {
+            let place = Some(Place { template: id, line: None });
+            let message =
+                format!("the template has more than {MOST_TOKENS} words and signs of Jinja");
+            return Err(error(message).with_source(Cause { place, hint: None }));
+        }
         if tag.is_empty() {
             editor.line_comments(read..range(span).start, syntax);
         }

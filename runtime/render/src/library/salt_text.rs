@@ -6,7 +6,7 @@ use minijinja::Value;
 use saltern_core::pyregex::{self, Flags, Regex};
 use saltern_value::glob;
 
-use crate::error::{Result, append, call_error, check_text_size, error};
+use crate::error::{Result, append, call_error, check_list_size, check_text_size, error};
 use crate::live::{List, as_text};
 use crate::python::call::{Call, Table};
 use crate::python::number::{parse_float, parse_int};
@@ -20,15 +20,16 @@ pub const FILTERS: Table = &[
     ("regex_search", |call| groups(call, false)),
     ("regex_match", |call| groups(call, true)),
     ("regex_escape", |call| Ok(pyregex::escape(&call.text("value")?).into())),
-    ("quote", |call| Ok(shell_quoted(&call.printed("txt")?).into())),
+    ("quote", |call| Ok(shell_quoted(&call.quotable("txt")?).into())),
     ("path_join", |call| {
         call.keyword("use_posixpath");
         let parts = call
             .rest()
             .iter()
-            .map(|part| Ok(normal_path(&print::text(part)?)))
+            .map(|part| normal_path(&print::shared(part)?))
             .collect::<Result<Vec<_>>>()?;
-        Ok(normal_path(&parts.join("/")).into())
+        check_text_size(parts.iter().map(String::len).sum())?;
+        normal_path(&parts.join("/")).map(Value::from)
     }),
     ("to_bytes", strings::encode),
     ("is_hex", |call| {
@@ -126,7 +127,7 @@ fn shell_quoted(text: &str) -> String {
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r#"'"'"'"#)) }
 }
 
-fn normal_path(path: &str) -> String {
+fn normal_path(path: &str) -> Result<String> {
     let (root, mut parts) = (if path.starts_with('/') { "/" } else { "" }, Vec::new());
     for part in path.split('/') {
         match part {
@@ -135,19 +136,21 @@ fn normal_path(path: &str) -> String {
             "" | "." => {}
             _ => parts.push(part),
         }
+        check_list_size(parts.len())?;
     }
-    if root.is_empty() && parts.is_empty() {
+    Ok(if root.is_empty() && parts.is_empty() {
         ".".to_owned()
     } else {
         [root, &parts.join("/")].concat()
-    }
+    })
 }
 
 fn snake_case(text: &str) -> String {
-    let (letters, mut snake): (Vec<char>, _) = (text.chars().collect(), String::new());
-    let is_lower = |index: usize| letters.get(index).is_some_and(|letter| letter.is_lowercase());
-    for (index, letter) in letters.iter().enumerate() {
-        if index > 0 && letter.is_uppercase() && (is_lower(index - 1) || is_lower(index + 1)) {
+    let mut snake = String::new();
+    for (at, letter) in text.char_indices() {
+        let is_beside_lower = text[..at].ends_with(char::is_lowercase)
+            || text[at + letter.len_utf8()..].starts_with(char::is_lowercase);
+        if at > 0 && letter.is_uppercase() && is_beside_lower {
             snake.push('_');
         }
         snake.extend(letter.to_lowercase());
@@ -178,6 +181,8 @@ fn format_time(call: &mut Call) -> Result {
         ("%r", "%I:%M:%S %p"),
     ];
     let format = call.text_or("format", "%Y-%m-%d")?;
+    // A directive may be padded to 255 characters.
+    check_text_size(format.len() + format.matches('%').count() * 256)?;
     let pieces = format.split("%%").map(|piece| {
         directives.iter().fold(piece.to_owned(), |piece, (c, ours)| piece.replace(c, ours))
     });

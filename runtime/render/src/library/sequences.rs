@@ -73,6 +73,7 @@ fn pick(call: &mut Call, index: fn(usize) -> Result<usize>) -> Result {
 
 /// What an `attribute` argument such as `address.0` names in an item.
 fn follow(state: &mut State, item: &Value, path: Option<&Value>) -> Result {
+    crate::budget::check(0)?;
     let Some(path) = path else { return Ok(item.clone()) };
     print::text(path)?.split('.').try_fold(item.clone(), |owner, part| {
         let key = part.parse::<i64>().map_or_else(|_| part.into(), Value::from);

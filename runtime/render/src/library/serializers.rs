@@ -10,26 +10,25 @@ use crate::jinja::{Module, blame_line};
 use crate::live::{Dict, List, from_data, to_data};
 use crate::python::call::{Call, Table};
 use crate::python::print::{self, double_quoted};
-use crate::renderer::json_message;
+use crate::python::written::{check_data, check_quoted};
+use crate::renderer::parse_json;
 
 const WIDEST_INDENT: usize = 64;
 
 pub const FILTERS: Table = &[
     ("json", |call| {
         let (data, sort_keys) = (data(call)?, call.flag_or("sort_keys", true)?);
-        Ok(Value::from_safe_string(json::dump(
-            &data,
-            json::Style { sort_keys, indent: indent(call)?, ascii_only: false },
-        )))
+        let style = json::Style { sort_keys, indent: indent(call)?, ascii_only: false };
+        dump_json(&data, style).map(Value::from_safe_string)
     }),
     ("tojson", to_json),
     ("yaml", |call| {
         let data = data(call)?;
-        Ok(yaml(&data, call.given("flow_style").unwrap_or(true.into())))
+        yaml(&data, call.given("flow_style").unwrap_or(true.into()))
     }),
     ("dict_to_sls_yaml_params", |call| {
         let arguments = List::of(call.entries("value")?.into_iter().map(|entry| Dict::of([entry])));
-        Ok(yaml(&to_data(&arguments)?, call.given("flow_style").unwrap_or(false.into())))
+        yaml(&to_data(&arguments)?, call.given("flow_style").unwrap_or(false.into()))
     }),
     ("load_yaml", |call| {
         load(call, |text| {
@@ -38,39 +37,48 @@ pub const FILTERS: Table = &[
         })
     }),
     ("load_json", |call| {
-        load(call, |text| json::parse(text).map_err(|fault| (json_message(&fault), fault.line())))
+        load(call, |text| parse_json(text).map_err(|(message, line, _)| (message, line)))
     }),
     ("load_text", |call| {
         call.value("value")
             .map(|value| Module::view(&value).map(|module| module.text().into()).unwrap_or(value))
     }),
-    ("yaml_dquote", |call| Ok(double_quoted(&call.printed("text")?, false).into())),
-    ("yaml_squote", |call| Ok(single_quoted(&call.printed("text")?).into())),
+    ("yaml_dquote", |call| Ok(double_quoted(&call.quotable("text")?, false).into())),
+    ("yaml_squote", |call| Ok(single_quoted(&call.quotable("text")?).into())),
     ("yaml_encode", |call| match data(call)? {
-        Data::Str(text) => Ok(double_quoted(&text, false).into()),
+        Data::Str(text) => {
+            check_quoted(text.as_bytes()).map(|()| double_quoted(&text, false).into())
+        }
         Data::List(_) | Data::Map(_) => {
             bail!("yaml_encode takes one scalar; use yaml or json for a list or a mapping")
         }
-        scalar => Ok(yaml(&scalar, true.into())),
+        scalar => yaml(&scalar, true.into()),
     }),
-    ("python", |call| Ok(pprint::format(&data(call)?, 1).into())),
-    ("pprint", |call| Ok(pprint::format(&data(call)?, 1).into())),
+    ("python", pretty),
+    ("pprint", pretty),
     ("xml", |call| {
         let mut xml = String::from("<?xml version=\"1.0\" ?>\n");
-        let Some((tag, content)) = data(call)?
-            .as_map()
-            .and_then(|map| map.last())
-            .map(|(tag, content)| (tag.clone(), content.clone()))
-        else {
+        let data = data(call)?;
+        check_data(&data, 1)?;
+        let Some((tag, content)) = data.as_map().and_then(|map| map.last()) else {
             bail!("xml needs a mapping whose key is the root element");
         };
-        element(&tag, &content, 0, &mut xml)?;
+        element(tag, content, 0, &mut xml)?;
         Ok(xml.into())
     }),
 ];
 
 fn data(call: &mut Call) -> Result<Data> {
     to_data(&call.any("value")?)
+}
+
+fn pretty(call: &mut Call) -> Result {
+    let data = data(call)?;
+    check_data(&data, 1).map(|()| pprint::format(&data, 1).into())
+}
+
+fn dump_json(data: &Data, style: json::Style) -> Result<String> {
+    check_data(data, style.indent.unwrap_or(0)).map(|()| json::dump(data, style))
 }
 
 fn indent(call: &mut Call) -> Result<Option<usize>> {
@@ -84,10 +92,10 @@ fn indent(call: &mut Call) -> Result<Option<usize>> {
 
 fn to_json(call: &mut Call) -> Result {
     let (data, indent, sort_keys) = (data(call)?, indent(call)?, call.flag("sort_keys")?);
-    let mut text = json::dump(
+    let mut text = dump_json(
         &data,
         json::Style { indent, sort_keys, ascii_only: call.flag_or("ensure_ascii", true)? },
-    );
+    )?;
     if let Some(separators) = call.optional("separators")? {
         let separator = |index| print::text(&separators.get_item_by_index(index)?);
         text = with_separators(&text, &separator(0)?, &separator(1)?)?;
@@ -115,14 +123,15 @@ fn with_separators(json: &str, between_items: &str, after_key: &str) -> Result<S
     Ok(out)
 }
 
-fn yaml(data: &Data, flow_style: Value) -> Value {
+fn yaml(data: &Data, flow_style: Value) -> Result {
+    check_data(data, 2)?;
     let flow = match flow_style.is_true() {
         _ if flow_style.is_none() => Flow::Auto,
         true => Flow::Flow,
         false => Flow::Block,
     };
     let text = saltern_yaml::dump(data, saltern_yaml::Style { flow, ..Default::default() });
-    Value::from_safe_string(text.trim().trim_end_matches("\n...").to_owned())
+    Ok(Value::from_safe_string(text.trim().trim_end_matches("\n...").to_owned()))
 }
 
 /// `parse` fails with a message and a line.
@@ -132,7 +141,7 @@ fn load(call: &mut Call, parse: fn(&str) -> std::result::Result<Data, (String, u
     let text = module.map(Module::text).or_else(|| value.as_str().map(str::to_owned));
     let text = text.ok_or_else(|| call.wrong("value", "text", &value))?;
     match parse(&text) {
-        Ok(data) => Ok(from_data(&data)),
+        Ok(data) => crate::budget::check(0).map(|()| from_data(&data)),
         Err((message, line)) => {
             Err(blame_line(call.state, message, &text, line, module.map(|module| module.template))?)
         }

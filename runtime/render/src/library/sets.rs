@@ -75,6 +75,7 @@ fn pools(call: &mut Call) -> Result<Vec<Vec<Value>>> {
 fn zip(call: &mut Call, length: fn(std::vec::IntoIter<usize>) -> Option<usize>) -> Result {
     let (pools, filler) = (pools(call)?, Value::from(call.keyword("fillvalue")));
     let length = length(Vec::from_iter(pools.iter().map(Vec::len)).into_iter()).unwrap_or(0);
+    crate::budget::check(length.saturating_mul(pools.len() * size_of::<Value>()))?;
     Ok(List::of((0..length).map(|index| {
         List::tuple(pools.iter().map(|pool| pool.get(index).unwrap_or(&filler).clone()))
     })))
@@ -91,6 +92,7 @@ fn arrangements<'p>(
     for place in 0..length {
         let mut longer = Vec::new();
         for taken in &rows {
+            crate::budget::check(0)?;
             for next in (0..pool(place).len()).filter(|next| may_follow(taken, *next)) {
                 made += place + 1;
                 check_list_size(made)?;

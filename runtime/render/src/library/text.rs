@@ -10,6 +10,9 @@ use crate::python::operators::repeat_text;
 use crate::python::strings::{self, is_space};
 use crate::python::{access, format, print};
 
+/// In bytes, for each of a line's.
+const WRAPPING_COST: usize = 64;
+
 pub const FILTERS: Table = &[
     ("default", default),
     ("d", default),
@@ -116,5 +119,7 @@ fn word_wrap(call: &mut Call) -> Result<Value> {
     if width == 0 {
         bail!("wordwrap needs a width above 0");
     }
+    // Wrapping keeps a line's characters and words apart.
+    crate::budget::check(split_lines(&text).map(str::len).max().unwrap_or(0) * WRAPPING_COST)?;
     strings::join(split_lines(&text).flat_map(|line| wrapping.wrap(line)).map(Ok), &separator)
 }

@@ -5,6 +5,7 @@ use saltern_value::json;
 
 use super::containers::{Dict, List, computed, is_lazy, lazy};
 use super::{defined, to_data};
+use crate::budget;
 use crate::error::{MAX_TEXT_BYTES, Result, bail};
 
 const MAX_DEPTH: u32 = 200;
@@ -29,8 +30,9 @@ impl Walk {
         if self.depth >= MAX_DEPTH {
             bail!("a value holds itself or is nested more than {MAX_DEPTH} deep");
         } else if self.bytes > MAX_BYTES {
-            bail!("a value is too large to write out");
+            bail!("a value is too large to write out: more than {} MiB", MAX_BYTES >> 20);
         }
+        budget::check(0)?;
         self.depth += 1;
         let visited = visit(self);
         self.depth -= 1;

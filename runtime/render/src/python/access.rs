@@ -5,6 +5,7 @@ use minijinja::value::ValueKind;
 
 use super::call::{self, Builtin, Callable};
 use super::{collections, number, strings};
+use crate::budget;
 use crate::error::{Result, bail, check_list_size, error};
 use crate::live::{Dict, List, Undefined, as_text, defined, describe, is_hashable, present};
 
@@ -64,6 +65,7 @@ fn member(owner: &Value, key: &Value) -> Result<Option<Value>> {
 }
 
 pub fn slice(owner: &Value, start: &Value, stop: &Value, step: &Value) -> Result {
+    budget::check(0)?;
     let bound = |value: &Value| match number::index(present(value)?) {
         None if !value.is_none() => bail!("a slice needs integers, not {}", describe(value)),
         index => Ok(index),
@@ -76,6 +78,7 @@ pub fn slice(owner: &Value, start: &Value, stop: &Value, step: &Value) -> Result
             .map(Value::from)
             .map_err(error)
     } else if let Some(text) = as_text(owner) {
+        budget::check(text.len() * size_of::<char>())?;
         let characters: Vec<char> = text.chars().collect();
         Ok(String::from_iter(sliced(&characters, start, stop, step)).into())
     } else if let Some(bytes) = owner.as_bytes() {
@@ -107,6 +110,7 @@ fn sliced<T: Clone>(items: &[T], start: Option<i64>, stop: Option<i64>, step: i6
 
 /// What a `for` would visit.
 pub fn items(value: &Value) -> Result<Vec<Value>> {
+    budget::check(0)?;
     if let Some(list) = List::view(value) {
         Ok(list.items())
     } else if let Some(dict) = Dict::view(value) {

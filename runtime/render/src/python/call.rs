@@ -7,7 +7,9 @@ use std::sync::Arc;
 use minijinja::value::{Object, ObjectRepr};
 use minijinja::{State, Value};
 
+use super::written::check_quoted;
 use super::{access, number, print};
+use crate::budget;
 use crate::error::{Result, bail, check_list_size, check_text_size, error};
 use crate::live::{List, as_text, defined, describe, present};
 
@@ -45,6 +47,9 @@ pub fn run(
     arguments: Arguments,
     callee: impl FnOnce(&mut Call) -> Result,
 ) -> Result {
+    // Most callees copy the text that they are given.
+    let first = arguments.positional.front();
+    budget::check(first.and_then(Value::as_bytes).map_or(0, <[u8]>::len))?;
     let mut call = Call { state, name, arguments };
     let result = callee(&mut call)?;
     call.finish()?;
@@ -85,6 +90,12 @@ impl Call<'_, '_, '_> {
     /// Any value, as `str()` gives it.
     pub fn printed(&mut self, name: &str) -> Result<String> {
         print::text(&self.any(name)?)
+    }
+
+    /// As [`Self::printed`], for text that is about to be quoted.
+    pub fn quotable(&mut self, name: &str) -> Result<Arc<str>> {
+        let text = print::shared(&self.any(name)?)?;
+        check_quoted(text.as_bytes()).map(|()| text)
     }
 
     pub fn text(&mut self, name: &str) -> Result<String> {

@@ -8,3 +8,4 @@ pub mod number;
 pub mod operators;
 pub mod print;
 pub mod strings;
+pub mod written;

@@ -133,6 +133,7 @@ pub fn negate(value: &Value) -> Result {
 }
 
 fn contains(container: &Value, wanted: &Value) -> Result<bool> {
+    crate::budget::check(0)?;
     if let Some(dict) = Dict::view(container) {
         Ok(dict.contains(&access::key(wanted.clone())?))
     } else if let Some(text) = as_text(container) {

@@ -7,6 +7,7 @@ use minijinja::Value;
 use saltern_value::python::write_str_repr;
 
 use super::call::Callable;
+use super::written::check_quoted;
 use crate::error::{Result, bail, check_text_size};
 use crate::jinja::Module;
 use crate::live::{Dict, List, Undefined, Walk, as_text, defined, describe, present, to_data};
@@ -56,6 +57,7 @@ impl Printer {
     fn value(&mut self, value: &Value, walk: &mut Walk) -> Result<()> {
         walk.enter(value, |walk| {
             if let Some(text) = as_text(value) {
+                check_quoted(text.as_bytes())?;
                 check_text_size(self.out.len() + text.len())?;
                 write_str_repr(&mut self.out, text)?;
             } else if let Some(dict) = Dict::view(value) {
@@ -67,6 +69,7 @@ impl Printer {
             } else if present(value)?.as_object().is_some() {
                 bail!("{} cannot be printed", describe(value));
             } else {
+                check_quoted(value.as_bytes().unwrap_or_default())?;
                 write!(self.out, "{:?}", to_data(value)?)?;
             }
             Ok(())
@@ -81,6 +84,7 @@ impl Printer {
             self.out += ": ";
             match as_text(value).filter(|text| self.for_yaml && text.contains(['\n', '\r', '\t'])) {
                 Some(text) => {
+                    check_quoted(text.as_bytes())?;
                     walk.enter(value, |_| Ok(self.out.write_str(&double_quoted(text, true))?))?
                 }
                 None => self.value(value, walk)?,

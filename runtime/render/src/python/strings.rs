@@ -125,7 +125,10 @@ pub const BYTES_METHODS: Table = &[
         unicode_only(call)?;
         String::from_utf8(bytes).map(Value::from).map_err(error)
     }),
-    ("hex", |call| Ok(hex::encode(call.bytes("self")?).into())),
+    ("hex", |call| {
+        let bytes = call.bytes("self")?;
+        check_text_size(bytes.len() * 2).map(|()| hex::encode(bytes).into())
+    }),
 ];
 
 pub fn encode(call: &mut Call) -> Result {
@@ -204,7 +207,7 @@ fn separator(call: &mut Call) -> Result<String> {
 fn split(call: &mut Call, from_right: bool) -> Result {
     let (text, separator) = (call.text("self")?, call.optional_text("sep")?);
     let cuts = call.optional_int("maxsplit")?.and_then(|cuts| usize::try_from(cuts).ok());
-    let most = cuts.map_or(crate::error::MAX_ITEMS + 2, |cuts| cuts + 1);
+    let most = cuts.unwrap_or(usize::MAX).min(crate::error::MAX_ITEMS + 1) + 1;
     let mut parts: Vec<&str> = match separator.as_deref() {
         Some("") => bail!("empty separator"),
         Some(separator) if from_right => text.rsplitn(most, separator).collect(),

@@ -19,6 +19,9 @@ use crate::options::Syntax;
 /// What comes just before a template's own text in the program. Other output has a space there.
 pub const BEFORE_LITERAL: &str = "{{";
 
+/// Each macro names the variables that it may need, so a program can outgrow its source by far.
+const MAX_GROWTH: usize = 16 << 20;
+
 pub fn program(id: usize, source: &str, syntax: &Syntax) -> Result<String> {
     let source: Cow<str> = match source.contains('\r') {
         true => source.replace("\r\n", "\n").replace('\r', "\n").into(),
@@ -40,6 +43,12 @@ pub fn program(id: usize, source: &str, syntax: &Syntax) -> Result<String> {
         block_line: None,
     };
     printer.statement(&tree);
+    if printer.is_full() {
+        let place = Some(Place { template: id, line: None });
+        let message =
+            format!("the template grows by more than {} MiB as it is compiled", MAX_GROWTH >> 20);
+        return Err(error(message).with_source(Cause { place, hint: None }));
+    }
     Ok(printer.out)
 }
 
@@ -84,6 +93,11 @@ use put;
 impl<'s> Printer<'s> {
     fn put(&mut self, text: &str) {
         self.out += text;
+    }
+
+    fn is_full(&self) -> bool {
+        // Escapes may double a literal.
+        self.out.len() > self.standard.text.len() * 2 + MAX_GROWTH
     }
 
     /// Ends a tag that writes the value of an expression.

@@ -8,6 +8,9 @@ use crate::jinja::tags::PRINT;
 
 impl<'s> Printer<'s> {
     pub(super) fn statement(&mut self, statement: &Stmt<'s>) {
+        if self.is_full() {
+            return;
+        }
         self.begin(span_of(statement));
         match statement {
             Stmt::Template(template) => self.body(&template.children),
