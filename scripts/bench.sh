@@ -3,7 +3,8 @@
 set -euo pipefail
 
 case " $* " in
-  *" --help "* | *" -h "* | *" --only stock "* | *" --bin"[\ =]*) ;;
+  *" --help "* | *" -h "* | *" --only stock "*) ;;
+  *" --bin"[\ =]* | *" --markdown"* | *" --chart"*) ;;
   *) scripts/release.sh --example load --example dispatch ;;
 esac
 PYTHONPATH=tests exec python3 -m bench "$@"

@@ -8,17 +8,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .minion import WrongAnswer, as_yaml
+from .minion import ENVIRONMENT, WrongAnswer, as_yaml
+from .suite import Run
 from .workloads import INPUTS
 
 STATES = 100
 ROOTS = {"file": "salt", "pillar": "pillar"}
-# No setting stops Salt from looking up its own name; this makes a DNS miss instant.
-ENVIRONMENT = {**os.environ, "RES_OPTIONS": "attempts:0"}
 
 
 class Fleet:
@@ -27,6 +26,7 @@ class Fleet:
     def __init__(self, commands: Path, folder: Path, port: int) -> None:
         self.commands, self.folder, self.port = commands, folder, port
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self.minions: list[str] = []
         self.target, self.timeout = "*", 60
         shutil.copytree(INPUTS / "files", folder / "salt")
         (folder / "pillar").mkdir()
@@ -42,14 +42,20 @@ class Fleet:
         self._start("master", "master", {**roots, **ports, **settings})
 
     def start_minion(self, name: str) -> None:
+        self.minions.append(name)
         self._start("minion", name, {"id": name, **self._to_master()})
 
     def start_proxy(self, name: str, **settings: Any) -> None:
+        self.minions.append(name)
         self._start("proxy", name, {**self._to_master(), **settings}, "--proxyid", name)
 
     def start_api(self) -> None:
-        command = [str(self.commands / "salt-api"), "-c", str(self.folder / "master")]
+        command = self.on_master("salt-api")
         self.daemons["api"] = subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True)
+
+    def on_master(self, program: str, *arguments: object) -> list[str]:
+        words = [self.commands / program, "-c", self.folder / "master", *arguments]
+        return [str(word) for word in words]
 
     def _to_master(self) -> dict[str, Any]:
         return {"master": "127.0.0.1", "master_port": self.port, "acceptance_wait_time": 1}
@@ -74,20 +80,29 @@ class Fleet:
         self.daemons[name] = subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True)
 
     def stop(self) -> None:
-        for daemon in self.daemons.values():
-            os.killpg(daemon.pid, signal.SIGKILL)
+        for name in [*self.daemons]:
+            self.kill(name)
+
+    def kill(self, name: str) -> None:
+        self.minions = [minion for minion in self.minions if minion != name]
+        if daemon := self.daemons.pop(name, None):
+            # It may have ended by itself, which its caller reports.
+            with suppress(ProcessLookupError):
+                os.killpg(daemon.pid, signal.SIGKILL)
             daemon.wait()
 
     def salt(self, *arguments: str) -> tuple[float, dict[str, Any]]:
         """The seconds from the start of `salt '*'` to its exit, and each minion's return."""
-        command = [str(self.commands / "salt"), "-c", str(self.folder / "master")]
-        command += ["--out=json", "--out-indent=-1", "-t", str(self.timeout)]
-        command += [self.target, *arguments]
+        command = self.salt_command(self.target, *arguments)
         started = time.perf_counter()
         done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=False)
         seconds = time.perf_counter() - started
-        lines = [line for line in done.stdout.splitlines() if line.startswith(b"{")]
-        return seconds, {k: v for line in lines for k, v in json.loads(line).items()}
+        return seconds, returns_in(done.stdout.decode())
+
+    def salt_command(self, *arguments: str) -> list[str]:
+        return self.on_master(
+            "salt", "--out=json", "--out-indent=-1", "-t", self.timeout, *arguments
+        )
 
     def wait_until_up(self) -> None:
         while self.daemons["master"].poll() is None and not [*self.folder.glob("**/run/salt/*/*")]:
@@ -111,6 +126,21 @@ class Fleet:
             except (ProcessLookupError, FileNotFoundError):
                 continue
         return kib / 1024
+
+
+def returns_in(printed: str) -> dict[str, Any]:
+    lines = [line for line in printed.splitlines() if line.startswith("{")]
+    return {name: value for line in lines for name, value in json.loads(line).items()}
+
+
+@contextmanager
+def fleets_of(run: Run, port: int = 4506) -> Iterator[dict[str, Fleet]]:
+    """One for each side, on ports of its own."""
+    with ExitStack() as running:
+        yield {
+            side: running.enter_context(fleet_of(commands, port + 10 * number))
+            for number, (side, commands) in enumerate(run.sides.items())
+        }
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .minion import Minion, WrongAnswer
 from .rows import bound
+from .suite import Run
 from .workloads import expect
 
 # The most milliseconds that a later call may add to `test.ping`.
@@ -58,26 +59,22 @@ def measure(language: str, commands: Path, runs: int) -> None:
         pairs = [(greet(minion, function), minion.call(["test.ping"])[0]) for _ in range(runs)]
         later, ping = (statistics.median(side) * 1000 for side in zip(*pairs, strict=True))
         memory = peak_mebibytes(minion, f"salt.{function}()") - peak_mebibytes(minion, "none")
-    bound(f"{language}-first-call", statistics.median(first) * 1000, "ms")
-    bound(f"{language}-later-call", later, "ms")
-    bound(f"{language}-added-time", later - ping, "ms", LANGUAGES[language])
-    bound(f"{language}-added-memory", memory, "MiB")
+    bound(f"{language}: first call", statistics.median(first) * 1000, "ms")
+    bound(f"{language}: later call", later, "ms")
+    bound(f"{language}: time added to test.ping", later - ping, "ms", LANGUAGES[language])
+    bound(f"{language}: memory added", memory, "MiB")
 
 
-def languages(commands: Path, runs: int) -> None:
+def languages(run: Run) -> None:
     for language in LANGUAGES:
-        measure(language, commands, runs)
+        measure(language, run.ours, run.runs)
 
 
-def calls(commands: Path, _runs: int) -> None:
+def calls(run: Run) -> None:
     """Too short to time from outside, so a program times itself."""
-    done = subprocess.run([commands / "examples/dispatch"], capture_output=True, check=False)
+    done = subprocess.run([run.ours / "examples/dispatch"], capture_output=True, check=False)
     if done.returncode:
         raise WrongAnswer(done.stderr.decode(errors="replace"))
     microseconds = json.loads(done.stdout)
-    bound("call-live-instance", microseconds["live"], "µs", 5)
-    bound("call-new-instance", microseconds["new"], "µs", 100)
-
-
-OWN_SUITES = {"languages": languages, "calls": calls}
-"""These need no disposable root, and time only Saltern."""
+    bound("a call on a live instance", microseconds["live"], "µs", 5)
+    bound("a call on a new instance", microseconds["new"], "µs", 100)

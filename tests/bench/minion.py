@@ -4,10 +4,16 @@ import getpass
 import json
 import os
 import subprocess
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from .suite import Run
+
+# No setting stops Salt from looking up its own name; this makes a DNS miss instant.
+ENVIRONMENT = {**os.environ, "RES_OPTIONS": "attempts:0"}
 
 
 class WrongAnswer(Exception):
@@ -38,14 +44,15 @@ class Minion:
         (self.pillar / "top.sls").write_text("base:\n  '*':\n    - data\n")
         (self.pillar / "data.sls").write_text(text, encoding="utf-8")
 
+    def salt_call(self, *arguments: str, out: str = "json") -> list[str]:
+        program = str(self.commands / "salt-call")
+        return [program, "-c", str(self.folder), "--local", f"--out={out}", *arguments]
+
     def call(self, arguments: Sequence[str]) -> tuple[float, Any]:
         """Runs salt-call; returns the seconds from its start to its exit, and its answer."""
-        program = str(self.commands / "salt-call")
-        command = [program, "-c", str(self.folder), "--local", "--out=json", *arguments]
-        # No setting stops Salt from looking up its own name; this makes a DNS miss instant.
-        environment = {**os.environ, "RES_OPTIONS": "attempts:0"}
+        command = self.salt_call(*arguments)
         started = time.perf_counter()
-        done = subprocess.run(command, env=environment, capture_output=True, check=False)
+        done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, check=False)
         seconds = time.perf_counter() - started
         try:
             done.check_returncode()
@@ -53,6 +60,11 @@ class Minion:
         except (subprocess.CalledProcessError, ValueError, KeyError) as error:
             said = (done.stderr + done.stdout).decode(errors="replace")
             raise WrongAnswer(f"{error}\n{said[:2000]}") from None
+
+
+def new_minions(run: Run) -> Callable[[str], Minion]:
+    """Gives a side another minion each time."""
+    return lambda side: Minion(run.sides[side], Path(tempfile.mkdtemp(dir=run.scratch)))
 
 
 def as_yaml(mapping: dict[str, Any], indent: str = "") -> str:

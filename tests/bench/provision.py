@@ -1,51 +1,44 @@
-"""salt-cloud and salt-masterless against sshd on loopback, in a disposable root."""
+"""salt-cloud and salt-masterless, against sshd on loopback."""
 
-import json
-import statistics
-import sys
-from collections.abc import Callable
+import shutil
 from functools import partial
 from pathlib import Path
+from random import Random
 
-from harness.places import TESTS
-
+from . import words
+from .daemons import ping
 from .fleet import fleet_of
-from .minion import as_yaml
-from .rows import bound, compare
-from .ssh import LOGIN, medians, timed
-from .workloads import expect
+from .minion import Minion, as_yaml, new_minions
+from .rows import bound
+from .sites import Sites
+from .ssh import LOGIN, start_sshd
+from .suite import Run
+from .timing import Case, Job, command, execute, race
+from .workloads import INPUTS, empty, expect
 
 
-def list_providers(sides: dict[str, Path], runs: int) -> None:
+def list_providers(place: Minion, count: int, chance: Random) -> Job:
     """The one job that both sides can do with no network and no minion."""
-    folder = Path("/tmp/listing")
-    folder.mkdir()
+    names = words.names(chance, count)
     for name in ("master", "cloud"):
-        (folder / name).write_text(as_yaml({"root_dir": str(folder)}))
-    (folder / "cloud.providers").write_text(as_yaml({"lab": {"driver": "saltify"}}))
-
-    def ask(commands: Path) -> float:
-        flags = ["-c", folder, "--out=json", "--list-providers"]
-        milliseconds, printed = timed(commands / "salt-cloud", *flags)
-        expect("the providers", json.loads(printed), {"lab": {"saltify": {}}})
-        return milliseconds
-
-    works: dict[str, Callable[[], float]] = {
-        side: partial(ask, commands) for side, commands in sides.items()
-    }
-    compare("salt-cloud-list", medians(works, runs), "ms", 20)
+        (place.folder / name).write_text(as_yaml({"root_dir": str(place.root_dir)}))
+    providers = {name: {"driver": "saltify"} for name in names}
+    (place.folder / "cloud.providers").write_text(as_yaml(providers))
+    call = [place.commands / "salt-cloud", "-c", place.folder, "--out=json", "--list-providers"]
+    listed = {name: {"saltify": dict[str, object]()} for name in names}
+    return command(call, partial(expect, "the providers", expected=listed))
 
 
-def masterless(commands: Path, runs: int) -> None:
-    """The first run also sends the program."""
-    tree = Path("/tmp/tree")
-    tree.mkdir()
-    (tree / "top.sls").write_text("base: {'*': [site]}\n")
-    (tree / "site.sls").write_text(as_yaml({"site": "test.nop"}))
-    flags = ["--host", LOGIN["host"], "--private-key", LOGIN["priv"], "--local-state-tree", tree]
-    times = [timed(commands / "salt-masterless", *flags)[0] for _ in range(runs + 1)]
-    bound("salt-masterless-first", times[0], "ms")
-    bound("salt-masterless-again", statistics.median(times[1:]), "ms")
+def masterless(place: Minion, states: int, chance: Random) -> Job:
+    sites = Sites(place.folder / "target", states, chance)
+    shutil.copytree(INPUTS / "files", place.states, dirs_exist_ok=True)
+    (place.states / "top.sls").write_text("base: {'*': [sites]}\n")
+    place.set_pillar(sites.pillar())
+    (place.folder / "config").write_text("id: bench\n")
+    call = [place.commands / "salt-masterless", "--host", LOGIN["host"]]
+    call += ["--private-key", LOGIN["priv"], "--minion-config-file", place.folder / "config"]
+    call += ["--local-state-tree", place.states, "--local-pillar-roots", place.pillar]
+    return command(call, lambda _: sites.check_files(), lambda: empty(sites.target), str)
 
 
 def saltify(commands: Path) -> None:
@@ -58,14 +51,22 @@ def saltify(commands: Path) -> None:
         profile = {"provider": "lab", "ssh_host": LOGIN["host"], "key_filename": LOGIN["priv"]}
         (folder / "cloud.providers").write_text(as_yaml({"lab": provider}))
         (folder / "cloud.profiles").write_text(as_yaml({"host": profile}))
-        for name, flags in [("create", ["-p", "host"]), ("destroy", ["-y", "-d"])]:
-            milliseconds = timed(commands / "salt-cloud", "-c", folder, *flags, "one")[0]
-            bound(f"salt-cloud-{name}", milliseconds, "ms")
+        for name, flags, minions in [("create", ["-p", "host"], 1), ("destroy", ["-y", "-d"], 0)]:
+            milliseconds = execute(*fleet.on_master("salt-cloud", *flags, "one"))[0]
+            ping(fleet, minions)
+            bound(f"salt-cloud: {name} a saltify machine", milliseconds, "ms")
 
 
-def provision(sides: dict[str, Path], runs: int) -> None:
-    list_providers(sides, runs)
-    if "ours" in sides:
-        timed(sys.executable, TESTS / "bin/sshlab.py", "up")
-        masterless(sides["ours"], runs)
-        saltify(sides["ours"])
+def provision(run: Run) -> None:
+    places = new_minions(run)
+    race(run, [Case("salt-cloud: list {} providers", list_providers, 10, 20)], places)
+    if "ours" in run.sides:
+        start_sshd()
+        first = masterless(places("ours"), 1, run.chance("first"))()
+        bound("salt-masterless: first run, with install", first, "ms")
+        race(
+            run, [Case("salt-masterless: {} file states", masterless, 100)], places, sides=["ours"]
+        )
+        # salt-masterless left its config, and salt-cloud brings its own.
+        Path("/etc/salt/minion").unlink()
+        saltify(run.ours)

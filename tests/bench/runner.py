@@ -2,6 +2,7 @@
 
 import pickle
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,8 @@ def rows_of(suite: Suite, run: Run) -> Iterator[rows.Row]:
         exchange = Path(folder)
         seen_as = root.INSIDE if suite.needs_root else exchange
         (exchange / "scratch").mkdir()
+        for name, source in suite.given.items():
+            _copy(source, exchange / "scratch" / name)
         (exchange / "rows").touch()
         order = (suite.work, replace(run, scratch=seen_as / "scratch"))
         (exchange / "order").write_bytes(pickle.dumps(order))
@@ -39,6 +42,13 @@ def rows_of(suite: Suite, run: Run) -> Iterator[rows.Row]:
                 yield from map(rows.parse, lines)
             yield from map(rows.parse, lines)
             child.result()
+
+
+def _copy(source: Path, copy: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    else:
+        shutil.copy(source, copy)
 
 
 def _start(suite: Suite, exchange: Path, seen_as: Path) -> None:

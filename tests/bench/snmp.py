@@ -1,4 +1,4 @@
-"""Many SNMP devices in one process. `./x bench` runs this in a disposable root."""
+"""Many SNMP devices in one process."""
 
 import os
 import statistics
@@ -12,6 +12,7 @@ from .daemons import ping
 from .fleet import Fleet, fleet_of
 from .minion import as_yaml
 from .rows import bound
+from .suite import Run
 from .workloads import expect
 
 PACKAGES = ["snmpd"]
@@ -69,22 +70,24 @@ def start_deltaproxy(fleet: Fleet, devices: Devices) -> None:
     fleet.start_proxy(HOST, metaproxy="deltaproxy")
 
 
-def measure(name: str, start: Callable[[Fleet, Devices], None], commands: Path, runs: int) -> None:
+def measure(name: str, start: Callable[[Fleet, Devices], None], run: Run) -> None:
     """The memory is the whole process's, after all its jobs, divided among the devices."""
-    devices = {f"switch{number}": settings(number) for number in range(DEVICES)}
-    with fleet_of(commands) as fleet, agent(fleet.folder):
+    count = run.size(DEVICES)
+    devices = {f"switch{number}": settings(number) for number in range(count)}
+    with fleet_of(run.ours) as fleet, agent(fleet.folder):
         fleet.start_master(auto_accept=True)
         fleet.wait_until_up()
         start(fleet, devices)
-        fleet.wait_for(DEVICES + 1)
+        fleet.wait_for(count + 1)
         answers = fleet.salt("snmp.get", "sysDescr.0")[1]
-        expect("the descriptions", [answers.get(n) for n in devices], [DESCRIPTION] * DEVICES)
-        seconds = statistics.median(ping(fleet, DEVICES + 1) for _ in range(runs))
-        bound(f"{name}-ping", seconds * 1000, "ms", 2000)
-        bound(f"{name}-each", fleet.memory(HOST) * 1024 / DEVICES, "KiB", 512)
+        expect("the descriptions", [answers.get(n) for n in devices], [DESCRIPTION] * count)
+        seconds = statistics.median(ping(fleet, count + 1) for _ in range(run.runs))
+        bound(f"{count:,} SNMP {name}: test.ping", seconds * 1000, "ms", 2000)
+        bound(
+            f"{count:,} SNMP {name}: memory for each", fleet.memory(HOST) * 1024 / count, "KiB", 512
+        )
 
 
-def snmp_devices(sides: dict[str, Path], runs: int) -> None:
-    if "ours" in sides:
-        measure("snmp-resource", start_resources, sides["ours"], runs)
-        measure("snmp-proxy", start_deltaproxy, sides["ours"], runs)
+def snmp_devices(run: Run) -> None:
+    measure("resources", start_resources, run)
+    measure("proxies", start_deltaproxy, run)

@@ -1,20 +1,20 @@
-"""salt-ssh and the `ssh` type of resource. `./x bench` runs this in a disposable root."""
+"""salt-ssh and the `ssh` type of resource, against sshd on loopback."""
 
-import json
-import statistics
-import subprocess
+import shutil
 import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
+from random import Random
 
 from harness.places import TESTS
 
-from .fleet import ENVIRONMENT, Fleet, fleet_of
-from .minion import as_yaml
+from .fleet import Fleet, fleet_of
+from .minion import Minion, as_yaml, new_minions
 from .rows import bound, compare
-from .table import print_row
-from .workloads import expect
+from .sites import Sites
+from .suite import Run
+from .timing import Case, Job, command, execute, medians, race
+from .workloads import INPUTS, expect
 
 PACKAGES = ["openssh-server"]
 HOSTS = 500
@@ -22,102 +22,102 @@ MANAGER = "manager"
 LOGIN = {"host": "127.0.0.1", "priv": "/case/ssh/key"}
 
 
-def timed(*command: object) -> tuple[float, str]:
-    """Milliseconds, and stdout."""
-    words = [str(word) for word in command]
-    started = time.perf_counter()
-    done = subprocess.run(
-        words,
-        env=ENVIRONMENT,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    milliseconds = (time.perf_counter() - started) * 1000
-    expect(f"the exit status of {words}, after {done.stdout + done.stderr!r}", done.returncode, 0)
-    return milliseconds, done.stdout
+def start_sshd() -> None:
+    execute(sys.executable, TESTS / "bin/sshlab.py", "up")
 
 
-def medians(works: dict[str, Callable[[], float]], runs: int) -> dict[str, float]:
-    """They take turns, and the first run of each is not counted."""
-    rounds = [{name: work() for name, work in works.items()} for _ in range(runs + 1)]
-    return {name: statistics.median(times[name] for times in rounds[1:]) for name in works}
+def configure(place: Minion) -> Minion:
+    roots = {"file_roots": place.states, "pillar_roots": place.pillar}
+    settings = {key: {"base": [str(folder)]} for key, folder in roots.items()}
+    own = {"root_dir": str(place.root_dir), "ssh_minion_opts": {"enable_fqdns_grains": False}}
+    (place.folder / "master").write_text(as_yaml({**own, **settings}))
+    (place.folder / "roster").write_text(as_yaml({"web": LOGIN}))
+    shutil.copytree(INPUTS / "files", place.states, dirs_exist_ok=True)
+    return place
 
 
-def salt_ssh(sides: dict[str, Path], runs: int) -> None:
+def salt_ssh(place: Minion, *arguments: str) -> list[object]:
+    return [place.commands / "salt-ssh", "-c", place.folder, "--out=json", "web", *arguments]
+
+
+def ping(place: Minion, _size: int, _chance: Random) -> Job:
+    check = partial(expect, "the return", expected={"web": True})
+    return command(salt_ssh(place, "test.ping"), check)
+
+
+def dry_run(place: Minion, states: int, chance: Random) -> Job:
+    sites = Sites(place.folder / "target", states, chance)
+    place.set_pillar(sites.pillar())
+    call = salt_ssh(place, "state.apply", "sites", "test=True")
+    return command(call, lambda answer: sites.check_dry_run(answer["web"]))
+
+
+CASES: list[Case[Minion]] = [
+    Case("salt-ssh: test.ping", ping, target=5),
+    Case("salt-ssh: dry run of {} states", dry_run, 100),
+]
+
+
+def over_ssh(run: Run) -> None:
     """The first contact starts with nothing on either machine."""
+    start_sshd()
+    places = {side: configure(new_minions(run)(side)) for side in run.sides}
+    first = {side: ping(place, 0, run.chance("ping"))() for side, place in places.items()}
+    compare("salt-ssh: first contact", first, "ms", 1)
+    race(run, CASES, places.__getitem__)
+    if "ours" in run.sides:
+        with fleet_of(run.ours) as fleet:
+            start_manager(fleet, 1)
+            warm_jobs(fleet, run.runs)
 
-    def pinger(side: str, commands: Path) -> Callable[[], float]:
-        folder = Path("/tmp", side)
-        folder.mkdir()
-        settings = {"root_dir": str(folder), "ssh_minion_opts": {"enable_fqdns_grains": False}}
-        (folder / "master").write_text(as_yaml(settings))
-        (folder / "roster").write_text(as_yaml({"web": LOGIN}))
 
-        def ping() -> float:
-            command = [commands / "salt-ssh", "-c", folder, "--out=json", "web", "test.ping"]
-            milliseconds, printed = timed(*command)
-            expect("the return", json.loads(printed), {"web": True})
-            return milliseconds
-
-        return ping
-
-    pings = {side: pinger(side, commands) for side, commands in sides.items()}
-    compare("salt-ssh-first", {side: ping() for side, ping in pings.items()}, "ms", 1)
-    compare("salt-ssh-warm", medians(pings, runs), "ms", 5)
+def start_manager(fleet: Fleet, count: int) -> None:
+    """All its hosts are this machine, which so also runs every sshd and every job."""
+    hosts = {f"host{number}": LOGIN for number in range(count)}
+    (fleet.folder / "pillar/top.sls").write_text(as_yaml({"base": {MANAGER: ["data"]}}))
+    (fleet.folder / "pillar/data.sls").write_text(as_yaml({"resources": {"ssh": {"hosts": hosts}}}))
+    fleet.start_master(auto_accept=True)
+    fleet.wait_until_up()
+    fleet.start_minion(MANAGER)
+    fleet.wait_for(count + 1, patience_seconds=900)
 
 
 def warm_jobs(fleet: Fleet, runs: int) -> None:
     """The whole `salt` command, through the master and the minion, beside a bare `ssh`."""
-    shared = ["-oControlMaster=auto", "-oControlPath=/tmp/bare", "-oControlPersist=600"]
+    ssh = ["ssh", "-oControlMaster=auto", "-oControlPath=/tmp/bare", "-oControlPersist=600"]
+    ssh += ["-i", LOGIN["priv"], LOGIN["host"], "echo pong"]
 
-    def job(*words: str) -> Callable[[], float]:
-        command = [fleet.commands / "salt", "-c", fleet.folder / "master", "host0", *words]
-        return lambda: timed(*command)[0]
+    def job(answer: object, *words: str) -> Job:
+        check = partial(expect, words[0], expected={"host0": answer})
+        return command(fleet.salt_command("host0", *words), check)
 
-    times = medians(
-        {
-            "bare": lambda: timed("ssh", *shared, "-i", LOGIN["priv"], LOGIN["host"], "true")[0],
-            "ping": job("test.ping"),
-            "raw": job("ssh_cmd.run", "exit 0"),
-            "function": job("file.file_exists", "/etc/passwd"),
-        },
-        runs,
-    )
+    jobs = {
+        "bare": command(ssh, partial(expect, "the output", expected="pong\n"), parse=str),
+        "test.ping": job(True, "test.ping"),
+        "ssh_cmd.run": job(
+            {"stdout": "pong", "stderr": "", "retcode": 0}, "ssh_cmd.run", "printf pong"
+        ),
+        "file.file_exists": job(True, "file.file_exists", "/etc/passwd"),
+    }
+    times = medians(jobs, runs)
     bare = times.pop("bare")
-    bound("ssh-bare", bare, "ms")
+    bound("ssh: a bare multiplexed command", bare, "ms")
     for name, milliseconds in times.items():
-        ratio = milliseconds / bare
-        cells = [f"{milliseconds:.1f} ms", f"{ratio:.1f}x", "at most 2x ssh-bare"]
-        print_row(f"ssh-resource-{name}", "-", *cells, "met" if ratio <= 2 else "MISSED")
+        bound(f"ssh resource: {name}, over bare", milliseconds / bare, "times", 2)
 
 
-def resources(commands: Path, runs: int) -> None:
-    """All are this machine, so it also runs every sshd and every job."""
-    hosts = {f"host{number}": LOGIN for number in range(HOSTS)}
-    with fleet_of(commands) as fleet:
-        (fleet.folder / "pillar/top.sls").write_text(as_yaml({"base": {MANAGER: ["data"]}}))
-        pillar = as_yaml({"resources": {"ssh": {"hosts": hosts}}})
-        (fleet.folder / "pillar/data.sls").write_text(pillar)
-        fleet.start_master(auto_accept=True)
-        fleet.wait_until_up()
+def resources(run: Run) -> None:
+    start_sshd()
+    count = run.size(HOSTS)
+    name = f"{count} ssh resources"
+    with fleet_of(run.ours) as fleet:
         started = time.perf_counter()
-        fleet.start_minion(MANAGER)
-        fleet.wait_for(HOSTS + 1, patience_seconds=900)
+        start_manager(fleet, count)
         kernels = fleet.salt("grains.get", "kernel")[1]
-        expect("the kernels", list(kernels.values()), ["Linux"] * (HOSTS + 1))
-        bound(f"ssh-{HOSTS}-first", time.perf_counter() - started, "s")
+        expect("the kernels", list(kernels.values()), ["Linux"] * (count + 1))
+        bound(f"{name}: start and first job", time.perf_counter() - started, "s")
         seconds, returns = fleet.salt("test.ping")
-        expect("the returns", list(returns.values()), [True] * (HOSTS + 1))
-        bound(f"ssh-{HOSTS}-ping", seconds, "s")
+        expect("the returns", list(returns.values()), [True] * (count + 1))
+        bound(f"{name}: test.ping", seconds, "s")
         # OpenSSH's shared connections have left the minion's session, and are not counted.
-        bound(f"ssh-{HOSTS}-minion", fleet.memory(MANAGER), "MiB")
-        warm_jobs(fleet, runs)
-
-
-def over_ssh(sides: dict[str, Path], runs: int) -> None:
-    timed(sys.executable, TESTS / "bin/sshlab.py", "up")
-    salt_ssh(sides, runs)
-    if "ours" in sides:
-        resources(sides["ours"], runs)
+        bound(f"{name}: minion's memory", fleet.memory(MANAGER), "MiB")

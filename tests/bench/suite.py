@@ -1,8 +1,8 @@
 """What a suite is, and what it is given."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -38,3 +38,5 @@ class Suite:
     ours_only: bool = False
     needs_root: bool = True
     """Whether it runs in a disposable root."""
+    given: Mapping[str, Path] = field(default_factory=dict)
+    """Files and folders to copy into its scratch folder, by their names there."""

@@ -1,16 +1,18 @@
-"""Times a ping through a syndic. `./x bench` runs this in a disposable root."""
+"""Jobs for three minions behind a syndic."""
 
-import statistics
 import subprocess
-from pathlib import Path
 
-from .daemons import ping
-from .fleet import ENVIRONMENT, Fleet, fleet_of
-from .minion import as_yaml
-from .rows import compare
+from .daemons import echo_all, grow_to, ping_all
+from .fleet import Fleet, fleets_of
+from .minion import ENVIRONMENT, as_yaml
+from .suite import Run
+from .timing import Case, race
 
-MINIONS = ["minion0", "minion1", "minion2"]
 SYNDIC = "syndic"
+CASES: list[Case[Fleet]] = [
+    Case("salt-syndic: test.ping, 3 minions", ping_all, target=50),
+    Case("salt-syndic: echo {} kB, 3 minions", echo_all, 10),
+]
 
 
 def start_syndic(upper: Fleet, lower: Fleet) -> None:
@@ -18,14 +20,13 @@ def start_syndic(upper: Fleet, lower: Fleet) -> None:
     # Salt's syndic subscribes on the port in its own config, not the one that it is told.
     own = {"id": SYNDIC, "root_dir": str(home), "publish_port": upper.port - 1}
     (home / "minion").write_text(as_yaml({**own, "enable_fqdns_grains": False}))
-    command = [str(lower.commands / "salt-syndic"), "-c", str(home)]
+    command = lower.on_master("salt-syndic")
     lower.daemons[SYNDIC] = subprocess.Popen(command, env=ENVIRONMENT, start_new_session=True)
 
 
-def through_a_syndic(sides: dict[str, Path], runs: int) -> None:
-    figures = {}
-    for side, commands in sides.items():
-        with fleet_of(commands, 4506) as upper, fleet_of(commands, 4606) as lower:
+def through_a_syndic(run: Run) -> None:
+    with fleets_of(run) as uppers, fleets_of(run, 4606) as lowers:
+        for upper, lower in zip(uppers.values(), lowers.values(), strict=True):
             # Above a syndic, Salt's command waits out its timeout, so it gets the default one.
             upper.timeout = 5
             # `*` would also mean the syndic's key, for which no minion answers.
@@ -34,10 +35,8 @@ def through_a_syndic(sides: dict[str, Path], runs: int) -> None:
             lower.start_master(
                 auto_accept=True, syndic_master="127.0.0.1", syndic_master_port=upper.port
             )
-            for name in MINIONS:
-                lower.start_minion(name)
-            lower.wait_for(len(MINIONS))
+            grow_to(lower, 3)
             start_syndic(upper, lower)
-            upper.wait_for(len(MINIONS))
-            figures[side] = statistics.median(ping(upper, len(MINIONS)) for _ in range(runs)) * 1000
-    compare("syndic-ping", figures, "ms", 50)
+            upper.minions = lower.minions
+            upper.wait_for(3)
+        race(run, CASES, uppers.__getitem__)

@@ -4,7 +4,7 @@
     - name: {{ pillar.target }}/{{ site }}
     - mode: '0755'
 
-{%-   for worker in range(9) %}
+{%-   for worker in range(settings.get('workers', 9)) %}
 {{ site }}-worker{{ worker }}:
   file.managed:
     - name: {{ pillar.target }}/{{ site }}/worker{{ worker }}.conf
@@ -15,6 +15,7 @@
         site: {{ site }}
         port: {{ settings.port }}
         worker: {{ worker }}
+        queues: {{ settings.get('queues', 3) }}
     - require:
       - file: {{ site }}
 {%-     if not loop.first %}

@@ -1,0 +1,9 @@
+include:
+  - .services
+
+extend:
+{%- for name, service in pillar.services | dictsort %}
+  {{ name }}-link:
+    file.symlink:
+      - target: releases/{{ service.releases | max }}
+{%- endfor %}
