@@ -35,7 +35,7 @@ use saltern_wire::client::{Mode, Uplink};
 pub use caller::Caller;
 pub use daemon::Daemon;
 pub use proxy::Proxies;
-pub use proxy::plan::configured_driver;
+pub use proxy::plan::{CONTROL_TYPE, configured_driver};
 
 /// Each refuses some of the settings that would keep a minion from starting, and changes nothing.
 pub const CONFIG_CHECKS: &[fn(&Config) -> anyhow::Result<()>] =

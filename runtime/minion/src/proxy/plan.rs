@@ -10,7 +10,7 @@ use saltern_value::{Map, Value};
 use saltern_wire::keys::is_safe_id;
 
 /// The type of a proxy that only hosts others.
-const CONTROL_TYPE: &str = "deltaproxy";
+pub const CONTROL_TYPE: &str = "deltaproxy";
 /// These are for the proxy, and not for its driver.
 const OWN_KEYS: [&str; 5] =
     ["proxytype", "ids", "parallel_startup", "always_alive", "multiprocessing"];
