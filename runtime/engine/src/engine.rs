@@ -14,7 +14,7 @@ use crate::component::Components;
 use crate::device::{self, Device};
 use crate::git::{Backend, Repositories, Snapshot};
 use crate::grains::Grains;
-use crate::job::KeptPillar;
+use crate::job::{KeptPillar, PillarTemplates};
 use crate::natives::{Extension, Natives};
 use crate::resource::NativeType;
 use crate::roots::{Folders, Remote, Roots, Rules};
@@ -60,6 +60,7 @@ pub struct Engine {
     grains: Mutex<Arc<Grains>>,
     pub(crate) are_grains_unsent: AtomicBool,
     pub(crate) kept_pillar: KeptPillar,
+    pub(crate) pillar_templates: PillarTemplates,
 }
 
 /// The files that one job sees.
@@ -83,6 +84,7 @@ impl Engine {
             grains: Mutex::new(new_grains(&config)),
             are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
+            pillar_templates: PillarTemplates::default(),
             config,
         }))
     }
@@ -106,6 +108,7 @@ impl Engine {
             grains: Mutex::new(Grains::new(config.opts(), device::grains_file(&config))),
             are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
+            pillar_templates: PillarTemplates::default(),
             config,
         })
     }

@@ -24,5 +24,5 @@ mod stateconf_options;
 pub use guard::Guard;
 pub use host::{Host, PythonTemplate};
 pub use live::{Live, LiveArguments, MergeStrategy};
-pub use renderer::{Renderer, Request};
+pub use renderer::{Compiled, Renderer, Request};
 pub use secrets::Secrets;

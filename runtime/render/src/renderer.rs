@@ -24,10 +24,16 @@ pub struct Request {
 /// The renderers of one job, with the templates it has compiled. Renders may nest and overlap.
 pub struct Renderer {
     options: Options,
-    for_files: OnceLock<Jinja>,
-    for_sls: OnceLock<Jinja>,
+    compiled: Arc<Compiled>,
     overrides: stateconf::Overrides,
     secrets: Secrets,
+}
+
+/// Compiled templates, known by their whole text. They hold nothing of any render.
+#[derive(Default)]
+pub struct Compiled {
+    for_files: OnceLock<Jinja>,
+    for_sls: OnceLock<Jinja>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,10 +56,14 @@ impl Renderer {
     /// Reads `renderer`, `jinja_env`, `jinja_sls_env`, `gpg_keydir` and their kin from the
     /// minion's or master's config. This is cheap: nothing is set up before the first render.
     pub fn new(config: &Map) -> Result<Self, Diagnostic> {
+        Self::sharing(config, Arc::default())
+    }
+
+    /// As [`Self::new`], with the templates of other renderers that have the same config.
+    pub fn sharing(config: &Map, compiled: Arc<Compiled>) -> Result<Self, Diagnostic> {
         Ok(Self {
             options: Options::read(config)?,
-            for_files: OnceLock::new(),
-            for_sls: OnceLock::new(),
+            compiled,
             overrides: Default::default(),
             secrets: Secrets::default(),
         })
@@ -160,11 +170,10 @@ impl Renderer {
     }
 
     fn jinja(&self, request: &Request) -> &Jinja {
+        let Compiled { for_files, for_sls } = &*self.compiled;
         match request.sls.as_deref() {
-            None | Some("") => {
-                self.for_files.get_or_init(|| Jinja::new(self.options.for_files.clone()))
-            }
-            Some(_) => self.for_sls.get_or_init(|| Jinja::new(self.options.for_sls.clone())),
+            None | Some("") => for_files.get_or_init(|| Jinja::new(self.options.for_files.clone())),
+            Some(_) => for_sls.get_or_init(|| Jinja::new(self.options.for_sls.clone())),
         }
     }
 

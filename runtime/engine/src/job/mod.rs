@@ -19,6 +19,7 @@ use saltern_sandbox::Instances;
 use saltern_value::{Map, Value, map};
 
 use self::stores::{PillarSource, Slot, Stores};
+pub(crate) use self::templates::PillarTemplates;
 use self::templates::Templates;
 pub(crate) use self::upstream::KeptPillar;
 pub use self::upstream::{Refresh, Relay, pillar_environments};
