@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use saltern_core::{CallError, Upstream};
 use saltern_value::{Map, Value, map};
 
-use super::Job;
+use super::{Job, Overrides};
 use crate::lock;
 use crate::target::Managed;
 use crate::top::Matches;
@@ -146,6 +147,25 @@ impl Job {
             }
             Ok(options)
         })
+    }
+
+    /// This view under the master's options, and with its pillar. Both take one round trip, as do
+    /// the files that are expected if `reads_files`.
+    pub(crate) fn under_master(&self, reads_files: bool) -> Result<Arc<Self>, CallError> {
+        if self.engine().upstream().is_none() {
+            return Ok(self.handle());
+        }
+        thread::scope(|threads| {
+            // What fails here is asked for again when it is needed.
+            drop(thread::Builder::new().spawn_scoped(threads, || self.master_options()));
+            if reads_files {
+                drop(thread::Builder::new().spawn_scoped(threads, || self.files().look_ahead()));
+            }
+            self.pillar()
+        })?;
+        let view = self.with(Overrides { options: self.master_options()?, pillar: Map::new() })?;
+        view.take_pillar_of(self)?;
+        Ok(view)
     }
 
     /// Adds the SLS names of a stock master's `master_tops`, which Saltern's does not have.

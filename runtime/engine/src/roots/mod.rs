@@ -249,6 +249,11 @@ impl Roots {
         }
     }
 
+    /// Sends the hints now, and waits for the answer.
+    pub(crate) fn look_ahead(&self) {
+        self.remote().inspect(|remote| remote.look_ahead());
+    }
+
     fn expect_folder(&self, saltenv: &str, path: &str) {
         if let Some((remote, key)) = self.hint(saltenv, path) {
             remote.expect_folder(key);

@@ -5,7 +5,7 @@
 //!
 //! | Command | Fields | Reply |
 //! |---|---|---|
-//! | `_files_look` | `files`: keys; `content`: whether to send that of small files; `known`: the keys of folders not to survey again, or null for no survey | `generation`; `environments`; `files`: `[key, facts or null, content or null]`; `folders`: `[key, names]` |
+//! | `_files_look` | `files`: keys; `content`: whether to send that of small files; `known`: the keys of folders not to survey again, or null for no survey; `listed`: the keys of folders that will be read whole | `generation`; `environments`; `files`: `[key, facts or null, content or null]`, with some of those in `listed`; `folders`: `[key, names]`; `listings`: `[key, listing]`, of at least the first |
 //! | `_files_list` | `folders`: keys; `packages`: whether theirs count | `generation`; `listings`, in that order, of at least the first |
 //! | `_files_starting_with` | `saltenv`, `prefix` | `generation`; `listing` |
 //! | `_files_has_folder` | `saltenv`, `path` | `generation`; `found` |

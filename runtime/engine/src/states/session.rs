@@ -10,6 +10,7 @@ use saltern_value::{Map, Value};
 
 use super::{disable, lock};
 use crate::natives::Call;
+use crate::roots::top_path;
 use crate::top::{Matches, Top};
 use crate::{Job, Overrides};
 
@@ -19,6 +20,10 @@ const PILLAR_FAILURE: i32 = 5;
 
 /// Salt acts on these keywords and Saltern does not.
 const UNSUPPORTED: [&str; 3] = ["pillar_enc", "localconfig", "cache"];
+
+/// Unless they are given `mods`.
+const READ_THE_TOP_FILE: [&str; 5] =
+    ["state.apply", "state.test", "state.highstate", "state.show_highstate", "state.show_lowstate"];
 
 /// Why a function ends early.
 pub(super) enum Stop {
@@ -84,7 +89,6 @@ impl<'a> Session<'a> {
             Value::Null => Map::new(),
             _ => return Err(call.wrong_type("pillar", "a mapping").into()),
         };
-        options.extend(call.job.master_options()?);
         options.extend(environments(call)?);
         // Salt reads `Test=True` and `TEST=True` too. Where spellings disagree, the dry run wins.
         let mut test = call.value("test")?;
@@ -103,7 +107,8 @@ impl<'a> Session<'a> {
             };
         options.insert("test", dry_run);
         let overrides_test = pillar.contains_key("test");
-        let mut job = call.job.with(Overrides { options, pillar })?;
+        let job = call.job.with(Overrides { options, pillar })?;
+        let mut job = job.under_master(expect_first_files(call, &job)?)?;
         // Operators hold a minion back with `test: True` in its pillar or its grains.
         let own = if overrides_test { &call.job } else { &job };
         if test.is_null()
@@ -207,6 +212,19 @@ fn environments(call: &Call) -> Result<Map, CallError> {
         options.insert("pillarenv", pillarenv);
     }
     Ok(options)
+}
+
+/// Tells the roots which files the function starts with, and says whether there are any.
+fn expect_first_files(call: &Call, job: &Job) -> Result<bool, CallError> {
+    let (files, saltenv) = (job.files(), job.saltenv());
+    if call.flag("mods") {
+        names(&call.value("mods")?).iter().for_each(|sls| files.expect_sls(&saltenv, sls));
+    } else if READ_THE_TOP_FILE.contains(&call.function()) {
+        files.expect(&saltenv, top_path(&job.options()["state_top"]));
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
 }
 
 fn asks_for_test(job: &Job, store: Store) -> Result<bool, CallError> {

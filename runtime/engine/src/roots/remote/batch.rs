@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use saltern_core::CallError;
-use saltern_value::{Value, map};
+use saltern_value::{Map, Value, map};
 
 use super::cache::algorithm_of;
 use super::link::malformed;
@@ -30,6 +30,17 @@ pub(super) fn listing(answer: &Value) -> Result<Listing, CallError> {
 impl Remote {
     /// Asks about `first` and the expected files, and has the folders around them surveyed.
     pub(super) fn look(&self, known: &mut Known, first: Option<&Key>) -> Result<(), CallError> {
+        // Once states read their sources, they will come to the expected folders too.
+        let is_source = first.is_some_and(|key| !is_rendered(&key.1));
+        self.look_and_list(known, first, is_source)
+    }
+
+    fn look_and_list(
+        &self,
+        known: &mut Known,
+        first: Option<&Key>,
+        with_folders: bool,
+    ) -> Result<(), CallError> {
         let mut keys = IndexSet::<Key>::from_iter(first.cloned());
         while keys.len() < MAX_KEYS
             && let Some(key) = known.expected.pop_front()
@@ -42,7 +53,10 @@ impl Remote {
         let surveyed = Value::from_iter(known.folders.keys().take(MAX_KEYS).map(write_key));
         // An empty cache would need all of the content, which then saves a round trip.
         let with_content = *known.had_no_cache.get_or_insert_with(|| self.cache.is_new());
-        self.ask_about(known, &keys, with_content, surveyed)?;
+        let folders = known.expected_folders.iter().filter(|_| with_folders).take(MAX_KEYS);
+        let more =
+            map! { "known" => surveyed, "listed" => Value::from_iter(folders.map(write_key)) };
+        self.ask_about(known, &keys, with_content, more)?;
         known.likely.extend(keys);
         Ok(())
     }
@@ -68,7 +82,7 @@ impl Remote {
             // What is sent is the file as it is now.
             known.files.remove(key);
         }
-        self.ask_about(known, &keys, true, Value::Null)
+        self.ask_about(known, &keys, true, Map::new())
     }
 
     fn ask_about(
@@ -76,10 +90,10 @@ impl Remote {
         known: &mut Known,
         keys: &[Key],
         with_content: bool,
-        surveyed: Value,
+        mut fields: Map,
     ) -> Result<(), CallError> {
         let files = Value::from_iter(keys.iter().map(write_key));
-        let fields = map! { "files" => files, "content" => with_content, "known" => surveyed };
+        fields.extend(map! { "files" => files, "content" => with_content });
         let reply = self.link.ask(LOOK, fields)?;
         let rows = |name: &str| reply[name].as_list().ok_or_else(|| malformed(LOOK));
         let key_of = |value| read_key(value).ok_or_else(|| malformed(LOOK));
@@ -109,6 +123,12 @@ impl Remote {
             }
             known.files.entry(key).or_insert(answer);
         }
+        for row in reply["listings"].one_or_many() {
+            let [key, entries] = row.one_or_many() else { return Err(malformed(LOOK)) };
+            let key = key_of(key)?;
+            known.expected_folders.shift_remove(&key);
+            known.keep_listing((key, true), listing(entries), true);
+        }
         Ok(())
     }
 
@@ -119,27 +139,38 @@ impl Remote {
         first: &Key,
         with_packages: bool,
     ) -> Result<(), CallError> {
-        let is_for_reading = with_packages && known.expected_folders.shift_remove(first);
-        let mut keys = vec![first.clone()];
-        if is_for_reading {
-            let count = known.expected_folders.len().min(MAX_KEYS - 1);
-            keys.extend(known.expected_folders.drain(..count));
+        let wanted = (first.clone(), with_packages);
+        let place = known.expected_folders.get_index_of(first).filter(|_| with_packages);
+        if let Some(place) = place {
+            known.expected_folders.move_index(place, 0);
+            self.look_and_list(known, None, true)?;
         }
-        let folders = Value::from_iter(keys.iter().map(write_key));
-        let reply =
-            self.link.ask(LIST, map! { "folders" => folders, "packages" => with_packages })?;
-        let listings = reply["listings"].as_list().ok_or_else(|| malformed(LIST))?;
-        for (key, listing) in keys.into_iter().zip(listings) {
-            let listing = self::listing(listing);
-            for (path, entry) in listing.iter().flatten() {
-                let listed = (key.0.clone(), join(&key.1, path));
-                known.admit(&listed);
-                if is_for_reading && !entry.is_folder {
-                    known.expected.push_back(listed);
-                }
-            }
-            known.listings.insert((key, with_packages), listing);
+        // An earlier release of the master lists nothing in a look.
+        if !known.listings.contains_key(&wanted) {
+            let fields = map! { "folders" => [write_key(first)], "packages" => with_packages };
+            let reply = self.link.ask(LIST, fields)?;
+            let entries = reply["listings"].one_or_many().first().ok_or_else(|| malformed(LIST))?;
+            known.keep_listing(wanted, listing(entries), place.is_some());
         }
         Ok(())
+    }
+}
+
+impl Known {
+    fn keep_listing(
+        &mut self,
+        ((saltenv, folder), with_packages): (Key, bool),
+        listing: Result<Listing, CallError>,
+        is_for_reading: bool,
+    ) {
+        for (path, entry) in listing.iter().flatten() {
+            let listed = (saltenv.clone(), join(&folder, path));
+            self.admit(&listed);
+            if is_for_reading && !entry.is_folder {
+                let is_told = self.files.contains_key(&listed);
+                if is_told { &mut self.likely } else { &mut self.expected }.push_back(listed);
+            }
+        }
+        self.listings.entry(((saltenv, folder), with_packages)).or_insert(listing);
     }
 }

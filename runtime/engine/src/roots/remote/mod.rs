@@ -2,6 +2,7 @@
 
 mod batch;
 mod cache;
+mod download;
 mod link;
 mod stock;
 
@@ -120,6 +121,13 @@ impl Remote {
         let mut known = lock(&self.known);
         if !known.listings.contains_key(&(key.clone(), true)) {
             known.expected_folders.insert(key);
+        }
+    }
+
+    /// Asks about the expected files before they are needed. A failure comes again when they are.
+    pub(super) fn look_ahead(&self) {
+        if self.link.is_saltern() {
+            drop(self.look(&mut lock(&self.known), None));
         }
     }
 
@@ -261,7 +269,7 @@ impl Remote {
         }
         .map_err(unwritable)?;
         let mut draft = cache.draft().map_err(unwritable)?;
-        stock::download(&self.link, key, facts.size, &mut draft)?;
+        download::download(&self.link, key, facts.size, &mut draft)?;
         cache.keep(draft, facts).map_err(unwritable)
     }
 }

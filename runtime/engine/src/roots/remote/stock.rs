@@ -1,20 +1,17 @@
 //! Salt's own file commands, which take one file or one kind of entry at a time.
 
-use std::io::Write;
-
 use saltern_core::CallError;
 use saltern_value::{Map, Value, map};
 
 use super::cache::algorithm_of;
 use super::link::{Link, malformed};
-use super::unwritable;
-use crate::roots::protocol::{Facts, Key, MAX_CONTENT_BYTES, as_bytes, as_number};
+use crate::roots::protocol::{Facts, Key, as_bytes, as_number};
 use crate::roots::{Entry, Listing, is_plain, join};
 
 /// Where the size stands in Python's `os.stat_result`. The mode is first.
 const STAT_SIZE: usize = 6;
 
-fn naming((saltenv, path): &Key) -> Map {
+pub(super) fn naming((saltenv, path): &Key) -> Map {
     // A bar keeps the master from reading what follows a `?` as options.
     let escape = if path.contains('?') || path.starts_with('|') { "|" } else { "" };
     map! { "path" => format!("{escape}{path}"), "saltenv" => saltenv }
@@ -84,26 +81,4 @@ pub(super) fn starting_with(link: &Link, (saltenv, prefix): &Key) -> Result<List
         }
     }
     Ok(listing)
-}
-
-/// Writes the file piece by piece. If it changes meanwhile, what is written has another hash.
-pub(super) fn download(
-    link: &Link,
-    key: &Key,
-    size: Option<u64>,
-    out: &mut dyn Write,
-) -> Result<(), CallError> {
-    let mut offset = 0;
-    while size.is_none_or(|size| offset < size) {
-        let mut fields = naming(key);
-        fields.extend(map! { "loc" => offset, "length" => MAX_CONTENT_BYTES });
-        let reply = link.ask("_serve_file", fields)?;
-        let piece = as_bytes(&reply["data"]).ok_or_else(|| malformed("_serve_file"))?;
-        if piece.is_empty() {
-            break;
-        }
-        out.write_all(piece).map_err(unwritable)?;
-        offset += piece.len() as u64;
-    }
-    Ok(())
 }
