@@ -15,7 +15,6 @@ use saltern_value::Value;
 
 pub use self::server::start;
 pub(crate) use self::settings::Settings;
-use self::settings::Settings;
 use crate::support::lock;
 
 /// So many functions get a label of their own, in the order in which they are first published.
