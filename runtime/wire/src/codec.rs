@@ -8,7 +8,7 @@ use rmp::encode::{self, ByteBuf};
 use saltern_value::{Map, Value};
 
 /// The longest message, sealed or not.
-pub const MAX_BYTES: usize = 64 << 20;
+pub const MAX_BYTES: usize = 256 << 20;
 /// How deep lists and mappings may nest.
 pub const MAX_DEPTH: usize = 128;
 /// The most values in a message. One byte on the wire can be a hundred in memory.

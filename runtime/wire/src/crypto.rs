@@ -8,7 +8,7 @@ use openssl::hash::MessageDigest;
 use openssl::pkey::{PKey, Private, Public};
 use openssl::rsa::{Padding, Rsa};
 use openssl::sign::{Signer, Verifier};
-use openssl::symm::{self, Cipher};
+use openssl::symm::{self, Cipher, Crypter, Mode};
 use openssl::{base64, memcmp, rand, sha};
 use saltern_core::digest::Algorithm;
 
@@ -289,15 +289,24 @@ impl SharedKey {
 
     /// Seals the parts as one message.
     pub fn seal(&self, parts: &[&[u8]]) -> Vec<u8> {
-        let iv = random::<BLOCK_BYTES>();
-        let key = &self.bytes[..CIPHER_KEY_BYTES];
-        let encrypted = symm::encrypt(Cipher::aes_192_cbc(), key, Some(&iv), &parts.concat())
-            .expect("OpenSSL has AES");
-        let mut sealed = Vec::with_capacity(encrypted.len() + Self::OVERHEAD);
-        sealed.extend_from_slice(&iv);
-        sealed.extend_from_slice(&encrypted);
+        let mut sealed = self.encrypt(parts).expect("OpenSSL has AES");
         sealed.extend_from_slice(&self.mac(&sealed));
         sealed
+    }
+
+    /// The IV and the ciphertext, with room for the MAC after them.
+    fn encrypt(&self, parts: &[&[u8]]) -> Result<Vec<u8>, ErrorStack> {
+        let (key, iv) = (&self.bytes[..CIPHER_KEY_BYTES], random::<BLOCK_BYTES>());
+        let mut crypter = Crypter::new(Cipher::aes_192_cbc(), Mode::Encrypt, key, Some(&iv))?;
+        let mut out = vec![0; parts.iter().map(|part| part.len()).sum::<usize>() + Self::OVERHEAD];
+        out[..BLOCK_BYTES].copy_from_slice(&iv);
+        let mut length = BLOCK_BYTES;
+        for part in parts {
+            length += crypter.update(part, &mut out[length..])?;
+        }
+        length += crypter.finalize(&mut out[length..])?;
+        out.truncate(length);
+        Ok(out)
     }
 
     /// The message, if this key sealed it.

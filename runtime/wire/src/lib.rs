@@ -1,4 +1,4 @@
-//! Salt's protocol, version 3 over ZeroMQ, and the keys that it rests on.
+//! Salt's protocol, version 3 in ZeroMQ's framing, and the keys that it rests on.
 //!
 //! It knows who sent a message and that it is fresh. It knows nothing of what a job means.
 
@@ -10,3 +10,4 @@ pub mod local;
 pub mod protocol;
 pub mod server;
 mod socket;
+pub mod zmtp;

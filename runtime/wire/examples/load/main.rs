@@ -1,33 +1,26 @@
 //! A load generator: thousands of minions in one process, for a master on this machine.
 
+mod fleet;
 mod minion;
-mod zmtp;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use clap::Parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use rustix::buffer::spare_capacity;
-use rustix::event::{Timespec, epoll};
 use saltern_core::Config;
 use saltern_core::config::Role;
 use saltern_value::Map;
 use saltern_wire::keys::{KeyFolder, KeyState, PrivateKey};
 use saltern_wire::protocol::salt::TOKEN_WORD;
 
-use self::minion::{Credentials, Minion, Publish};
+use self::fleet::Fleet;
+use self::minion::{Credentials, Minion};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// How many sign in at once.
-const WAVE: usize = 50;
-const HEARTBEAT: Duration = Duration::from_secs(10);
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-
-/// Accepts keys for many minions in a running master's pki folder, signs them in on loopback,
-/// prints a line that starts with `ready`, and answers test.ping until the master goes.
+/// Accepts keys for many minions in a running master's pki folder, signs them all in at once on
+/// loopback, prints a line that starts with `ready`, and answers test.ping until the master goes.
 ///
 /// The keys stay accepted afterwards: give it a master that exists only to be measured.
 #[derive(Parser)]
@@ -36,8 +29,8 @@ struct Options {
     #[arg(short, long)]
     config_dir: PathBuf,
     /// How many minions
-    #[arg(short = 'n', long, default_value_t = 100)]
-    count: usize,
+    #[arg(short = 'n', long, default_value = "100")]
+    count: std::num::NonZeroUsize,
     /// Speak as stock Salt does, with two connections each
     #[arg(long)]
     stock: bool,
@@ -47,6 +40,13 @@ struct Options {
     /// What their ids start with
     #[arg(long, default_value = "load")]
     prefix: String,
+    /// Outlast the master: sign in again as a minion does, and print `ready` each time all are in
+    #[arg(long)]
+    reconnect: bool,
+    /// For each line of input, have all ask for their pillars, whose key `id` must be their own,
+    /// and then print `pillars`
+    #[arg(long)]
+    pillar: bool,
 }
 
 fn main() -> ExitCode {
@@ -65,62 +65,11 @@ fn run(options: &Options) -> Result<std::convert::Infallible> {
         Ok(Credentials { token: key.sign_x931(TOKEN_WORD)?, key })
     });
     let pool = pool.collect::<Result<Vec<_>>>()?;
-    let ids = (1..=options.count).map(|number| format!("{}{number:05}", options.prefix));
-    let members: Vec<_> = ids.zip(pool.iter().cycle()).collect();
-    let folder = KeyFolder::new(&config);
-    for (id, credentials) in &members {
-        folder.write(KeyState::Accepted, id, credentials.key.public().pem())?;
+    let (folder, mut minions) = (KeyFolder::new(&config), Vec::new());
+    for (number, credentials) in (1..=options.count.get()).zip(pool.iter().cycle()) {
+        let id = format!("{}{number:05}", options.prefix);
+        folder.write(KeyState::Accepted, &id, credentials.key.public().pem())?;
+        minions.push(Minion::new(id, number, credentials, options.stock));
     }
-
-    let (start, mut minions) = (Instant::now(), Vec::new());
-    for wave in members.chunks(WAVE) {
-        let knock =
-            |(id, own): &(String, &Credentials)| Minion::knock(port, id, &own.key, options.stock);
-        let streams = wave.iter().map(knock).collect::<Result<Vec<_>>>()?;
-        let first = minions.len();
-        for ((id, credentials), stream) in wave.iter().zip(streams) {
-            minions.push(Minion::sign_in(id, stream, credentials)?);
-        }
-        minions[first..].iter_mut().try_for_each(Minion::await_answer)?;
-    }
-    println!("ready: {} minions signed in in {:.1?}", minions.len(), start.elapsed());
-    serve(&mut minions, !options.stock)
-}
-
-fn serve(minions: &mut [Minion], has_heartbeats: bool) -> Result<std::convert::Infallible> {
-    let poller = epoll::create(epoll::CreateFlags::CLOEXEC)?;
-    for (index, minion) in minions.iter().enumerate() {
-        for (port, stream) in [&minion.requests].into_iter().chain(&minion.subscription).enumerate()
-        {
-            let data = epoll::EventData::new_u64((index * 2 + port) as u64);
-            epoll::add(&poller, stream.tcp(), data, epoll::EventFlags::IN)?;
-        }
-    }
-    let (mut events, mut last_publish) = (Vec::with_capacity(1024), Publish::default());
-    let (start, mut pings) = (Instant::now(), 0);
-    loop {
-        match epoll::wait(&poller, spare_capacity(&mut events), Some(&TICK)) {
-            Err(rustix::io::Errno::INTR) => continue,
-            other => other?,
-        };
-        for event in events.drain(..) {
-            let data = event.data.u64() as usize;
-            let (minion, is_publish) = (&mut minions[data / 2], data % 2 == 1);
-            let mut has_more = true;
-            while has_more && is_publish {
-                minion.hear_publish(&mut last_publish)?;
-                has_more = minion.subscription.as_ref().is_some_and(zmtp::Stream::has_buffered);
-            }
-            while has_more {
-                minion.hear_master()?;
-                has_more = minion.requests.has_buffered();
-            }
-        }
-        // Spread evenly, as those of real minions are.
-        let due = (start.elapsed().div_duration_f64(HEARTBEAT) * minions.len() as f64) as usize;
-        while has_heartbeats && pings < due {
-            minions[pings % minions.len()].requests.ping()?;
-            pings += 1;
-        }
-    }
+    Fleet::new(minions, port, options)?.run()
 }

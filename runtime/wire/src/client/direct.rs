@@ -25,8 +25,8 @@ impl Channel {
         old: Option<Self>,
         key: &SharedKey,
         owner: &Supervisor,
-        connection: &Connection,
-    ) -> Result<Self, Ending> {
+        connection: &mut Connection,
+    ) -> Self {
         let mode = owner.settings().mode;
         let hello = codec::encode_map(&map! {
             "id" => &owner.identity.id,
@@ -34,29 +34,26 @@ impl Channel {
             "syndic" => mode == Mode::Syndic,
         });
         let mut outgoing = Sequence::new(key, Direction::ToMaster);
-        connection.send(SEALED, outgoing.seal(Kind::Hello, 0, &hello))?;
+        connection.send(SEALED, outgoing.seal(Kind::Hello, 0, &hello));
         let awaited = Some(Sequence::new(key, Direction::ToMinion));
-        Ok(Self { outgoing, incoming: old.and_then(|old| old.incoming), awaited })
+        Self { outgoing, incoming: old.and_then(|old| old.incoming), awaited }
     }
 
     pub fn is_ready(&self) -> bool {
         self.incoming.is_some()
     }
 
-    pub fn send_queued(
-        &mut self,
-        owner: &mut Supervisor,
-        connection: &Connection,
-    ) -> Result<(), Ending> {
-        while let Some((number, request)) = owner.requests.next_to_send() {
+    pub fn send_queued(&mut self, owner: &mut Supervisor, connection: &mut Connection) {
+        while connection.has_room()
+            && let Some((number, request)) = owner.requests.next_to_send()
+        {
             let packed = codec::encode(&request.load);
             if packed.len() > MAX_BODY_BYTES {
                 owner.requests.answer(number, Err(CallError::failed(codec::Error::TooLarge)));
             } else {
-                connection.send(SEALED, self.outgoing.seal(Kind::Request, number, &packed))?;
+                connection.send(SEALED, self.outgoing.seal(Kind::Request, number, &packed));
             }
         }
-        Ok(())
     }
 
     pub fn receive(&mut self, owner: &mut Supervisor, sealed: &[u8]) -> Result<(), Ending> {

@@ -25,6 +25,8 @@ use saltern_value::{Map, Value};
 pub use self::masters::{HEAD_START, each_master};
 use self::requests::Request;
 use self::settings::Settings;
+pub use self::sockets::{HEARTBEAT_INTERVAL, MAX_SILENCE};
+pub use self::supervisor::reconnect_pause;
 use self::switchboard::Group;
 pub use self::switchboard::Switchboard;
 use crate::socket::Mailbox;

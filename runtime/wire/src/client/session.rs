@@ -3,13 +3,19 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use rustix::event::PollFd;
+
 use super::sockets::Connection;
 use super::supervisor::{Supervisor, jittered};
 use super::trust::{Attempt, Verdict};
 use super::{Error, ErrorKind, Mode, direct, stock};
+use crate::codec;
 use crate::protocol::direct::{HINT, Hint, SEALED};
 use crate::protocol::salt;
-use crate::socket::Frames;
+use crate::zmtp::Message;
+
+/// The longest message from a master that has not let the minion in.
+const MAX_UNTRUSTED_BYTES: usize = 64 << 10;
 
 /// Why a connection is over.
 pub enum Ending {
@@ -58,8 +64,6 @@ pub struct Session {
     refusal: Option<String>,
     /// The master has said that its answer would be different now.
     should_retry: bool,
-    /// A socket holds something that its descriptor will not tell of.
-    has_news: bool,
 }
 
 impl Session {
@@ -75,7 +79,6 @@ impl Session {
             next_attempt: Some(Instant::now()),
             refusal: None,
             should_retry: false,
-            has_news: false,
         }
     }
 
@@ -83,9 +86,9 @@ impl Session {
         (self.owner, self.address)
     }
 
-    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<zmq::PollItem<'a>>) {
+    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<PollFd<'a>>) {
         items.push(self.owner.shared.mailbox.poll_item());
-        items.extend(self.connections().flat_map(Connection::poll_items));
+        items.extend(self.connections().map(Connection::poll_item));
     }
 
     fn connections(&self) -> impl Iterator<Item = &Connection> {
@@ -98,12 +101,13 @@ impl Session {
 
     pub fn deadline(&self) -> Option<Instant> {
         let deadlines = [self.sign_in_by, self.next_attempt, self.owner.requests.next_deadline()];
-        deadlines.into_iter().chain([self.has_news.then(Instant::now)]).flatten().min()
+        deadlines.into_iter().chain(self.connections().map(Connection::deadline)).flatten().min()
     }
 
     pub fn step(&mut self) -> Result<(), Ending> {
-        while let Some(frames) = self.connection.receive()? {
-            self.receive(&frames)?;
+        let max_bytes = self.channel.as_ref().map_or(MAX_UNTRUSTED_BYTES, |_| codec::MAX_BYTES);
+        for message in self.connection.exchange(max_bytes)? {
+            self.receive(&message)?;
         }
         let has_expired = self.owner.collect_requests()?;
         if self.owner.is_dormant() {
@@ -134,39 +138,35 @@ impl Session {
             return Err(Ending::unwelcome("it did not answer the sign-in"));
         }
         if self.next_attempt.take_if(|time| *time <= now).is_some() {
-            self.knock()?;
+            self.knock();
         }
         match (&mut self.channel, &self.refusal) {
             (Some(Channel::Direct(channel)), _) if is_ready => {
-                channel.send_queued(&mut self.owner, &self.connection)?;
+                channel.send_queued(&mut self.owner, &mut self.connection);
             }
             (Some(Channel::Stock(channel)), _) if self.attempt.is_none() => {
-                channel.send_queued(&mut self.owner, &self.connection)?;
+                channel.send_queued(&mut self.owner, &mut self.connection);
             }
             (None, Some(refusal)) => self.owner.requests.fail_queued(refusal),
             _ => {}
         }
-        let has_news = self.connections().any(Connection::has_news);
-        self.has_news = has_news;
         Ok(())
     }
 
-    fn knock(&mut self) -> Result<(), Ending> {
+    fn knock(&mut self) {
         let (attempt, frame) = self.owner.identity.attempt();
         let settings = self.owner.settings();
         self.sign_in_by = Some(Instant::now() + settings.auth_timeout * settings.auth_tries);
         (self.attempt, self.should_retry) = (Some(attempt), false);
-        self.connection.send(salt::DELIMITER, frame)
+        self.connection.send(salt::DELIMITER, frame);
     }
 
-    fn receive(&mut self, frames: &Frames) -> Result<(), Ending> {
-        match (frames.label(), &mut self.channel) {
-            (SEALED, Some(Channel::Direct(channel))) => {
-                channel.receive(&mut self.owner, &frames.body)
-            }
-            (HINT, _) => self.take_hint(Hint::read(&frames.body)),
+    fn receive(&mut self, Message { label, body }: &Message) -> Result<(), Ending> {
+        match (label.as_deref().unwrap_or_default(), &mut self.channel) {
+            (SEALED, Some(Channel::Direct(channel))) => channel.receive(&mut self.owner, body),
+            (HINT, _) => self.take_hint(Hint::read(body)),
             (salt::DELIMITER, channel) => {
-                let reply = salt::outer(&frames.body).unwrap_or_default();
+                let reply = salt::outer(body).unwrap_or_default();
                 match channel {
                     Some(Channel::Stock(channel)) if reply["enc"] != "clear" => {
                         channel.receive_reply(&mut self.owner, &reply);
@@ -227,7 +227,8 @@ impl Session {
             }
             (Verdict::Direct { session, lifetime }, old) => {
                 let old = if let Some(Channel::Direct(old)) = old { Some(old) } else { None };
-                let channel = direct::Channel::start(old, &session, &self.owner, &self.connection)?;
+                let channel =
+                    direct::Channel::start(old, &session, &self.owner, &mut self.connection);
                 self.channel = Some(Channel::Direct(channel));
                 // Between three quarters and all of it, so a fleet does not renew all at once.
                 self.next_attempt =

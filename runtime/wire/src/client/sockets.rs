@@ -1,97 +1,116 @@
-//! One TCP connection to a master. It is never made again by ZeroMQ, since a new connection needs
-//! a new handshake.
+//! One TCP connection to a master, with its heartbeats.
 
+use std::io;
 use std::net::SocketAddr;
-use std::os::fd::RawFd;
+use std::time::{Duration, Instant};
 
-use zmq::SocketEvent;
+use rustix::event::{PollFd, PollFlags};
 
 use super::session::Ending;
 use super::settings::Settings;
-use crate::socket::{Frames, Monitor, Monitored};
-use crate::{codec, crypto};
+use crate::codec;
+use crate::zmtp::{self, Event, Message, Packet, SocketType, Stream};
 
-const CONNECT_TIMEOUT_MILLISECONDS: i32 = 5_000;
-const HEARTBEAT_MILLISECONDS: i32 = 10_000;
+const CONNECT_TIME: Duration = Duration::from_secs(5);
+const READ_BYTES: usize = 64 << 10;
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(10);
 /// How long either end puts up with the other's silence.
-const SILENCE_MILLISECONDS: i32 = 30_000;
+pub const MAX_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Connection {
-    monitored: Monitored,
-    monitor: Monitor,
-    descriptors: [RawFd; 2],
-    is_up: bool,
+    stream: Stream,
+    own: SocketType,
+    /// `None` once the master's machine has answered.
+    connect_by: Option<Instant>,
+    heartbeat_interval: Duration,
+    max_silence: Duration,
+    next_heartbeat: Instant,
+    /// The first heartbeat since the master was last heard.
+    unanswered: Option<Instant>,
 }
 
 impl Connection {
-    pub fn open(
-        context: &zmq::Context,
-        kind: zmq::SocketType,
-        address: SocketAddr,
-        settings: &Settings,
-    ) -> zmq::Result<Self> {
-        let events =
-            [SocketEvent::HANDSHAKE_SUCCEEDED, SocketEvent::DISCONNECTED, SocketEvent::CLOSED];
-        let (monitored, monitor) = Monitored::new(context, kind, &events)?;
-        let descriptors = [monitored.socket.get_fd()?, monitor.socket().get_fd()?];
-        let connection = Self { monitored, monitor, descriptors, is_up: false };
-        let socket = &connection.monitored.socket;
-        socket.set_ipv6(address.is_ipv6())?;
-        socket.set_reconnect_ivl(-1)?;
-        socket.set_connect_timeout(CONNECT_TIMEOUT_MILLISECONDS)?;
-        let asked = settings.alive_interval.and_then(|time| time.as_millis().try_into().ok());
-        socket.set_heartbeat_ivl(HEARTBEAT_MILLISECONDS.min(asked.unwrap_or(i32::MAX)))?;
-        socket.set_heartbeat_timeout(SILENCE_MILLISECONDS.min(asked.unwrap_or(i32::MAX)))?;
-        socket.set_heartbeat_ttl(SILENCE_MILLISECONDS)?;
-        socket.set_maxmsgsize(codec::MAX_BYTES as i64)?;
-        // The uplink reads as fast as it can, and a full queue upsets ZeroMQ's heartbeats.
-        socket.set_rcvhwm(0)?;
-        match kind {
-            zmq::SUB => socket.set_subscribe(b"")?,
-            // Whoever could guess the routing id could take the connection's place.
-            _ => socket.set_identity(crypto::nonce().as_bytes())?,
-        }
-        socket.connect(&format!("tcp://{address}"))?;
-        Ok(connection)
+    pub fn open(own: SocketType, address: SocketAddr, settings: &Settings) -> io::Result<Self> {
+        let (now, asked) = (Instant::now(), settings.alive_interval.unwrap_or(Duration::MAX));
+        let heartbeat_interval = HEARTBEAT_INTERVAL.min(asked);
+        Ok(Self {
+            stream: Stream::connect(address, own)?,
+            own,
+            connect_by: Some(now + CONNECT_TIME),
+            heartbeat_interval,
+            max_silence: MAX_SILENCE.min(asked),
+            next_heartbeat: now + heartbeat_interval,
+            unanswered: None,
+        })
     }
 
     pub fn is_up(&self) -> bool {
-        self.is_up
+        self.stream.is_ready()
     }
 
-    /// They tell only of what comes after [`Self::has_news`] has said no. To wait on the sockets
-    /// themselves would cost system calls for each idle one.
-    pub fn poll_items(&self) -> [zmq::PollItem<'_>; 2] {
-        self.descriptors.map(|descriptor| zmq::PollItem::from_fd(descriptor, zmq::POLLIN))
+    /// Whether the master has read enough for another request to be queued.
+    pub fn has_room(&self) -> bool {
+        self.stream.queued_bytes() < codec::MAX_BYTES
     }
 
-    pub fn has_news(&self) -> bool {
-        let sockets = [&self.monitored.socket, self.monitor.socket()];
-        !sockets.iter().all(|it| it.get_events().is_ok_and(|events| !events.contains(zmq::POLLIN)))
+    pub fn poll_item(&self) -> PollFd<'_> {
+        let room = if self.stream.is_blocked() { PollFlags::OUT } else { PollFlags::empty() };
+        PollFd::new(self.stream.tcp(), PollFlags::IN | room)
     }
 
-    pub fn send(&self, label: &[u8], body: Vec<u8>) -> Result<(), Ending> {
-        let socket = &self.monitored.socket;
-        (socket.send(label, zmq::DONTWAIT | zmq::SNDMORE))
-            .and_then(|()| socket.send(body, zmq::DONTWAIT))
-            .map_err(|_| self.lost())
+    /// When [`Self::exchange`] is due even if the socket is not ready.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.expiry().into_iter().chain(self.is_up().then_some(self.next_heartbeat)).min()
     }
 
-    /// The next message. The connection's end is reported once there are none left.
-    pub fn receive(&mut self) -> Result<Option<Frames>, Ending> {
-        if let Some(frames) = Frames::receive(&self.monitored.socket) {
-            return Ok(Some(frames));
+    fn expiry(&self) -> Option<Instant> {
+        let answer_by = self.unanswered.map(|sent| sent + self.max_silence);
+        [self.connect_by, answer_by, self.stream.expiry()].into_iter().flatten().min()
+    }
+
+    pub fn send(&mut self, label: &[u8], body: Vec<u8>) {
+        self.stream.send(Packet::message(Some(label), body));
+    }
+
+    /// Writes what it can and reads once, so that no master keeps the thread from other work.
+    pub fn exchange(&mut self, max_bytes: usize) -> Result<Vec<Message>, Ending> {
+        self.stream.flush();
+        let messages = self.read(max_bytes).map_err(|error| match error {
+            zmtp::Error::Closed if !self.is_up() => self.silent(),
+            error => Ending::lost(error),
+        })?;
+        let now = Instant::now();
+        self.connect_by.take_if(|_| self.stream.tcp().peer_addr().is_ok());
+        self.unanswered.take_if(|sent| *sent <= self.stream.heard());
+        if self.expiry().is_some_and(|time| time <= now) {
+            return Err(self.silent());
         }
-        while let Some((event, _)) = self.monitor.event() {
-            if event != SocketEvent::HANDSHAKE_SUCCEEDED {
-                return Err(self.lost());
+        if self.is_up() && self.next_heartbeat <= now {
+            self.stream.send_heartbeat(Packet::ping(MAX_SILENCE));
+            self.next_heartbeat = now + self.heartbeat_interval;
+            self.unanswered.get_or_insert(now);
+        }
+        Ok(messages)
+    }
+
+    fn read(&mut self, max_bytes: usize) -> Result<Vec<Message>, zmtp::Error> {
+        let (mut buffer, mut messages) = ([0; READ_BYTES], Vec::new());
+        let mut input = self.stream.read(&mut buffer)?;
+        while let Some(event) = self.stream.next(&mut input, max_bytes)? {
+            match event {
+                Event::Ready if self.own == SocketType::Sub => self.stream.subscribe(b""),
+                Event::Message(message) => messages.push(message),
+                _ => {}
             }
-            self.is_up = true;
         }
-        Ok(None)
+        Ok(messages)
     }
 
-    fn lost(&self) -> Ending {
-        Ending::lost(if self.is_up { "the connection was closed" } else { "nothing answers there" })
+    fn silent(&self) -> Ending {
+        Ending::lost(if self.is_up() {
+            "it has stopped answering"
+        } else {
+            "nothing answers there"
+        })
     }
 }

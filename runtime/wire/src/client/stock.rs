@@ -13,6 +13,7 @@ use super::trust::StockGrant;
 use crate::codec;
 use crate::crypto::{PublicKey, SharedKey};
 use crate::protocol::salt::{self, Requester};
+use crate::zmtp::SocketType;
 
 /// The most publishes that wait for a new fleet key.
 const MAX_HELD: usize = 256;
@@ -43,7 +44,7 @@ impl Channel {
         let (id, algorithms) = (identity.id.clone(), identity.algorithms);
         address.set_port(owner.settings().publish_port.unwrap_or(publish_port));
         let subscription = (owner.settings().mode != Mode::Caller)
-            .then(|| Connection::open(&owner.context, zmq::SUB, address, owner.settings()));
+            .then(|| Connection::open(SocketType::Sub, address, owner.settings()));
         Ok(Self {
             master,
             requester: Requester { id, session, token, algorithms },
@@ -87,12 +88,9 @@ impl Channel {
         has_failed || !self.held.is_empty()
     }
 
-    pub fn send_queued(
-        &self,
-        owner: &mut Supervisor,
-        connection: &Connection,
-    ) -> Result<(), Ending> {
+    pub fn send_queued(&self, owner: &mut Supervisor, connection: &mut Connection) {
         while self.failures == 0
+            && connection.has_room()
             && let Some((number, request)) = owner.requests.next_to_send()
         {
             let frame;
@@ -100,10 +98,9 @@ impl Channel {
             if frame.len() > codec::MAX_BYTES {
                 owner.requests.answer(number, Err(CallError::failed(codec::Error::TooLarge)));
             } else {
-                connection.send(salt::DELIMITER, frame)?;
+                connection.send(salt::DELIMITER, frame);
             }
         }
-        Ok(())
     }
 
     pub fn receive_reply(&mut self, owner: &mut Supervisor, reply: &Value) {
@@ -128,10 +125,9 @@ impl Channel {
     }
 
     pub fn receive_publishes(&mut self, owner: &mut Supervisor) -> Result<(), Ending> {
-        while let Some(subscription) = &mut self.subscription
-            && let Some(frames) = subscription.receive()?
-        {
-            let Some(publish) = salt::outer(&frames.body) else { continue };
+        let Some(subscription) = &mut self.subscription else { return Ok(()) };
+        for message in subscription.exchange(codec::MAX_BYTES)? {
+            let Some(publish) = salt::outer(&message.body) else { continue };
             if owner.settings().verifies_publishes
                 && !salt::is_publish_signed_by(&self.master, &publish)
             {
@@ -143,11 +139,17 @@ impl Channel {
             // Later jobs wait behind a held one, as its serial would be too old after theirs.
             match salt::open(&self.fleet, &publish["load"]).filter(|_| self.held.is_empty()) {
                 Some(packed) => self.take_job(owner, &packed)?,
-                None if self.held.len() < MAX_HELD => self.held.push(publish["load"].clone()),
+                None if self.can_hold(&publish["load"]) => self.held.push(publish["load"].clone()),
                 None => tracing::warn!("dropped a job while waiting for the new fleet key"),
             }
         }
         Ok(())
+    }
+
+    fn can_hold(&self, sealed: &Value) -> bool {
+        let sizes = self.held.iter().chain([sealed]).map(|load| Some(codec::bytes(load)?.len()));
+        self.held.len() < MAX_HELD
+            && sizes.sum::<Option<usize>>().is_some_and(|total| total <= codec::MAX_BYTES)
     }
 
     fn take_job(&mut self, owner: &mut Supervisor, packed: &[u8]) -> Result<(), Ending> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use rustix::event::PollFd;
 use saltern_value::Map;
 
 use super::requests::Requests;
@@ -15,6 +16,7 @@ use super::sockets::Connection;
 use super::trust::Identity;
 use super::{Error, ErrorKind, Mode, Notice, Shared};
 use crate::crypto::{self, SharedKey};
+use crate::zmtp::SocketType;
 
 const SHORTEST_WAIT: Duration = Duration::from_millis(40);
 /// A session that ends sooner than this does not count as the end of an outage.
@@ -23,6 +25,12 @@ const SETTLING_TIME: Duration = Duration::from_secs(1);
 /// From half of a time to one and a half.
 pub fn jittered(time: Duration) -> Duration {
     time.mul_f64(0.5 + f64::from(u16::from_le_bytes(crypto::random())) / 65_536.0)
+}
+
+/// The wait before the next connection. It is in proportion to the outage: a restart is over
+/// quickly, and a long one costs little.
+pub fn reconnect_pause(outage: Duration, longest: Duration) -> Duration {
+    jittered((outage / 5).min(longest).max(SHORTEST_WAIT))
 }
 
 /// Takes a notice, and says whether it had room.
@@ -40,7 +48,7 @@ impl Link {
         Self::PausedUntil(Instant::now() + jittered(delay).saturating_sub(delay / 2), owner.into())
     }
 
-    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<zmq::PollItem<'a>>) {
+    pub fn add_poll_items<'a>(&'a self, items: &mut Vec<PollFd<'a>>) {
         match self {
             Self::PausedUntil(_, owner) => items.push(owner.shared.mailbox.poll_item()),
             Self::Connected(session) => session.add_poll_items(items),
@@ -100,7 +108,6 @@ type Pause = Result<Duration, Ending>;
 pub struct Supervisor {
     pub shared: Arc<Shared>,
     pub identity: Identity,
-    pub context: zmq::Context,
     pub requests: Requests,
     /// The newest serial from a stock master, and the fleet key that it counts under.
     pub last_publish: Option<(SharedKey, i64)>,
@@ -114,16 +121,10 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(
-        shared: Arc<Shared>,
-        identity: Identity,
-        context: zmq::Context,
-        listener: Listener,
-    ) -> Self {
+    pub fn new(shared: Arc<Shared>, identity: Identity, listener: Listener) -> Self {
         Self {
             shared,
             identity,
-            context,
             requests: Requests::default(),
             last_publish: None,
             listener,
@@ -164,7 +165,7 @@ impl Supervisor {
         let addresses = self.settings().resolve().map_err(|cause| self.await_name(&cause))?;
         self.failed_lookups = 0;
         let address = addresses[self.failures % addresses.len()];
-        match Connection::open(&self.context, zmq::DEALER, address, self.settings()) {
+        match Connection::open(SocketType::Dealer, address, self.settings()) {
             Ok(connection) => Ok((address, connection)),
             Err(error) => Err(self.recover(address, Ending::lost(error))),
         }
@@ -192,10 +193,8 @@ impl Supervisor {
         if !is_impatient && (self.failures == 1 || is_unwelcome) {
             tracing::warn!("{message}; trying until it answers");
         }
-        // In proportion to the outage: a restart is over quickly, and a long one costs little.
-        let longest = settings.reconnect_wait_max;
-        let pause = if is_unwelcome && !is_impatient { longest } else { (outage / 5).min(longest) };
-        Ok(jittered(pause.max(SHORTEST_WAIT)))
+        let outage = if is_unwelcome && !is_impatient { Duration::MAX } else { outage };
+        Ok(reconnect_pause(outage, settings.reconnect_wait_max))
     }
 
     fn await_name(&mut self, cause: &str) -> Pause {

@@ -13,13 +13,11 @@ use super::trust::Identity;
 use super::{Error, Mode, Notice, Shared, Uplink};
 use crate::socket::{self, Mailbox};
 
-/// Each wait looks at all of a group's sockets, and a ZeroMQ context has room for 1,023, of which
-/// an uplink takes up to six.
+/// Each wait looks at all of a group's sockets.
 const GROUP_SIZE: usize = 64;
 
-/// One thread and one ZeroMQ context. They end with the last uplink that holds this.
+/// One thread, which ends with the last uplink that holds this.
 pub(super) struct Group {
-    context: zmq::Context,
     arrivals: Arc<Mailbox<Supervisor>>,
 }
 
@@ -36,7 +34,7 @@ pub struct Switchboard {
 }
 
 impl Switchboard {
-    /// For a process that will have many uplinks, each of which takes six descriptors or more.
+    /// For a process that will have many uplinks, each of which takes two or three descriptors.
     pub fn for_many() -> Self {
         socket::raise_descriptor_limit();
         Self::default()
@@ -76,8 +74,7 @@ impl Switchboard {
             has_failed,
         });
         let group = self.group_with_room().map_err(failed)?;
-        let context = group.context.clone();
-        group.arrivals.post(Supervisor::new(shared.clone(), identity, context, listener));
+        group.arrivals.post(Supervisor::new(shared.clone(), identity, listener));
         Ok(Uplink { shared, notices: crossbeam_channel::never(), _group: group })
     }
 
@@ -88,7 +85,7 @@ impl Switchboard {
             return Ok(group);
         }
         let arrivals = Arc::new(Mailbox::new()?);
-        let group = Arc::new(Group { context: socket::context()?, arrivals: arrivals.clone() });
+        let group = Arc::new(Group { arrivals: arrivals.clone() });
         thread::Builder::new().name("uplink".into()).spawn(move || drive(&arrivals))?;
         self.groups.push(Arc::downgrade(&group));
         Ok(group)
@@ -117,7 +114,7 @@ fn wait(arrivals: &Mailbox<Supervisor>, links: &[Link]) -> Vec<bool> {
     let now = Instant::now();
     let is_due = |(span, deadline): (std::ops::Range<usize>, Option<Instant>)| {
         deadline.is_some_and(|deadline| deadline <= now)
-            || items[span].iter().any(|item| !item.get_revents().is_empty())
+            || items[span].iter().any(|item| !item.revents().is_empty())
     };
     spans.into_iter().map(is_due).collect()
 }

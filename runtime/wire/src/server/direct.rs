@@ -88,8 +88,9 @@ impl Channel {
         Ok(link)
     }
 
-    pub fn has_session(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| !session.link.has_ended())
+    /// The session's link, unless it has ended.
+    pub fn link(&self) -> Option<Arc<Link>> {
+        self.session.as_ref().map(|session| session.link.clone()).filter(|link| !link.has_ended())
     }
 
     pub fn end(&mut self, shared: &Shared) {

@@ -11,6 +11,7 @@ use saltern_core::{Config, Diagnostic};
 use saltern_value::{Map, Value, map};
 
 use super::admission::{Admission, Decision};
+use super::headcount::Headcount;
 use super::link::{Connection, Offer, Task};
 use super::registry::Withheld;
 use super::warnings::Warnings;
@@ -21,8 +22,9 @@ use crate::keys::KeyFolder;
 use crate::protocol::handshake::{self, DIRECT_VERSION, Reply, Request};
 use crate::protocol::salt;
 
-/// The most handshakes that wait. Each connection has one at most.
-const MAX_WAITING: usize = 4096;
+/// Handshakes that may wait: these, and one for each accepted key, so that a whole fleet can come
+/// back at once. Each connection has one at most.
+const SPARE_WAITING: usize = 4096;
 
 pub struct Knock {
     pub connection: Arc<Connection>,
@@ -30,21 +32,27 @@ pub struct Knock {
     pub receipt: String,
 }
 
-pub struct Gate(Sender<Knock>);
+pub struct Gate {
+    knocks: Sender<Knock>,
+    accepted_keys: Headcount,
+}
 
 impl Gate {
     pub fn start(config: &Config, folder: KeyFolder, shared: Arc<Shared>) -> io::Result<Self> {
         let (sender, knocks) = crossbeam_channel::unbounded();
+        let accepted_keys = Headcount::new(folder.clone());
         let admission = Admission::new(config, folder, shared.settings.max_pending_keys);
         let mut keeper = Keeper { shared, admission, warnings: Warnings::default() };
         let thread = thread::Builder::new().name("handshakes".into());
         thread.spawn(move || knocks.iter().for_each(|knock| keeper.serve(knock)))?;
-        Ok(Self(sender))
+        Ok(Self { knocks: sender, accepted_keys })
     }
 
     /// False if too many are waiting.
-    pub fn enqueue(&self, knock: Knock) -> bool {
-        self.0.len() < MAX_WAITING && self.0.send(knock).is_ok()
+    pub fn enqueue(&mut self, knock: Knock) -> bool {
+        let surplus = self.knocks.len().checked_sub(SPARE_WAITING);
+        surplus.is_none_or(|surplus| surplus < self.accepted_keys.get())
+            && self.knocks.send(knock).is_ok()
     }
 }
 

@@ -3,12 +3,15 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use super::subscriber::Publish;
 use super::{Notice, Peer};
 use crate::crypto::{KeyDigest, SharedKey};
 use crate::protocol::direct::{Direction, Hint, Kind, Sequence};
 use crate::socket::{Mailbox, lock};
 
 pub type Outbox = Mailbox<Task>;
+/// Stands for a connection. A later one has a higher token, and none is used twice.
+pub type Token = u64;
 
 /// What any thread can ask of the routing thread.
 pub enum Task {
@@ -22,10 +25,7 @@ pub enum Task {
         reply: Option<Vec<u8>>,
         offer: Option<Box<Offer>>,
     },
-    Publish {
-        topics: Option<Vec<String>>,
-        frame: Vec<u8>,
-    },
+    Publish(Publish),
     Notice(Notice),
     /// Dropped once all before it is done.
     Mark(crossbeam_channel::Sender<()>),
@@ -34,17 +34,15 @@ pub enum Task {
 
 /// One TCP connection to the request port. It says nothing of who is at the other end.
 pub struct Connection {
-    /// ZeroMQ's routing id, which the peer may choose.
-    pub identity: Box<[u8]>,
-    pub descriptor: i32,
+    pub token: Token,
     /// Requests that the handler has yet to answer.
     pub unanswered: AtomicUsize,
     is_open: AtomicBool,
 }
 
 impl Connection {
-    pub fn new(identity: &[u8], descriptor: i32) -> Self {
-        Self { identity: identity.into(), descriptor, unanswered: 0.into(), is_open: true.into() }
+    pub fn new(token: Token) -> Self {
+        Self { token, unanswered: 0.into(), is_open: true.into() }
     }
 
     pub fn is_open(&self) -> bool {

@@ -1,13 +1,15 @@
 //! The master's end.
 //!
 //! One routing thread owns the sockets and checks every message. A second does the handshakes,
-//! which are all the RSA work that a stranger can cause. A third hangs up on those who make
-//! ZeroMQ hold too much.
+//! which are all the RSA work that a stranger can cause.
 
 mod admission;
 mod autosign;
+mod connections;
 mod direct;
 mod gate;
+mod headcount;
+mod ledger;
 mod link;
 mod registry;
 mod responder;
@@ -15,9 +17,8 @@ mod router;
 mod settings;
 mod sockets;
 mod stock;
-mod tcp;
+mod subscriber;
 mod warnings;
-mod watchdog;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
@@ -25,7 +26,9 @@ use std::thread::{self, JoinHandle};
 use saltern_core::{Config, Diagnostic};
 use saltern_value::Map;
 
+use self::connections::Connections;
 use self::gate::Gate;
+use self::headcount::Headcount;
 use self::link::{Link, Outbox, Task};
 use self::registry::Registry;
 pub use self::responder::Responder;
@@ -33,6 +36,7 @@ use self::router::Router;
 use self::settings::Settings;
 pub use self::sockets::Ports;
 use self::sockets::Sockets;
+use self::subscriber::Publish;
 use crate::codec;
 use crate::keys::{KeyFolder, MasterKeys};
 use crate::protocol::direct::{Kind, MAX_BODY_BYTES};
@@ -127,8 +131,11 @@ impl Server {
         let outbox = Arc::new(Outbox::new().map_err(failed)?);
         let registry = Mutex::new(Registry::new(folder.clone(), &settings, outbox.clone())?);
         let shared = Arc::new(Shared { settings, keys, ports: sockets.ports, registry, outbox });
+        let connections =
+            Connections::new(shared.clone(), Headcount::new(folder.clone())).map_err(failed)?;
         let gate = Gate::start(config, folder, shared.clone()).map_err(failed)?;
-        let router = Router::new(shared.clone(), sockets, gate, handler);
+        let router =
+            Router::new(shared.clone(), sockets, connections, gate, handler).map_err(failed)?;
         let router = thread::Builder::new().name("router".into()).spawn(|| router.run());
         Ok(Self { shared, publishing: Mutex::new(()), router: Some(router.map_err(failed)?) })
     }
@@ -174,7 +181,7 @@ impl Server {
         let _in_order = lock(&self.publishing);
         let frame = stock::publish_frame(&self.shared, job)?;
         let topics = self.shared.settings.uses_topics.then(|| stock::topics(job));
-        self.shared.outbox.post(Task::Publish { topics, frame });
+        self.shared.outbox.post(Task::Publish(Publish::new(topics, frame)));
         Ok(())
     }
 

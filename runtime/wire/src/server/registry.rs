@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use saltern_core::Diagnostic;
 
-use super::link::{Connection, Link, Outbox, Task};
+use super::link::{Connection, Link, Outbox, Task, Token};
 use super::settings::Settings;
 use super::stock::{self, Fleet};
 use super::{Notice, Reach};
@@ -69,9 +69,9 @@ pub struct Registry {
     folder: KeyFolder,
     outbox: Arc<Outbox>,
     minions: HashMap<String, Minion>,
-    /// Connections that wait for a decision on a key, by id and descriptor: one each at most.
-    waiting: BTreeMap<(String, i32), (Arc<Connection>, KeyDigest)>,
-    awaited_ids: HashMap<i32, String>,
+    /// Connections that wait for a decision on a key, by id and token: one each at most.
+    waiting: BTreeMap<(String, Token), (Arc<Connection>, KeyDigest)>,
+    awaited_ids: HashMap<Token, String>,
     pub fleet: Fleet,
     arrivals_end: Instant,
     max_minions: usize,
@@ -164,7 +164,7 @@ impl Registry {
 
     /// Acts on whatever has happened to an id's files, and tells those who wait for a decision.
     pub fn recheck(&mut self, id: &str) {
-        let range = (id.to_owned(), i32::MIN)..=(id.to_owned(), i32::MAX);
+        let range = (id.to_owned(), Token::MIN)..=(id.to_owned(), Token::MAX);
         if !self.minions.contains_key(id) && self.waiting.range(range.clone()).next().is_none() {
             return;
         }
@@ -174,7 +174,7 @@ impl Registry {
         let is_decided =
             |_: &_, (_, key): &mut (_, KeyDigest)| is_rejected || accepted == Some(*key);
         for (_, (connection, _)) in self.waiting.extract_if(range, is_decided) {
-            self.awaited_ids.remove(&connection.descriptor);
+            self.awaited_ids.remove(&connection.token);
             if let Some(minion) = self.minions.get_mut(id) {
                 minion.expected.retain(|(earlier, _)| earlier.is_open());
                 minion.expected.push((connection.clone(), Instant::now()));
@@ -186,15 +186,15 @@ impl Registry {
     /// Tells a connection when its key has been accepted or rejected.
     pub fn add_waiter(&mut self, id: &str, connection: Arc<Connection>, key: KeyDigest) {
         if connection.is_open() {
-            self.remove_waiter(connection.descriptor);
-            self.awaited_ids.insert(connection.descriptor, id.into());
-            self.waiting.insert((id.into(), connection.descriptor), (connection, key));
+            self.remove_waiter(connection.token);
+            self.awaited_ids.insert(connection.token, id.into());
+            self.waiting.insert((id.into(), connection.token), (connection, key));
         }
     }
 
-    pub fn remove_waiter(&mut self, descriptor: i32) {
-        if let Some(id) = self.awaited_ids.remove(&descriptor) {
-            self.waiting.remove(&(id, descriptor));
+    pub fn remove_waiter(&mut self, token: Token) {
+        if let Some(id) = self.awaited_ids.remove(&token) {
+            self.waiting.remove(&(id, token));
         }
     }
 
@@ -226,9 +226,15 @@ impl Registry {
         self.current(id)?.syndic_route.clone()
     }
 
+    /// Whether a connection is one on which an id gets jobs.
+    pub fn is_route(&self, id: &str, token: Token) -> bool {
+        let routes = self.minions.get(id).map(|minion| [&minion.route, &minion.syndic_route]);
+        routes.into_iter().flatten().flatten().any(|link| link.connection.token == token)
+    }
+
     pub fn set_syndic_route(&mut self, link: &Arc<Link>) {
         let id = &link.peer.id;
-        self.remove_waiter(link.connection.descriptor);
+        self.remove_waiter(link.connection.token);
         let Some(minion) = self.minions.get_mut(id) else { return };
         if let Some(old) = minion.syndic_route.replace(link.clone()) {
             old.end(&self.outbox, Some(Hint::Replaced));
@@ -247,7 +253,7 @@ impl Registry {
     /// Makes a daemon's link its minion's route, and pins its key to direct delivery.
     pub fn set_route(&mut self, link: &Arc<Link>) {
         let id = &link.peer.id;
-        self.remove_waiter(link.connection.descriptor);
+        self.remove_waiter(link.connection.token);
         let Some(minion) = self.minions.get_mut(id) else { return };
         if let Some(old) = minion.route.replace(link.clone()) {
             tracing::info!("{id} has signed in on a new connection while its last was open");

@@ -1,87 +1,93 @@
 //! The routing thread: it owns the sockets, and sorts what comes in by connection and kind.
 
-use std::collections::HashMap;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustix::buffer::spare_capacity;
+use rustix::event::epoll::{self, EventData, EventFlags};
 use saltern_value::Value;
-use zmq::SocketEvent;
 
-use super::direct::Channel;
+use super::connections::{Asker, Connections};
 use super::gate::{Gate, Knock};
-use super::link::{Connection, Task};
+use super::link::{Task, Token};
 use super::responder::{Responder, Way};
 use super::sockets::{Changed, Sockets};
-use super::watchdog::Report;
 use super::{Handler, Peer, Shared, stock};
 use crate::codec;
 use crate::protocol::direct::{self, Hint};
 use crate::protocol::{handshake, salt};
-use crate::socket::{Frames, wait};
+use crate::socket::time_until;
+use crate::zmtp::{Message, SocketType};
 
-/// How much is read before what has been posted is sent.
-const BATCH_MESSAGES: usize = 64;
-const BATCH_BYTES: usize = 1 << 20;
+const OUTBOX: Token = 0;
+const KEYS: Token = 1;
+const REQUEST_PORT: Token = 2;
+const PUBLISH_PORT: Token = 3;
+
+const EVENTS_PER_WAIT: usize = 256;
+/// The most that a turn reads of a large message.
+const READ_BYTES: usize = 256 << 10;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
-const HINT_RETRY_INTERVAL: Duration = Duration::from_secs(1);
-
-/// All that is kept for a connection.
-struct Slot {
-    connection: Arc<Connection>,
-    is_in_handshake: bool,
-    channel: Channel,
-}
+/// How long the ports are left alone when a connection cannot be taken.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Router {
     shared: Arc<Shared>,
     sockets: Sockets,
+    connections: Connections,
     gate: Gate,
     handler: Arc<dyn Handler>,
-    /// By open descriptor. A late message from its last owner gets a slot beside the present one's.
-    slots: HashMap<i32, Vec<Slot>>,
-    /// Hints that met a full queue: a minion that missed one would wait for jobs for ever.
-    unsent_hints: HashMap<i32, (Arc<Connection>, Hint)>,
+    accepts_again: Option<Instant>,
 }
 
 impl Router {
     pub fn new(
         shared: Arc<Shared>,
         sockets: Sockets,
+        connections: Connections,
         gate: Gate,
         handler: Arc<dyn Handler>,
-    ) -> Self {
-        Self { shared, sockets, gate, handler, slots: HashMap::new(), unsent_hints: HashMap::new() }
+    ) -> io::Result<Self> {
+        connections.watch(&*shared.outbox, OUTBOX)?;
+        connections.watch(&sockets.requests, REQUEST_PORT)?;
+        connections.watch(&sockets.publishes, PUBLISH_PORT)?;
+        sockets.watch.iter().try_for_each(|watch| connections.watch(watch, KEYS))?;
+        Ok(Self { shared, sockets, connections, gate, handler, accepts_again: None })
     }
 
     pub fn run(mut self) {
-        let (mut next_sweep, mut next_retry) = (Instant::now() + SWEEP_INTERVAL, Instant::now());
-        loop {
-            let deadline = if self.unsent_hints.is_empty() { next_sweep } else { next_retry };
-            let mailbox = [self.shared.outbox.poll_item()];
-            let mut items: Vec<_> = mailbox.into_iter().chain(self.sockets.poll_items()).collect();
-            wait(&mut items, Some(deadline));
-            if items.last().is_some_and(zmq::PollItem::is_readable) {
-                self.follow_keys();
-            }
-            self.receive();
-            if !self.flush() {
-                break;
+        let (mut events, mut buffer) = (Vec::with_capacity(EVENTS_PER_WAIT), vec![0; READ_BYTES]);
+        let mut next_sweep = Instant::now() + SWEEP_INTERVAL;
+        'running: loop {
+            let deadlines = [self.connections.next_check(), self.accepts_again];
+            let left = time_until(deadlines.into_iter().flatten().fold(next_sweep, Instant::min));
+            _ = epoll::wait(self.connections.poller(), spare_capacity(&mut events), Some(&left));
+            for event in events.drain(..) {
+                match event.data.u64() {
+                    OUTBOX => {}
+                    KEYS => self.follow_keys(),
+                    port @ (REQUEST_PORT | PUBLISH_PORT) => self.accept(port),
+                    token => self.serve(token, &mut buffer),
+                }
+                if !self.flush() {
+                    break 'running;
+                }
             }
             let now = Instant::now();
-            if now >= next_retry {
-                next_retry = now + HINT_RETRY_INTERVAL;
-                for (connection, hint) in std::mem::take(&mut self.unsent_hints).into_values() {
-                    self.hint(connection, hint);
-                }
+            self.connections.close_silent(now);
+            if self.accepts_again.take_if(|time| *time <= now).is_some() {
+                self.watch_ports(EventFlags::IN);
             }
             if now >= next_sweep {
                 next_sweep = now + SWEEP_INTERVAL;
                 self.shared.registry().sweep();
-                self.slots.values().flatten().for_each(|slot| slot.channel.expire(&self.shared));
+                self.connections.askers().for_each(|asker| asker.channel.expire(&self.shared));
             }
         }
         self.shared.outbox.close();
-        self.slots.values().flatten().for_each(|slot| slot.connection.close());
+        drop(self.sockets);
+        self.connections.shut_down();
     }
 
     fn follow_keys(&self) {
@@ -92,69 +98,70 @@ impl Router {
         }
     }
 
-    fn receive(&mut self) {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < BATCH_MESSAGES
-            && bytes < BATCH_BYTES
-            && let Some(frames) = Frames::receive(&self.sockets.requests.socket)
-        {
-            bytes += frames.body.len();
-            batch.push(frames);
-        }
-        // Descriptors are reused. Reading the events between receiving and handling ensures that
-        // the end of an old connection is never taken for the end of a new one.
-        while let Some((event, descriptor)) = self.sockets.connections.event() {
-            self.sockets.watchdog.report(Report::Event(event, descriptor));
-            for mut slot in self.slots.remove(&descriptor).into_iter().flatten() {
-                slot.connection.close();
-                slot.channel.end(&self.shared);
-                self.shared.registry().remove_waiter(descriptor);
-            }
-            if event == SocketEvent::ACCEPTED {
-                self.slots.insert(descriptor, Vec::new());
-            }
-        }
-        for mut frames in batch {
-            if let Some(Ok(descriptor)) = frames.body.gets("__fd").map(str::parse) {
-                let (bytes, is_authenticated) = (frames.bytes, self.handle(descriptor, &frames));
-                let report = Report::Delivered { descriptor, bytes, is_authenticated };
-                self.sockets.watchdog.report(report);
-            }
+    fn accept(&mut self, port: Token) {
+        let (listener, own) = match port {
+            REQUEST_PORT => (&self.sockets.requests, SocketType::Router),
+            _ => (&self.sockets.publishes, SocketType::Pub),
+        };
+        if let Err(error) = self.connections.accept(listener, own) {
+            self.connections.warnings.warn(&format!("cannot take a connection: {error}"));
+            self.accepts_again = Some(Instant::now() + ACCEPT_PAUSE);
+            self.watch_ports(EventFlags::empty());
         }
     }
 
-    /// Returns whether the message proves that its sender has an accepted key.
-    fn handle(&mut self, descriptor: i32, frames: &Frames) -> bool {
-        let slots = self.slots.get_mut(&descriptor);
-        let (3, Some(identity), Some(slots)) = (frames.count, &frames.first, slots) else {
-            return false;
-        };
-        let index = slots.iter().position(|slot| *slot.connection.identity == **identity);
-        let index = index.unwrap_or_else(|| {
-            let connection = Arc::new(Connection::new(identity, descriptor));
-            slots.reserve_exact(1);
-            slots.push(Slot { connection, is_in_handshake: false, channel: Channel::default() });
-            slots.len() - 1
-        });
-        let (shared, handler, slot) = (&self.shared, &*self.handler, &mut slots[index]);
-        match frames.label() {
-            direct::SEALED => {
-                let Slot { connection, channel, .. } = slot;
-                if let Err(hint) = channel.receive(shared, handler, connection, &frames.body) {
+    fn watch_ports(&self, flags: EventFlags) {
+        let Sockets { requests, publishes, .. } = &self.sockets;
+        for (listener, token) in [(requests, REQUEST_PORT), (publishes, PUBLISH_PORT)] {
+            _ = epoll::modify(
+                self.connections.poller(),
+                listener,
+                EventData::new_u64(token),
+                flags,
+            );
+        }
+    }
+
+    /// One connection's turn.
+    fn serve(&mut self, token: Token, buffer: &mut [u8]) {
+        let mut input = self.connections.exchange(token, buffer);
+        while let Some(message) = self.connections.next_request(token, &mut input) {
+            self.handle(token, &message);
+        }
+    }
+
+    fn handle(&mut self, token: Token, Message { label, body }: &Message) {
+        let Some(asker) = self.connections.asker(token) else { return };
+        let (shared, handler) = (&self.shared, &*self.handler);
+        match label.as_deref() {
+            Some(direct::SEALED) => {
+                let Asker { connection, channel, .. } = asker;
+                if let Err(hint) = channel.receive(shared, handler, connection, body) {
                     tracing::debug!("refused a sealed message: {hint:?}");
                     channel.end(shared);
                     shared.outbox.post(Task::Hint(connection.clone(), hint));
                 }
-                channel.has_session()
+                self.follow_session(token);
             }
-            salt::DELIMITER => handle_salt(shared, handler, &self.gate, slot, &frames.body)
-                .unwrap_or_else(|answer| {
-                    let frame = codec::encode(&answer);
-                    shared.outbox.post(Task::Reply(slot.connection.clone(), frame));
-                    false
-                }),
-            _ => false,
+            Some(salt::DELIMITER) => {
+                match handle_salt(shared, handler, &mut self.gate, asker, body) {
+                    Ok(Some(id)) => self.connections.set_owner(token, Some(&id)),
+                    Ok(None) => {}
+                    Err(answer) => {
+                        let frame = codec::encode(&answer);
+                        shared.outbox.post(Task::Reply(asker.connection.clone(), frame));
+                        self.follow_session(token);
+                    }
+                }
+            }
+            _ => {}
         }
+    }
+
+    /// Makes a connection its direct session's minion's, or a stranger's if it has none.
+    fn follow_session(&mut self, token: Token) {
+        let link = self.connections.asker(token).and_then(|asker| asker.channel.link());
+        self.connections.set_owner(token, link.as_ref().map(|link| &*link.peer.id));
     }
 
     /// Does what has been posted. False when it is time to stop.
@@ -162,33 +169,24 @@ impl Router {
         for task in self.shared.outbox.take().unwrap_or_default() {
             match task {
                 Task::Reply(connection, frame) => {
-                    _ = self.send(&connection, salt::DELIMITER, frame)
+                    self.connections.send(connection.token, salt::DELIMITER, frame);
                 }
                 Task::Sealed(link, frame) => {
-                    if self.send(&link.connection, direct::SEALED, frame).is_err() {
-                        self.shared.registry().end_link(&link, Some(Hint::Reset));
-                    }
+                    self.connections.send(link.connection.token, direct::SEALED, frame);
                 }
-                Task::Hint(connection, hint) => self.hint(connection, hint),
+                Task::Hint(connection, hint) => {
+                    self.follow_session(connection.token);
+                    self.connections.send(connection.token, direct::HINT, hint.word().into());
+                }
                 Task::Handshake { connection, reply, offer } => {
-                    let mut slots =
-                        self.slots.get_mut(&connection.descriptor).into_iter().flatten();
-                    if let Some(slot) =
-                        slots.find(|slot| Arc::ptr_eq(&slot.connection, &connection))
-                    {
-                        (slot.is_in_handshake, slot.channel.offer) = (false, offer);
-                        _ = reply.map(|frame| self.send(&connection, salt::DELIMITER, frame));
+                    if let Some(asker) = self.connections.asker(connection.token) {
+                        (asker.is_in_handshake, asker.channel.offer) = (false, offer);
+                    }
+                    if let Some(frame) = reply {
+                        self.connections.send(connection.token, salt::DELIMITER, frame);
                     }
                 }
-                Task::Publish { topics: None, frame } => {
-                    _ = self.sockets.publisher.socket.send(frame, zmq::DONTWAIT);
-                }
-                Task::Publish { topics: Some(topics), frame } => {
-                    for topic in topics {
-                        let frames = [topic.as_bytes(), &frame];
-                        _ = self.sockets.publisher.socket.send_multipart(frames, zmq::DONTWAIT);
-                    }
-                }
+                Task::Publish(publish) => self.connections.publish(&publish),
                 Task::Notice(notice) => self.handler.notice(notice),
                 Task::Mark(mark) => drop(mark),
                 Task::Stop => return false,
@@ -196,33 +194,16 @@ impl Router {
         }
         true
     }
-
-    fn hint(&mut self, connection: Arc<Connection>, hint: Hint) {
-        if self.send(&connection, direct::HINT, hint.word().into()) == Err(zmq::Error::EAGAIN) {
-            self.unsent_hints.insert(connection.descriptor, (connection, hint));
-        }
-    }
-
-    fn send(&self, connection: &Connection, label: &[u8], body: Vec<u8>) -> zmq::Result<()> {
-        // Another connection may have its routing id by now.
-        if !connection.is_open() {
-            return Err(zmq::Error::EHOSTUNREACH);
-        }
-        let socket = &self.sockets.requests.socket;
-        socket.send(&*connection.identity, zmq::DONTWAIT | zmq::SNDMORE)?;
-        socket.send(label, zmq::DONTWAIT | zmq::SNDMORE)?;
-        socket.send(body, zmq::DONTWAIT)
-    }
 }
 
-/// Takes a frame in Salt's form, with the result of [`Router::handle`] or the unsealed answer.
+/// Takes a frame in Salt's form. Gives the id whose key it proves, if any, or the unsealed answer.
 fn handle_salt(
     shared: &Arc<Shared>,
     handler: &dyn Handler,
-    gate: &Gate,
-    slot: &mut Slot,
+    gate: &mut Gate,
+    asker: &mut Asker,
     frame: &[u8],
-) -> Result<bool, Value> {
+) -> Result<Option<String>, Value> {
     let refused = |why: &str| {
         tracing::info!("refused a request: {why}");
         Value::from(salt::BAD_LOAD)
@@ -236,28 +217,29 @@ fn handle_salt(
             let stock::Request { id, command, fields, context } =
                 stock::Request::check(shared, &outer).map_err(|why| refused(&why))?;
             let peer = Peer { id: id.clone(), is_direct: false, is_daemon: false };
+            // Whoever recorded a read can send it again.
+            let proved = (!salt::is_repeatable(&command)).then(|| id.clone());
             if let Some(reply) =
-                Responder::new(shared, &slot.connection, Way::Stock { id, context })
+                Responder::new(shared, &asker.connection, Way::Stock { id, context })
             {
                 handler.request(peer, &command, fields, reply);
             }
-            // Whoever recorded a read can send it again.
-            Ok(!salt::is_repeatable(&command))
+            Ok(proved)
         }
         Some("clear") if frame.len() <= handshake::MAX_REQUEST_BYTES => {
             let request = handshake::Request::read(&outer["load"])
                 .inspect_err(|_| _ = refused("it is in the clear, and no valid handshake"))?;
-            if slot.is_in_handshake {
-                return Ok(false);
+            if asker.is_in_handshake {
+                return Ok(None);
             }
-            let (connection, wants_direct) = (slot.connection.clone(), request.wants_direct);
+            let (connection, wants_direct) = (asker.connection.clone(), request.wants_direct);
             let receipt = handshake::receipt(frame);
-            slot.is_in_handshake = gate.enqueue(Knock { connection, request, receipt });
+            asker.is_in_handshake = gate.enqueue(Knock { connection, request, receipt });
             // A stock minion has no word for this, and tries again when its wait runs out.
-            if !slot.is_in_handshake && wants_direct {
-                shared.outbox.post(Task::Hint(slot.connection.clone(), Hint::Busy));
+            if !asker.is_in_handshake && wants_direct {
+                shared.outbox.post(Task::Hint(asker.connection.clone(), Hint::Busy));
             }
-            Ok(false)
+            Ok(None)
         }
         _ => Err(refused("it is neither sealed nor a handshake")),
     }

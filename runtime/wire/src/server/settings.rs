@@ -14,7 +14,7 @@ pub struct Settings {
     pub request_port: u16,
     pub publish_port: u16,
     pub backlog: i32,
-    pub publish_queue: i32,
+    pub publish_queue: usize,
     pub uses_topics: bool,
     pub publish_signing: Option<Hash>,
     pub session_lifetime: Duration,
@@ -52,7 +52,10 @@ impl Settings {
             request_port: number(config, "ret_port", 4506)?,
             publish_port: number(config, "publish_port", 4505)?,
             backlog: number(config, "zmq_backlog", 4096)?,
-            publish_queue: number(config, "pub_hwm", 1000)?,
+            publish_queue: match number(config, "pub_hwm", 1000)? {
+                0 => usize::MAX,
+                most => most,
+            },
             uses_topics: config.flag("zmq_filtering"),
             publish_signing: is_on_by_default("sign_pub_messages").then_some(signing),
             session_lifetime: seconds(config, "publish_session", 86_400.0)

@@ -1,24 +1,21 @@
 //! The two ports, and the watch on the key folder.
 
-use std::os::fd::{AsFd, AsRawFd};
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use saltern_core::Diagnostic;
-use zmq::{PollItem, SocketEvent};
+use socket2::{Domain, Socket, TcpKeepalive, Type};
 
 use super::settings::Settings;
-use super::watchdog::Watchdog;
-use crate::codec;
 use crate::keys::KeyFolder;
-use crate::socket::{Monitor, Monitored};
 
-/// Messages that ZeroMQ reads ahead on each connection.
-const READ_AHEAD: i32 = 8;
-/// Messages that may wait for a peer that does not read.
-const SEND_QUEUE: i32 = 1000;
-/// A subscriber sends only its topics.
-const MAX_SUBSCRIPTION_BYTES: i64 = 1024;
-const LINGER_MILLISECONDS: i32 = 100;
+/// The kernel finds the dead machines of peers that send no heartbeats.
+const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
+    .with_time(Duration::from_secs(30))
+    .with_interval(Duration::from_secs(10))
+    .with_retries(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ports {
@@ -26,14 +23,11 @@ pub struct Ports {
     pub publish: u16,
 }
 
-/// Each socket comes before whatever hears its events, so that it is dropped first.
 pub struct Sockets {
-    pub requests: Monitored,
-    pub publisher: Monitored,
-    pub connections: Monitor,
-    pub watchdog: Watchdog,
+    pub requests: Socket,
+    pub publishes: Socket,
     pub ports: Ports,
-    watch: Option<Inotify>,
+    pub watch: Option<Inotify>,
 }
 
 /// What has changed in the key folder.
@@ -45,28 +39,13 @@ pub enum Changed {
 impl Sockets {
     pub fn bind(settings: &Settings, folder: &KeyFolder) -> Result<Self, Diagnostic> {
         crate::socket::raise_descriptor_limit();
-        let [(connections, requests), (subscribers, publisher)] = open(settings)
-            .map_err(|error| Diagnostic::new(format!("cannot open a socket: {error}")))?;
-        let ports = Ports {
-            request: listen(&requests.socket, &settings.interface, settings.request_port)?,
-            publish: listen(&publisher.socket, &settings.interface, settings.publish_port)?,
-        };
+        let bind = |port| listen(settings, port).map_err(|error| explain(settings, port, &error));
+        let (requests, request) = bind(settings.request_port)?;
+        let (publishes, publish) = bind(settings.publish_port)?;
         let watch = watch(folder).inspect_err(|error| {
             tracing::warn!("cannot watch the keys, so a change by hand shows at its use: {error}");
         });
-        let watchdog =
-            Watchdog::start(ports, subscribers, folder.clone(), settings.max_pending_keys)
-                .map_err(|error| Diagnostic::new(format!("cannot watch the ports: {error}")))?;
-        Ok(Self { requests, publisher, connections, watchdog, ports, watch: watch.ok() })
-    }
-
-    /// The watch comes last. The publisher has nothing to read, but ZeroMQ clears away its dead
-    /// connections only when it is polled.
-    pub fn poll_items(&self) -> impl Iterator<Item = PollItem<'_>> {
-        let watch = self.watch.as_ref().map(|watch| watch.as_fd().as_raw_fd());
-        [self.requests.poll_item(), self.connections.poll_item(), self.publisher.poll_item()]
-            .into_iter()
-            .chain(watch.map(|descriptor| PollItem::from_fd(descriptor, zmq::POLLIN)))
+        Ok(Self { requests, publishes, ports: Ports { request, publish }, watch: watch.ok() })
     }
 
     pub fn changed_keys(&self) -> Option<Changed> {
@@ -79,46 +58,59 @@ impl Sockets {
     }
 }
 
-fn open(settings: &Settings) -> zmq::Result<[(Monitor, Monitored); 2]> {
-    let context = crate::socket::context()?;
-    let events = [SocketEvent::ACCEPTED, SocketEvent::DISCONNECTED];
-    let (requests, connections) = Monitored::new(&context, zmq::ROUTER, &events)?;
-    requests.socket.set_router_mandatory(true)?;
-    // A stock minion comes back under the routing id that it had.
-    requests.socket.set_router_handover(true)?;
-    requests.socket.set_maxmsgsize(codec::MAX_BYTES as i64)?;
-    requests.socket.set_rcvhwm(READ_AHEAD)?;
-    requests.socket.set_sndhwm(SEND_QUEUE)?;
-    let (publisher, subscribers) = Monitored::new(&context, zmq::PUB, &events)?;
-    publisher.socket.set_maxmsgsize(MAX_SUBSCRIPTION_BYTES)?;
-    publisher.socket.set_sndhwm(settings.publish_queue)?;
-    for socket in [&requests.socket, &publisher.socket] {
-        socket.set_ipv6(settings.uses_ipv6)?;
-        socket.set_backlog(settings.backlog)?;
-        socket.set_linger(LINGER_MILLISECONDS)?;
-        // The kernel finds dead peers. ZeroMQ 4.3.4 can abort if it sends a heartbeat to a peer
-        // that filled its queue and left, so only minions send those.
-        socket.set_tcp_keepalive(1)?;
-        socket.set_tcp_keepalive_idle(30)?;
-        socket.set_tcp_keepalive_intvl(10)?;
-        socket.set_tcp_keepalive_cnt(3)?;
+/// Connections inherit the listener's options.
+fn listen(settings: &Settings, port: u16) -> io::Result<(Socket, u16)> {
+    let mut address = locate(&settings.interface, settings.uses_ipv6)?;
+    address.set_port(port);
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM.nonblocking(), None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
     }
-    Ok([(connections, requests), (subscribers, publisher)])
+    socket.set_reuse_address(true)?;
+    socket.set_tcp_nodelay(true)?;
+    socket.set_tcp_keepalive(&KEEPALIVE)?;
+    socket.bind(&address.into())?;
+    socket.listen(settings.backlog)?;
+    let port = socket.local_addr()?.as_socket().map_or(port, |bound| bound.port());
+    Ok((socket, port))
 }
 
-fn listen(socket: &zmq::Socket, interface: &str, port: u16) -> Result<u16, Diagnostic> {
-    let address = match interface.contains(':') {
-        true => format!("[{interface}]:{port}"),
-        false => format!("{interface}:{port}"),
-    };
-    socket.bind(&format!("tcp://{address}")).map_err(|error| {
-        Diagnostic::new(format!("cannot listen on {address}: {error}")).hint(match error {
-            zmq::Error::EADDRINUSE => "another master may be running",
-            _ => "check interface, ret_port and publish_port in the master's config",
+/// As in ZeroMQ, `interface` may also be `*`, or a device such as `eth0`.
+fn locate(interface: &str, uses_ipv6: bool) -> io::Result<SocketAddr> {
+    let any: IpAddr =
+        if uses_ipv6 { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
+    if let Some(address) = if interface == "*" { Some(any) } else { interface.parse().ok() } {
+        return Ok((address, 0).into());
+    }
+    let devices = nix::ifaddrs::getifaddrs().into_iter().flatten();
+    let mut addresses: Vec<SocketAddr> = devices
+        .filter(|device| device.interface_name == interface)
+        .filter_map(|device| {
+            let address = device.address?;
+            let v4 = address.as_sockaddr_in().map(|v4| (*v4).into());
+            v4.or_else(|| address.as_sockaddr_in6().map(|v6| (*v6).into()))
         })
-    })?;
-    let endpoint = socket.get_last_endpoint().ok().and_then(Result::ok).unwrap_or_default();
-    Ok(endpoint.rsplit_once(':').and_then(|(_, port)| port.parse().ok()).unwrap_or(port))
+        .collect();
+    if addresses.is_empty() {
+        addresses.extend((interface, 0).to_socket_addrs()?);
+    }
+    let best = addresses.into_iter().min_by_key(|address| address.is_ipv6() != uses_ipv6);
+    best.ok_or_else(|| ErrorKind::AddrNotAvailable.into())
+}
+
+fn explain(settings: &Settings, port: u16, error: &io::Error) -> Diagnostic {
+    let address = match &settings.interface {
+        interface if interface.contains(':') => format!("[{interface}]:{port}"),
+        interface => format!("{interface}:{port}"),
+    };
+    let cause = match error.raw_os_error() {
+        Some(code) => nix::errno::Errno::from_raw(code).desc().into(),
+        None => error.to_string(),
+    };
+    Diagnostic::new(format!("cannot listen on {address}: {cause}")).hint(match error.kind() {
+        ErrorKind::AddrInUse => "another master may be running",
+        _ => "check interface, ret_port and publish_port in the master's config",
+    })
 }
 
 fn watch(folder: &KeyFolder) -> nix::Result<Inotify> {

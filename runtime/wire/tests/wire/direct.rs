@@ -7,7 +7,7 @@ use saltern_value::{Value, map};
 use saltern_wire::client::{self, Mode};
 use saltern_wire::codec;
 use saltern_wire::crypto::SharedKey;
-use saltern_wire::protocol::direct::{Direction, HINT, Hint, Kind, SEALED, Sequence};
+use saltern_wire::protocol::direct::{Direction, Hint, Kind, SEALED, Sequence};
 use saltern_wire::protocol::handshake::Request;
 use saltern_wire::server::{Notice, Reach};
 
@@ -151,7 +151,7 @@ fn a_request_over_the_limits_fails_alone() {
     let web = lab.daemon("web");
     let error = |value| web.request("_return", map! { "x" => value }).unwrap_err().message;
     assert_eq!(error(nested(200)), "the message nests more than 128 deep");
-    assert_eq!(error(Value::Bytes(vec![0; 64 << 20])), "the message is larger than 64 MiB");
+    assert_eq!(error(Value::Bytes(vec![0; 256 << 20])), "the message is larger than 256 MiB");
     web.request("_return", map! { "x" => nested(100) }).unwrap();
     assert_eq!(lab.commands().len(), 1);
 }
@@ -233,11 +233,12 @@ fn the_newest_daemon_has_the_route() {
 }
 
 #[test]
-fn a_minion_that_does_not_read_loses_its_session_and_is_told() {
+fn a_minion_that_does_not_read_is_hung_up_on() {
     let lab = Lab::new();
     let peer = DirectPeer::sign_in(&lab, "web", MINION, true);
     let large = map! { "arg" => "x".repeat(4096) };
     eventually(|| (0..100).any(|_| !lab.server().deliver("web", &large)));
     assert_eq!(lab.server().reach("web"), Reach::Offline);
-    while peer.peer.0.recv_multipart(0).unwrap()[0] != HINT {}
+    let line = peer.peer.into_line();
+    eventually(|| line.is_cut());
 }

@@ -1,39 +1,38 @@
 //! A bare connection to the lab's master, over which a test sends what it likes.
 
+use std::cell::RefCell;
+
 use saltern_value::{Map, Value, map};
 use saltern_wire::codec;
 use saltern_wire::crypto::{Hash, SharedKey};
 use saltern_wire::protocol::direct::{Direction, HINT, Hint, Kind, Message, SEALED, Sequence};
 use saltern_wire::protocol::handshake::{Reply, Request};
 use saltern_wire::protocol::salt::{self, Algorithms, Requester};
+use saltern_wire::zmtp::SocketType;
 
-use crate::lab::{Lab, MASTER, PATIENCE, key};
+use crate::lab::{Lab, MASTER, key};
+use crate::line::Line;
 
-pub fn socket(kind: zmq::SocketType) -> zmq::Socket {
-    let socket = zmq::Context::new().socket(kind).unwrap();
-    socket.set_linger(0).unwrap();
-    socket.set_rcvtimeo(PATIENCE.as_millis() as i32).unwrap();
-    socket
-}
-
-pub struct Peer(pub zmq::Socket);
+pub struct Peer(RefCell<Line>);
 
 impl Peer {
     pub fn connect(lab: &Lab) -> Self {
-        let socket = socket(zmq::DEALER);
-        socket.connect(&format!("tcp://127.0.0.1:{}", lab.ports.request)).unwrap();
-        Self(socket)
+        Self(Line::connect(lab.ports.request, SocketType::Dealer).into())
+    }
+
+    pub fn into_line(self) -> Line {
+        self.0.into_inner()
     }
 
     pub fn send(&self, label: &[u8], body: &[u8]) {
-        self.0.send_multipart([label, body], 0).unwrap();
+        self.0.borrow_mut().send(Some(label), body);
     }
 
     #[track_caller]
     pub fn receive(&self, label: &[u8]) -> Vec<u8> {
-        let mut frames = self.0.recv_multipart(0).expect("nothing came");
-        assert_eq!(String::from_utf8_lossy(&frames[0]), String::from_utf8_lossy(label));
-        frames.remove(1)
+        let message = self.0.borrow_mut().message();
+        assert_eq!(str::from_utf8(&message.label.unwrap()), str::from_utf8(label));
+        message.body
     }
 
     #[track_caller]

@@ -4,9 +4,11 @@ use saltern_value::{Value, map};
 use saltern_wire::codec;
 use saltern_wire::protocol::salt::{self, Algorithms};
 use saltern_wire::server::Reach;
+use saltern_wire::zmtp::SocketType;
 
 use crate::lab::{Lab, MASTER, MINION, OTHER, REMOVALS, eventually, job, key, next};
-use crate::peer::{Peer, StockPeer, load, nested, socket};
+use crate::line::{Line, frame};
+use crate::peer::{Peer, StockPeer, load, nested};
 
 #[test]
 fn a_request_reaches_the_handler_without_its_secrets() {
@@ -147,26 +149,31 @@ fn publishes_are_signed_and_counted() {
     for uses_topics in [false, true] {
         let lab = Lab::with(map! { "zmq_filtering" => uses_topics });
         let stock = StockPeer::sign_in(&lab, "web", MINION);
-        let subscriber = socket(zmq::SUB);
-        // The SHA-1 of "web".
-        let topic = if uses_topics { "ca84d1343b96baa8137c943ed1860e522cacb238" } else { "" };
-        subscriber.set_subscribe(topic.as_bytes()).unwrap();
-        subscriber.connect(&format!("tcp://127.0.0.1:{}", lab.ports.publish)).unwrap();
+        let [mut subscriber, other] =
+            [(); 2].map(|()| Line::connect(lab.ports.publish, SocketType::Sub));
+        // The SHA-1 of "web", and a topic that overlaps it.
+        let topics =
+            if uses_topics { ["ca84d1343b96baa8137c943ed1860e522cacb238", "ca"] } else { [""; 2] };
+        topics.iter().for_each(|topic| subscriber.stream.subscribe(topic.as_bytes()));
+        subscriber.sync();
+        other.write(
+            &[frame(0, b"\x01"), frame(0, b"\x01no such topic"), frame(0, b"\0")].concat(),
+            1,
+        );
+        other.sync();
         let mut job = job("1");
         job.extend(map! { "tgt" => ["db", "web"], "tgt_type" => "list" });
-        eventually(|| {
-            lab.server().broadcast(&job).unwrap();
-            subscriber.poll(zmq::POLLIN, 20).unwrap() > 0
-        });
-        lab.server().broadcast(&job).unwrap();
+        (0..2).for_each(|_| lab.server().broadcast(&job).unwrap());
         let [first, second] = [(); 2].map(|()| {
-            let publish =
-                codec::decode(&subscriber.recv_multipart(0).unwrap().pop().unwrap()).unwrap();
+            let message = subscriber.message();
+            assert_eq!(message.label, uses_topics.then(|| topics[0].into()));
+            let publish = codec::decode(&message.body).unwrap();
             assert!(salt::is_publish_signed_by(key(MASTER).public(), &publish));
             codec::decode(&salt::open(&stock.fleet, &publish["load"]).unwrap()).unwrap()
         });
         assert_eq!(first["fun"], "test.ping");
         assert_eq!(second["serial"].as_int(), first["serial"].as_int().map(|serial| serial + 1));
+        other.sync();
     }
 }
 

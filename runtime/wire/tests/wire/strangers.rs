@@ -1,8 +1,5 @@
 //! What somebody with no accepted private key can get from the request port.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
 use saltern_value::{Map, Value, map};
 use saltern_wire::codec;
 use saltern_wire::crypto::{Hash, Pem};
@@ -11,7 +8,7 @@ use saltern_wire::protocol::direct::{Hint, SEALED};
 use saltern_wire::protocol::handshake::Request;
 use saltern_wire::protocol::salt::{self, BAD_LOAD};
 
-use crate::lab::{Lab, MASTER, MINION, OTHER, PATIENCE, key, next};
+use crate::lab::{Lab, MASTER, MINION, OTHER, key, next};
 use crate::peer::{Peer, StockPeer, nested, outcome};
 
 fn altered_auth(alter: impl FnOnce(&mut Map)) -> Vec<u8> {
@@ -105,15 +102,8 @@ fn a_large_or_deep_handshake_is_refused() {
 }
 
 #[test]
-fn an_oversized_frame_ends_its_connection_before_it_is_read() {
+fn a_stock_minions_first_request_may_be_large() {
     let lab = Lab::new();
-    let mut stream = TcpStream::connect(("127.0.0.1", lab.ports.request)).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    // The oldest greeting, an empty identity, and then the header of one long frame.
-    stream.write_all(&[1, 0, 0xff]).unwrap();
-    stream.write_all(&(codec::MAX_BYTES as u64 + 2).to_be_bytes()).unwrap();
-    stream.read_to_end(&mut Vec::new()).expect("the master hangs up");
-
     let stock = StockPeer::sign_in(&lab, "web", MINION);
     assert!(
         stock.is_served(&stock.altered_frame(|load| _ = load.insert("x", "x".repeat(4 << 20))))

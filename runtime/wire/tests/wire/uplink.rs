@@ -196,6 +196,11 @@ fn a_stored_signature_needs_no_signing_key_on_the_master() {
 }
 
 #[test]
+fn the_master_listens_on_a_device_by_its_name() {
+    assert_eq!(failure(&Lab::with(map! { "interface" => "lo" }), "web", map! {}), None);
+}
+
+#[test]
 fn sha224_works_throughout() {
     let settings =
         map! { "encryption_algorithm" => "OAEP-SHA224", "signing_algorithm" => "PKCS1v15-SHA224" };
