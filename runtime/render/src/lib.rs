@@ -23,6 +23,7 @@ mod stateconf_options;
 
 pub use guard::Guard;
 pub use host::{Host, PythonTemplate};
+pub use jinja::{FunctionUse, Import, Sketch, Survey};
 pub use live::{Live, LiveArguments, MergeStrategy};
 pub use renderer::{Compiled, Renderer, Request};
 pub use secrets::Secrets;

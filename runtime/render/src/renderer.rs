@@ -7,6 +7,7 @@ use saltern_value::{Map, Value, json, map};
 use saltern_yaml::MAX_VALUES;
 
 use crate::jinja::{Document, Jinja, Rendered, below_root};
+use crate::jinja::Survey;
 use crate::options::{Options, Syntax};
 use crate::{Guard, Host, Live, PythonTemplate, Secrets, gpg, stateconf, stateconf_options};
 
@@ -156,6 +157,26 @@ impl Renderer {
             };
         }
         Ok(product.into_value())
+    }
+
+    /// Reads a Jinja template, all its branches, and runs nothing of it.
+    pub fn survey(&self, text: &str, is_sls: bool) -> Result<Survey, Diagnostic> {
+        let syntax = if is_sls { &self.options.for_sls } else { &self.options.for_files };
+        let jinja = if is_sls { &self.for_sls } else { &self.for_files };
+        jinja.get_or_init(|| Jinja::new(syntax.clone())).survey(unnamed(text))
+    }
+
+    /// The renderers that [`Self::data`] would put a text through.
+    pub fn pipeline(&self, text: &str, pipeline: Option<&str>) -> Result<Vec<&str>, Diagnostic> {
+        let name = |step| match step {
+            Step::Jinja => "jinja",
+            Step::Yaml => "yaml",
+            Step::Json => "json",
+            Step::Gpg => "gpg",
+            Step::Python => "py",
+            Step::Stateconf(_) => "stateconf",
+        };
+        Ok(self.steps_of(&unnamed(text), pipeline)?.into_iter().map(name).collect())
     }
 
     fn steps_of(
@@ -313,6 +334,10 @@ impl Product<'_> {
             Self::Data(data) => data,
         }
     }
+}
+
+fn unnamed(text: &str) -> Document {
+    Document { name: "".into(), path: None, text: text.into() }.without_byte_order_mark()
 }
 
 fn open(request: &Request, host: &dyn Host) -> Result<Document, Diagnostic> {
