@@ -15,7 +15,7 @@ use crate::device::{self, Device};
 use crate::git::{Backend, Repositories, Snapshot};
 use crate::grains::Grains;
 use crate::job::{KeptPillar, PillarTemplates};
-use crate::natives::{Extension, Natives};
+use crate::natives::{Extension, NativeModule, Natives};
 use crate::resource::NativeType;
 use crate::roots::{Folders, Remote, Roots, Rules};
 use crate::{Job, JobSpec, lock};
@@ -44,6 +44,8 @@ pub struct Surroundings {
     /// The master that files and pillar come from, in place of the config's roots.
     pub upstream: Option<Arc<dyn Upstream>>,
     pub extension: Option<Extension>,
+    /// Further native functions, which need no context.
+    pub natives: &'static [NativeModule],
     /// The types of resource that are no driver component.
     pub resource_types: &'static [NativeType],
 }
@@ -173,7 +175,7 @@ impl Engine {
     }
 
     pub(crate) fn natives(&self) -> Natives {
-        Natives::with(self.surroundings.extension.as_ref())
+        Natives::with(self.surroundings.extension.as_ref()).and(self.surroundings.natives)
     }
 
     pub(crate) fn grains(&self) -> Arc<Grains> {
