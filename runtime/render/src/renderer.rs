@@ -162,7 +162,7 @@ impl Renderer {
     /// Reads a Jinja template, all its branches, and runs nothing of it.
     pub fn survey(&self, text: &str, is_sls: bool) -> Result<Survey, Diagnostic> {
         let syntax = if is_sls { &self.options.for_sls } else { &self.options.for_files };
-        let jinja = if is_sls { &self.for_sls } else { &self.for_files };
+        let jinja = if is_sls { &self.compiled.for_sls } else { &self.compiled.for_files };
         jinja.get_or_init(|| Jinja::new(syntax.clone())).survey(unnamed(text))
     }
 
