@@ -202,11 +202,15 @@ impl<'a> Minion<'a> {
     pub fn ask_for_pillar(&mut self) {
         let [.., high, low] = self.number.to_be_bytes();
         let (os, family) = [("Debian", "Debian"), ("Rocky", "RedHat")][self.number % 2];
-        let grains = map! {
+        let mut grains = map! {
             "id" => &self.id, "host" => &self.id, "fqdn" => format!("{}.example.com", self.id),
             "ipv4" => [format!("10.0.{high}.{low}")], "kernel" => "Linux", "os" => os,
             "os_family" => family, "role" => ["web", "db", "cache"][self.number % 3],
+            "mem_total" => 7936, "num_cpus" => 4,
+            "cpu_flags" => Value::from_iter((0..120).map(|flag| format!("flag{flag}"))),
         };
+        // A real machine has about as many.
+        grains.extend((0..55).map(|fact| (format!("fact{fact}").into(), "a few words".into())));
         self.awaits_pillar = true;
         self.request(PILLAR, map! { "cmd" => "_pillar", "grains" => grains, "ver" => "2" });
     }
