@@ -1,12 +1,14 @@
 //! Salt's "low chunks": one call of one state function each.
 
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use saltern_core::Diagnostic;
 use saltern_value::{Map, Value};
 
 use crate::high::{Body, Declaration};
 use crate::origin::Origin;
+use crate::requisite::Kind;
 use crate::{IndexMap, requisite};
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,9 @@ pub(crate) struct Chunk {
     pub origin: Origin,
     /// Its place under `names`, counted from 1; 0 without `names`.
     pub name_number: usize,
+    /// Requisites that many states gave it and many others through `_in`. They are kept once for
+    /// all those chunks, and so not among the arguments.
+    pub shared_requisites: Vec<(Kind, Arc<[Value]>)>,
 }
 
 /// An argument that changes other states or copies from them: an `_in` requisite or a `use`.
@@ -136,6 +141,7 @@ impl Chunk {
             arguments,
             origin,
             name_number: 0,
+            shared_requisites: Vec::new(),
         }
     }
 
@@ -154,12 +160,13 @@ impl Chunk {
         [self.module.as_str(), &self.function].join(".")
     }
 
-    pub fn add_requisites(&mut self, keyword: &str, references: impl IntoIterator<Item = Value>) {
-        let list = self.arguments.entry(keyword.into()).or_default();
-        if let Value::List(present) = list {
-            return present.extend(references);
+    /// Adds its shared requisites with a wanted keyword to a copy of its arguments.
+    pub fn spell_out_shared(&self, arguments: &mut Map, is_wanted: impl Fn(&str) -> bool) {
+        for (kind, references) in &self.shared_requisites {
+            if is_wanted(kind.keyword()) {
+                requisite::add(arguments, kind.keyword(), references.iter().cloned());
+            }
         }
-        *list = list.one_or_many().iter().cloned().chain(references).collect();
     }
 
     /// The same state as a call of its module's `mod_watch`.

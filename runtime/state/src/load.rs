@@ -1,5 +1,6 @@
 //! Gathers SLS files and all that they include into one [`High`].
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -54,6 +55,8 @@ struct Loader<'a> {
     next_order: Option<i64>,
     /// By environment and name; `None` for a file that could not be read.
     seen: HashMap<(String, String), Option<usize>>,
+    /// What each environment and pattern matches: finding out may walk a whole file root.
+    matches: HashMap<(String, String), Vec<String>>,
     /// The chain of includes being followed, outermost first.
     open_files: Vec<OpenFile>,
 }
@@ -81,6 +84,7 @@ impl<'a> Loader<'a> {
             errors: Errors::new(),
             next_order: auto_order.then_some(FIRST_AUTOMATIC_ORDER),
             seen: HashMap::default(),
+            matches: HashMap::default(),
             open_files: Vec::new(),
         }
     }
@@ -124,7 +128,14 @@ impl<'a> Loader<'a> {
         index
     }
 
-    fn missing(&self, saltenv: &str, sls: &str) -> Diagnostic {
+    fn matching(&mut self, saltenv: &str, pattern: &str) -> Result<&[String], Diagnostic> {
+        Ok(match self.matches.entry((saltenv.to_owned(), pattern.to_owned())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(self.sources.matching(saltenv, pattern)?),
+        })
+    }
+
+    fn missing(&mut self, saltenv: &str, sls: &str) -> Diagnostic {
         let error = match self.open_files.last() {
             Some(includer) => includer.origin.error(
                 &includer.current,
@@ -137,7 +148,7 @@ impl<'a> Loader<'a> {
         let hint = if !self.sources.has_environment(saltenv) {
             Some(format!("file_roots has no environment '{saltenv}'"))
         } else if self.errors.len() < HINTED_ERRORS {
-            let listed = self.sources.matching(saltenv, "*").unwrap_or_default();
+            let listed = self.matching(saltenv, "*").unwrap_or_default();
             if sls.contains('.') && listed.iter().any(|name| name == sls) {
                 Some("a dot in an SLS name stands for a /: rename the file or folder that has one in its own name".into())
             } else if let Some(name) =
@@ -229,7 +240,7 @@ impl<'a> Loader<'a> {
     /// The names that a pattern matches, or else the pattern itself.
     fn expand(&mut self, saltenv: &str, pattern: &str) -> Vec<String> {
         if glob::is_pattern(pattern) {
-            match self.sources.matching(saltenv, pattern) {
+            match self.matching(saltenv, pattern).map(<[_]>::to_vec) {
                 Ok(names) if names.is_empty() => {}
                 names => return names.map_err(|error| self.errors.push(error)).unwrap_or_default(),
             }

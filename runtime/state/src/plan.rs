@@ -1,14 +1,14 @@
 //! From declarations to chunks in the order in which they run.
 
 use saltern_core::Diagnostic;
-use saltern_value::{Map, Value, map};
+use saltern_value::{Map, map};
 
 use crate::chunk::{Chunk, Lowered};
 use crate::extend::Exclusions;
 use crate::graph::Graph;
 use crate::high::{SlsFile, included_from, origin_entries};
 use crate::origin::Origin;
-use crate::requisite::Kind;
+use crate::requisite::{self, Kind};
 use crate::{Errors, HashMap, High, Host, Settings};
 
 /// States with every requisite resolved, ready to run.
@@ -87,6 +87,7 @@ impl Plan {
             low.extend(origin_entries(origin).chain(included_from(&self.files, origin)));
             low.insert("__id__", id);
             low.extend(arguments.clone());
+            self.chunks[chunk].spell_out_shared(&mut low, |_| true);
             low.insert("fun", function);
             let has = |kind| self.graph.nodes[chunk].needs.iter().any(|need| need.kind == kind);
             for (flag, kind) in
@@ -104,15 +105,20 @@ impl Plan {
 fn demote_idle_watches(chunks: &mut [Chunk], host: &dyn Host) {
     let mut reacts = HashMap::default();
     for chunk in chunks {
-        for (watch, require) in [("watch", "require"), ("watch_any", "require_any")] {
-            if !chunk.arguments.contains_key(watch) {
+        for (watch, require) in [(Kind::Watch, Kind::Require), (Kind::WatchAny, Kind::RequireAny)] {
+            let is_shared = chunk.shared_requisites.iter().any(|(kind, _)| *kind == watch);
+            if !is_shared && !chunk.arguments.contains_key(watch.keyword()) {
                 continue;
             }
             let saltenv = chunk.origin.saltenv.as_ref();
             let look_up = || host.has_state(&format!("{}.mod_watch", chunk.module), saltenv);
             if !*reacts.entry((chunk.module.clone(), saltenv.cloned())).or_insert_with(look_up) {
-                let watched = chunk.arguments.remove(watch).unwrap_or(Value::Null);
-                chunk.add_requisites(require, watched.one_or_many().iter().cloned());
+                if let Some(watched) = chunk.arguments.remove(watch.keyword()) {
+                    let references = watched.one_or_many().iter().cloned();
+                    requisite::add(&mut chunk.arguments, require.keyword(), references);
+                }
+                let kinds = chunk.shared_requisites.iter_mut().map(|(kind, _)| kind);
+                kinds.filter(|kind| **kind == watch).for_each(|kind| *kind = require);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use saltern_value::Value;
+use saltern_value::{Map, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -69,6 +69,15 @@ pub(crate) fn reversed(keyword: &str) -> Option<Kind> {
 pub(crate) fn is_requisite(keyword: &str) -> bool {
     let keyword = keyword.strip_suffix("_in").unwrap_or(keyword);
     keyword == "use" || is_forward(keyword)
+}
+
+/// Appends to the requisite `keyword` among a state's arguments.
+pub(crate) fn add(arguments: &mut Map, keyword: &str, references: impl IntoIterator<Item = Value>) {
+    let list = arguments.entry(keyword.into()).or_default();
+    if let Value::List(present) = list {
+        return present.extend(references);
+    }
+    *list = list.one_or_many().iter().cloned().chain(references).collect();
 }
 
 /// One item of a requisite: `file: /etc/motd`, `sls: nginx`, or a bare ID.

@@ -1,17 +1,21 @@
 //! Turns `require_in` and the like into requisites of their targets, and copies arguments for `use`.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use saltern_value::{Value, glob, map};
 
 use crate::chunk::{Chunk, Link, Lowered};
 use crate::extend::Exclusions;
 use crate::index::Index;
-use crate::requisite::{self, Reference};
-use crate::{Errors, HashMap, Settings, unless_errors};
+use crate::requisite::{self, Kind, Reference};
+use crate::{Errors, HashMap, IndexMap, Settings, unless_errors};
 
 /// The arguments that `use` never copies.
 const NOT_INHERITED: [&str; 6] = ["name", "require", "watch", "prereq", "onfail", "onchanges"];
+/// Up to this many targets of an `_in` requisite each get their own copy, in the order of writing.
+const MAX_UNSHARED_TARGETS: usize = 8;
 
 impl Lowered {
     pub fn apply_links(
@@ -23,33 +27,50 @@ impl Lowered {
             return Ok(());
         }
         let chunks = &self.chunks;
-        let finder = Finder { chunks, index: Index::new(chunks), by_argument: OnceCell::new() };
+        let (index, by_argument, found) = (Index::new(chunks), OnceCell::new(), HashMap::default());
+        let mut finder = Finder { chunks, index, by_argument, found };
         let mut errors = Errors::new();
         // Nothing is written until all is read, so what one `use` copies is not copied on.
         let (mut copies, mut requisites) = (Vec::new(), Vec::new());
+        let mut shared = IndexMap::<_, (Rc<[usize]>, Vec<Value>)>::default();
         for link in self.links.iter().filter(|link| settings.allows_requisite(&link.keyword)) {
             let source = &chunks[link.sources.start];
             if exclusions.covers(&source.id, &source.origin) {
                 continue;
             }
-            for target in finder.targets(link, &mut errors) {
-                if let Some(kind) = requisite::reversed(&link.keyword) {
-                    requisites.push((target, kind, map! { &source.module => &link.source_key }));
-                } else if link.keyword == "use_in" {
-                    copies.push((target, inherited(source, &chunks[target])));
-                } else {
-                    let users = link.sources.clone();
-                    copies.extend(
-                        users.map(|user| (user, inherited(&chunks[target], &chunks[user]))),
-                    );
+            let to_source = || Value::from(map! { &source.module => &link.source_key });
+            for (reference, targets) in finder.targets(link, &mut errors) {
+                let each = targets.iter().copied();
+                match requisite::reversed(&link.keyword) {
+                    Some(kind) if kind != Kind::Prereq && targets.len() > MAX_UNSHARED_TARGETS => {
+                        let entry = shared.entry((kind, reference));
+                        entry.or_insert((targets.clone(), Vec::new())).1.push(to_source());
+                    }
+                    Some(kind) => requisites.extend(each.map(|target| (target, kind, to_source()))),
+                    None if link.keyword == "use_in" => {
+                        copies.extend(
+                            each.map(|target| (target, inherited(source, &chunks[target]))),
+                        );
+                    }
+                    None => copies.extend(each.flat_map(|target| {
+                        let users = link.sources.clone();
+                        users.map(move |user| (user, inherited(&chunks[target], &chunks[user])))
+                    })),
                 }
             }
         }
+        let shared = Vec::from_iter(shared.into_iter().map(|((kind, _), entry)| (kind, entry)));
         for (chunk, arguments) in copies {
             self.chunks[chunk].arguments.extend(arguments);
         }
         for (chunk, kind, reference) in requisites {
-            self.chunks[chunk].add_requisites(kind.keyword(), [reference.into()]);
+            requisite::add(&mut self.chunks[chunk].arguments, kind.keyword(), [reference]);
+        }
+        for (kind, (targets, references)) in shared {
+            let references = Arc::<[Value]>::from(references);
+            for &target in &*targets {
+                self.chunks[target].shared_requisites.push((kind, references.clone()));
+            }
         }
         unless_errors((), errors)
     }
@@ -74,16 +95,23 @@ struct Finder<'a> {
     index: Index<'a>,
     /// By module and the value of any argument.
     by_argument: OnceCell<HashMap<Reference<'a>, Vec<usize>>>,
+    found: HashMap<Reference<'a>, Rc<[usize]>>,
 }
 
 impl<'a> Finder<'a> {
-    fn targets(&self, link: &'a Link, errors: &mut Errors) -> Vec<usize> {
+    fn targets(
+        &mut self,
+        link: &'a Link,
+        errors: &mut Errors,
+    ) -> Vec<(Reference<'a>, Rc<[usize]>)> {
         let (source, keyword) = (&self.chunks[link.sources.start], link.keyword.as_str());
         let references = Reference::parse_loosely(&link.references)
             .map_err(|problem| errors.push(source.invalid_requisite(keyword, &problem)));
         let mut targets = Vec::new();
         for reference in references.unwrap_or_default() {
-            let found = self.find(reference);
+            let known = self.found.get(&reference).cloned();
+            let found = known.unwrap_or_else(|| self.find(reference).into());
+            self.found.insert(reference, found.clone());
             // Formulas count on these forms to name states that are only sometimes in the run.
             let is_optional =
                 reference.is_bare() || reference.is_sls() || keyword.starts_with("use");
@@ -92,7 +120,7 @@ impl<'a> Finder<'a> {
             } else if found.is_empty() {
                 self.index.report_missing(source, keyword, reference, errors);
             }
-            targets.extend(found);
+            targets.push((reference, found));
         }
         targets
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexMap;
 use saltern_core::{CallError, Reply};
 use saltern_value::{Map, Value, map};
 
@@ -22,20 +23,19 @@ pub(super) const FUNCTIONS: &[Native] = &[
     ),
 ];
 
-/// A job's accumulators, by file.
+/// A job's accumulators, by file and name.
 #[derive(Default)]
-pub(crate) struct Accumulators(Mutex<HashMap<String, Vec<Accumulator>>>);
+pub(crate) struct Accumulators(Mutex<HashMap<String, IndexMap<String, Accumulator>>>);
 
 #[derive(Default)]
 struct Accumulator {
-    name: String,
     texts: Vec<Value>,
     known: HashSet<Value>,
     users: Vec<Value>,
 }
 
 impl Accumulators {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Vec<Accumulator>>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, IndexMap<String, Accumulator>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -43,12 +43,7 @@ impl Accumulators {
 fn add(call: &Call) -> Result<Reply, CallError> {
     let (name, texts, users) = (call.text("name"), call.value("texts")?, call.value("users")?);
     let mut by_file = call.job.accumulators().lock();
-    let all = by_file.entry(call.text("filename")).or_default();
-    let index = all.iter().position(|each| each.name == name).unwrap_or_else(|| {
-        all.push(Accumulator { name, ..Accumulator::default() });
-        all.len() - 1
-    });
-    let own = &mut all[index];
+    let own = by_file.entry(call.text("filename")).or_default().entry(name).or_default();
     own.users.extend_from_slice(users.one_or_many());
     let count = own.texts.len();
     own.texts
@@ -58,8 +53,8 @@ fn add(call: &Call) -> Result<Reply, CallError> {
 
 fn get(call: &Call) -> Result<Reply, CallError> {
     let by_file = call.job.accumulators().lock();
-    let all = by_file.get(&call.text("filename")).into_iter().flatten().map(|each| {
-        (each.name.as_str(), map! { "texts" => each.texts.clone(), "users" => each.users.clone() })
+    let all = by_file.get(&call.text("filename")).into_iter().flatten().map(|(name, each)| {
+        (name, map! { "texts" => each.texts.clone(), "users" => each.users.clone() })
     });
     Ok(all.collect::<Map>().into())
 }

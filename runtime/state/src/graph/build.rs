@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use saltern_value::glob;
+use saltern_value::{Value, glob};
 
 use super::{Graph, Need, Node};
 use crate::chunk::Chunk;
@@ -34,6 +34,11 @@ pub(super) fn build(
                 }
             }
         }
+        for (kind, references) in &chunk.shared_requisites {
+            if settings.allows_requisite(kind.keyword()) {
+                builder.add_shared(author, *kind, references);
+            }
+        }
     }
     builder.add_probes();
     unless_errors(builder.graph, errors)
@@ -44,6 +49,8 @@ pub(super) fn build(
 struct Target {
     /// The groups that it names outright.
     firm: Vec<usize>,
+    /// All of those as one, so that a state needs one edge however many files they are.
+    whole: usize,
     /// The groups that it reaches through the includes of a file that has states of its own.
     implied: Vec<usize>,
     /// The files that it reaches through files that hold only includes.
@@ -57,6 +64,8 @@ struct Builder<'a> {
     files_by_name: Table<'a>,
     chunks_by_file: Vec<Vec<usize>>,
     targets: HashMap<Reference<'a>, Option<Rc<Target>>>,
+    /// The group of each list of shared requisites, by its address.
+    shared_groups: HashMap<*const Value, usize>,
     graph: Graph,
 }
 
@@ -70,8 +79,8 @@ impl<'a> Builder<'a> {
             graph.nodes.push(Node { chunk: index, is_probe: false, needs: Vec::new() });
             chunk.origin.file.into_iter().for_each(|file| chunks_by_file[file].push(index));
         }
-        let (index, targets) = (Index::new(chunks), HashMap::default());
-        Self { chunks, files, index, files_by_name, chunks_by_file, targets, graph }
+        let (index, (targets, shared_groups)) = (Index::new(chunks), Default::default());
+        Self { chunks, files, index, files_by_name, chunks_by_file, targets, shared_groups, graph }
     }
 
     /// False if the reference names nothing.
@@ -84,17 +93,29 @@ impl<'a> Builder<'a> {
         // A state may require the list of includes that it is itself part of.
         let file = self.chunks[author].origin.file;
         let is_inside = file.is_some_and(|file| target.gathered_files.contains(&file));
-        let firm = target.firm.iter().map(|&group| (group, is_inside));
+        let firm = if is_inside { &target.firm } else { std::slice::from_ref(&target.whole) };
+        let firm = firm.iter().map(|&group| (group, is_inside));
         let groups = firm.chain(target.implied.iter().map(|&group| (group, true)));
         let needs = groups.map(|(group, yields)| Need { kind, group, author, yields });
         self.graph.nodes[author].needs.extend(needs);
         true
     }
 
+    /// Each of the references names a state of the run, having been made from it.
+    fn add_shared(&mut self, author: usize, kind: Kind, references: &[Value]) {
+        let group = *self.shared_groups.entry(references.as_ptr()).or_insert_with(|| {
+            let parsed = references.iter().filter_map(|item| Reference::parse(item).ok()?);
+            self.graph.groups.push(parsed.flat_map(|item| self.index.find(item)).collect());
+            self.graph.groups.len() - 1
+        });
+        self.graph.nodes[author].needs.push(Need { kind, group, author, yields: false });
+    }
+
     fn resolve(&mut self, reference: Reference<'_>) -> Option<Target> {
         let named = self.index.find(reference);
         let mut exists = !named.is_empty();
-        let mut target = Target { firm: vec![self.group(named)], ..Target::default() };
+        let whole = self.group(named);
+        let mut target = Target { firm: vec![whole], whole, ..Target::default() };
         if !reference.is_sls() {
             return exists.then_some(target);
         }
@@ -115,6 +136,10 @@ impl<'a> Builder<'a> {
                 target.gathered_files.insert(included);
                 target.firm.push(self.group(self.chunks_by_file[included].clone()));
             }
+        }
+        if target.firm.len() > 1 {
+            let members = target.firm.iter().flat_map(|&group| &self.graph.groups[group]);
+            target.whole = self.group(members.copied().collect());
         }
         if !implied.is_empty() {
             exists = true;

@@ -92,6 +92,7 @@ impl Chunk {
         arguments.reserve(self.arguments.len());
         let passed = self.arguments.iter().filter(|(key, _)| key.as_str().is_none_or(is_passed));
         arguments.extend(passed.map(|(key, value)| (key.clone(), value.clone())));
+        self.spell_out_shared(&mut arguments, |keyword| function.declares(keyword));
         let implicit = [
             ("__id__", Some(self.id.as_str())),
             ("__sls__", self.origin.sls.as_deref()),

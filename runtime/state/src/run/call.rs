@@ -44,8 +44,8 @@ pub(super) struct Call<'a> {
     function: Result<Arc<Function>, String>,
     /// The `mod_watch` call, if a watched state changed.
     reaction: Option<(Chunk, Result<Arc<Function>, String>)>,
-    /// Worked out only for a function that declares `__reqs__`.
-    requisites: Option<Value>,
+    /// The arguments about its requisites that either function declares.
+    requisites: Vec<(Value, Value)>,
 }
 
 impl<'a> Call<'a> {
@@ -53,7 +53,7 @@ impl<'a> Call<'a> {
         context: &'a Context<'a>,
         chunk: &'a Chunk,
         reacts: bool,
-        requisites: impl FnOnce() -> Value,
+        describe_requisites: impl FnMut(&Function) -> Vec<(Value, Value)>,
     ) -> Self {
         let function =
             check_enabled(chunk, context.settings).and_then(|()| chunk.signature(context.host));
@@ -61,9 +61,9 @@ impl<'a> Call<'a> {
             let function = watcher.signature(context.host);
             (watcher, function)
         });
-        let mut functions =
-            function.iter().chain(reaction.iter().flat_map(|(_, function)| function));
-        let requisites = functions.any(|function| function.declares("__reqs__")).then(requisites);
+        let functions = function.iter().chain(reaction.iter().flat_map(|(_, function)| function));
+        let requisites =
+            functions.map(|function| &**function).flat_map(describe_requisites).collect();
         Self { context, chunk, function, reaction, requisites }
     }
 
@@ -167,9 +167,8 @@ impl<'a> Call<'a> {
         }
         let mut arguments = chunk.function_arguments(function, scope);
         slots::fill(arguments.values_mut(), host, scope)?;
-        if function.declares("__reqs__") {
-            arguments.insert("__reqs__", self.requisites.clone());
-        }
+        let is_declared = |key: &Value| key.as_str().is_some_and(|key| function.declares(key));
+        arguments.extend(self.requisites.iter().filter(|(key, _)| is_declared(key)).cloned());
         let name =
             Some(&arguments["name"]).filter(|name| **name != chunk.arguments["name"]).cloned();
         let mut outcome = host.call_state(&chunk.full_function(), arguments, scope)?;

@@ -1,13 +1,11 @@
 //! `listen` and `listen_in`: calls of `mod_watch` that wait until every state has run.
 
-use saltern_value::Map;
-
 use super::Run;
 use super::call::Call;
 use crate::chunk::Chunk;
 use crate::index::Index;
 use crate::requisite::Reference;
-use crate::{HashMap, IndexMap};
+use crate::{HashMap, HashSet, IndexMap};
 
 impl Run<'_, '_> {
     pub(super) fn notify_listeners(&mut self) {
@@ -24,7 +22,7 @@ impl Run<'_, '_> {
         for listener in listeners.into_keys() {
             let mut watcher = chunks[listener].as_watcher();
             watcher.id.insert_str(0, "listener_");
-            let finished = Call::new(self.context, &watcher, false, || Map::new().into()).run();
+            let finished = Call::new(self.context, &watcher, false, |_| Vec::new()).run();
             let number = self.take_number(&finished);
             self.publish(&watcher, number, finished);
             if self.has_failed_hard {
@@ -43,7 +41,7 @@ impl Run<'_, '_> {
         let (chunks, graph) = (&self.plan.chunks, &self.plan.graph);
         let index = Index::new(chunks);
         let (mut listeners, mut faults) = (IndexMap::default(), Vec::new());
-        let mut found = HashMap::default();
+        let (mut found, mut notified) = (HashMap::default(), HashSet::default());
         for &node in graph.order.iter().filter(|&&node| !graph.nodes[node].is_probe) {
             let chunk = &chunks[node];
             for keyword in ["listen", "listen_in"] {
@@ -73,7 +71,7 @@ impl Run<'_, '_> {
                     {
                         let comment = format!("Referenced state {reference} does not exist");
                         faults.push(fault(chunk, reference.module, reference.target, comment));
-                    } else if notifies {
+                    } else if notifies && notified.insert(reference) {
                         listeners.extend(others.iter().map(|&other| (other, ())));
                     } else if keyword == "listen" && *any_changed {
                         listeners.insert(node, ());

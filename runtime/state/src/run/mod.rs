@@ -5,6 +5,7 @@ mod call;
 mod guards;
 mod listen;
 mod report;
+mod requisites;
 mod retry;
 mod slots;
 mod verdict;
@@ -14,12 +15,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use saltern_core::Scope;
+use saltern_core::{Function, Scope};
 use saltern_value::Value;
 
 use self::call::{Call, Context};
 use self::report::Finished;
 pub use self::report::Report;
+use self::requisites::Describer;
 use self::verdict::{Ledger, Verdict};
 use crate::chunk::Chunk;
 use crate::graph::Countdown;
@@ -41,6 +43,7 @@ impl Plan {
                 receiver,
                 countdown: Countdown::new(&self.graph),
                 ledger: Ledger::new(self),
+                describer: Describer::new(self),
                 report: Report::default(),
                 next_number: 0,
                 running: 0,
@@ -69,6 +72,7 @@ struct Run<'scope, 'env> {
     receiver: Receiver<Delivery>,
     countdown: Countdown,
     ledger: Ledger<'env>,
+    describer: Describer<'env>,
     report: Report,
     next_number: usize,
     /// How many parallel states are on their threads.
@@ -151,7 +155,8 @@ impl Run<'_, '_> {
                 return self.finish(index, number, finished);
             }
             Verdict::Run { reacts } => {
-                let requisites = || self.ledger.describe_requisites(node);
+                let requisites =
+                    |function: &Function| self.describer.arguments(node, function, &self.ledger);
                 let call = Call::new(self.context, chunk, reacts && !is_probe, requisites);
                 if self.is_parallel(node) {
                     return self.spawn(node, call);

@@ -1,10 +1,11 @@
 //! What the results so far mean for a state's requisites.
 
-use saltern_value::{Map, Value, map};
-
 use super::report::Finished;
 use crate::requisite::Kind;
 use crate::{IndexMap, Plan};
+
+/// Thousands of states may each require thousands that failed.
+const NAMED_FAILURES: usize = 100;
 
 pub(super) enum Verdict {
     Run {
@@ -47,7 +48,7 @@ pub(super) struct Ledger<'a> {
     plan: &'a Plan,
     /// For each finished node, whether it reported changes.
     has_changes: Vec<Option<bool>>,
-    /// For each group, its finished members summed up, and those that failed.
+    /// For each group, its finished members summed up, and those that failed, once for a run of `names`.
     groups: Vec<(Tally, Vec<usize>)>,
 }
 
@@ -77,9 +78,13 @@ impl<'a> Ledger<'a> {
             worked: finished.has_run && !failed,
             changed: has_changes && !failed,
         };
+        let id = |node: usize| &self.plan.chunks[self.plan.graph.nodes[node].chunk].id;
         for &group in groups {
-            self.groups[group].0.add(tally);
-            self.groups[group].1.extend(failed.then_some(node));
+            let (sum, failures) = &mut self.groups[group];
+            sum.add(tally);
+            if failed && failures.last().is_none_or(|&last| id(last) != id(node)) {
+                failures.push(node);
+            }
         }
     }
 
@@ -127,34 +132,16 @@ impl<'a> Ledger<'a> {
 
     fn name_failures(&self, node: usize) -> String {
         let Plan { graph, chunks, .. } = self.plan;
-        let failed = graph.nodes[node].needs.iter().flat_map(|need| &self.groups[need.group].1);
-        let failed = failed.map(|&node| &chunks[graph.nodes[node].chunk]);
-        let names: IndexMap<_, ()> =
-            failed.map(|chunk| (format!("{}.{}", chunk.origin.sls(), chunk.id), ())).collect();
-        names.into_keys().collect::<Vec<_>>().join(", ")
-    }
-
-    /// The `__reqs__` argument: for each kind of requisite, the states that it stands for.
-    pub fn describe_requisites(&self, node: usize) -> Value {
-        let Plan { graph, chunks, .. } = self.plan;
-        let mut by_kind = IndexMap::<_, IndexMap<_, Value>>::default();
-        for need in &graph.nodes[node].needs {
-            let states = by_kind.entry(need.kind.keyword()).or_default();
-            for &member in &graph.groups[need.group] {
-                let chunk = &chunks[graph.nodes[member].chunk];
-                let state = map! {
-                    "state" => &chunk.module,
-                    "fun" => &chunk.function,
-                    "name" => &chunk.name,
-                    "__id__" => &chunk.id,
-                    "changed" => self.has_changes(member),
-                };
-                states.insert(member, state.into());
+        let mut names = IndexMap::default();
+        for &failed in graph.nodes[node].needs.iter().flat_map(|need| &self.groups[need.group].1) {
+            let chunk = &chunks[graph.nodes[failed].chunk];
+            names.insert(format!("{}.{}", chunk.origin.sls(), chunk.id), ());
+            if names.len() > NAMED_FAILURES {
+                names.pop();
+                names.insert("and more".to_owned(), ());
+                break;
             }
         }
-        let lists = by_kind
-            .into_iter()
-            .map(|(kind, states)| (kind, Value::from_iter(states.into_values())));
-        lists.collect::<Map>().into()
+        names.into_keys().collect::<Vec<_>>().join(", ")
     }
 }

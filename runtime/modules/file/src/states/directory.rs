@@ -67,8 +67,8 @@ pub fn directory(
     /// What `clean` spares: globs, or `E@` and a regular expression, for relative paths.
     exclude_pat: Vec<String>,
     obstacle: Obstacle,
-    /// The state's requisites, which Saltern supplies.
-    __reqs__: Map,
+    /// The state's requisites around its path, which Saltern supplies.
+    __path_reqs__: Map,
     _ignored: Extra,
 ) -> Result<Outcome> {
     ensure!(!clean || descent.max_depth.is_none(), "Cannot specify both max_depth and clean");
@@ -84,7 +84,7 @@ pub fn directory(
     let corrections = descent.corrections(name, &access)?;
     let filter = Filter { exclude_pat, ..Filter::default() };
     let strays =
-        if clean { Strays::find(name, &[], &__reqs__, &filter)? } else { Strays(Vec::new()) };
+        if clean { Strays::find(name, &[], &__path_reqs__, &filter)? } else { Strays(Vec::new()) };
     correct(name, &corrections, &strays, &descent)
 }
 

@@ -56,8 +56,8 @@ pub fn recurse(
     /// Replaces what is in the way of a link.
     force_symlinks: bool,
     selection: Selection,
-    /// The state's requisites, which Saltern supplies.
-    __reqs__: Map,
+    /// The state's requisites around its path, which Saltern supplies.
+    __path_reqs__: Map,
     mut recipe: Recipe,
 ) -> Result<Outcome> {
     ensure!(
@@ -124,7 +124,7 @@ pub fn recurse(
     let managed: Vec<_> = managed.map(|relative| place(relative)).collect();
     clean::remember_recursed(name, &managed);
     if clean {
-        report.remove(&Strays::find(name, &managed, &__reqs__, &selection.filter)?)?;
+        report.remove(&Strays::find(name, &managed, &__path_reqs__, &selection.filter)?)?;
     }
     Ok(report.into_outcome(name))
 }
