@@ -59,3 +59,20 @@ fn a_value_that_holds_itself_is_an_error() {
     assert!(map.deep_copy().is_err());
     assert!(map.update(&map, false).is_err());
 }
+
+#[test]
+fn a_copy_on_demand_keeps_its_order_and_its_changes_to_itself() {
+    let text = "{a: {x: 1}, b: {l: [1], m: {y: 2}}, c: 3}";
+    let original = live(text);
+    let copy = original.copy_on_demand();
+    let at = |value: &Live, key| value.traverse(key, ":").unwrap();
+    at(&copy, "b:m").insert("y", 5);
+    let snapshot = at(&copy, "b").deep_copy().unwrap();
+    at(&copy, "b:l").push(2);
+    let second = copy.copy_on_demand();
+    second.remove("a");
+    assert_eq!(copy.to_string(), live("{a: {x: 1}, b: {l: [1, 2], m: {y: 5}}, c: 3}").to_string());
+    assert_eq!(second.to_string(), live("{b: {l: [1, 2], m: {y: 5}}, c: 3}").to_string());
+    assert_eq!(snapshot.to_string(), live("{l: [1], m: {y: 5}}").to_string());
+    assert_eq!(original.to_string(), live(text).to_string());
+}

@@ -82,7 +82,7 @@ impl Job {
     /// The grains that functions see.
     pub fn grains(&self) -> Result<Live, CallError> {
         self.stores.grains.get_or_make(|| match &self.stores.source {
-            PillarSource::Copied(original) => original.grains()?.deep_copy(),
+            PillarSource::Copied(original) => Ok(original.grains()?.copy_on_demand()),
             _ => self.load_grains(),
         })
     }
@@ -114,11 +114,11 @@ impl Job {
                 },
                 PillarSource::Compiling { so_far, was_read } => {
                     was_read.store(true, Ordering::Relaxed);
-                    so_far.deep_copy()?
+                    so_far.clone()
                 }
-                PillarSource::Copied(original) => original.pillar()?.deep_copy()?,
+                PillarSource::Copied(original) => original.pillar()?,
             };
-            Ok([pillar.deep_copy()?, pillar])
+            Ok([pillar.copy_on_demand(), pillar.copy_on_demand()])
         })
     }
 

@@ -196,7 +196,17 @@ impl Host for TemplateHost {
         };
         match (store, self.grants()) {
             (Store::Pillar, Some(grants)) if !sees_all(Capability::Pillar) => {
-                let pillar = self.job.pillar()?.to_value()?;
+                // Only the top-level keys that a grant could lead into are copied.
+                let pillar = self.job.pillar()?;
+                let near = pillar.keys().into_iter().filter(|key| {
+                    let key = key.to_string();
+                    let is_near = |entry: &str| {
+                        entry == "*" || entry.starts_with(&key) || key.starts_with(entry)
+                    };
+                    grants.check(&[Capability::Pillar], &key, &is_near).is_ok()
+                });
+                let pillar = near.filter_map(|key| Some((key.clone(), pillar.get(key)?)));
+                let pillar = Live::from_iter(pillar).to_value()?;
                 Ok(grants
                     .visible(Capability::Pillar, pillar.as_map().unwrap_or(&Map::new()))
                     .into())

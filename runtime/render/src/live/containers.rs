@@ -2,22 +2,30 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 
-use super::is_hashable;
+use super::{deep_copy, is_hashable};
 
 type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
 
 /// A key that Python could not hash is never found, and never stored.
-pub struct Dict(Mutex<Entries>);
+pub struct Dict {
+    entries: Mutex<Entries>,
+    /// What this is a copy on demand of.
+    original: Option<Arc<Dict>>,
+    /// `entries` has only those of the original that were asked for. It changes under the lock.
+    is_partial: AtomicBool,
+}
 
 impl Dict {
     pub fn of(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
-        Value::from_object(Self(Mutex::new(entries.into_iter().collect())))
+        let entries = Mutex::new(entries.into_iter().collect());
+        Value::from_object(Self { entries, original: None, is_partial: false.into() })
     }
 
     pub fn view(value: &Value) -> Option<&Self> {
@@ -26,12 +34,37 @@ impl Dict {
 
     /// The entries as they are stored, lazy ones not computed.
     pub fn lock(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut entries = self.lock_as_is();
+        if let Some(original) = self.uncopied() {
+            let mut copied = std::mem::take(&mut *entries);
+            for (key, value) in original.stored() {
+                let copy = copied.swap_remove(&key).unwrap_or_else(|| copy_on_demand(value));
+                entries.insert(key, copy);
+            }
+            self.is_partial.store(false, Ordering::Relaxed);
+        }
+        entries
+    }
+
+    fn lock_as_is(&self) -> MutexGuard<'_, Entries> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn uncopied(&self) -> Option<&Self> {
+        self.original.as_deref().filter(|_| self.is_partial.load(Ordering::Relaxed))
+    }
+
+    fn stored_at(&self, key: &Value) -> Option<Value> {
+        let mut entries = self.lock_as_is();
+        entries.get(key).cloned().or_else(|| {
+            let copy = copy_on_demand(self.uncopied()?.stored_at(key)?);
+            entries.insert(key.clone(), copy.clone());
+            Some(copy)
+        })
     }
 
     pub fn get(&self, key: &Value) -> Option<Value> {
-        let stored = is_hashable(key).then(|| self.lock().get(key).cloned())?;
-        stored.map(computed)
+        is_hashable(key).then(|| self.stored_at(key))?.map(computed)
     }
 
     pub fn insert(&self, key: Value, value: Value) {
@@ -46,11 +79,18 @@ impl Dict {
     }
 
     pub fn contains(&self, key: &Value) -> bool {
-        is_hashable(key) && self.lock().contains_key(key)
+        match self.uncopied() {
+            Some(original) => original.contains(key),
+            None => is_hashable(key) && self.lock().contains_key(key),
+        }
     }
 
     pub fn keys(&self) -> Vec<Value> {
-        self.lock().keys().cloned().collect()
+        self.uncopied().map_or_else(|| self.lock().keys().cloned().collect(), Self::keys)
+    }
+
+    fn len(&self) -> usize {
+        self.uncopied().map_or_else(|| self.lock().len(), Self::len)
     }
 
     /// For moving entries to another mapping, where lazy ones stay lazy.
@@ -73,7 +113,7 @@ impl Object for Dict {
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
-        Some(self.lock().len())
+        Some(self.len())
     }
 }
 
@@ -148,7 +188,7 @@ impl fmt::Debug for List {
 
 impl Drop for Dict {
     fn drop(&mut self) {
-        let entries = std::mem::take(&mut *self.lock());
+        let entries = std::mem::take(&mut *self.lock_as_is());
         release(entries.into_values());
     }
 }
@@ -184,6 +224,18 @@ impl Object for Lazy {}
 
 pub fn lazy(compute: impl FnOnce() -> Value + Send + 'static) -> Value {
     Value::from_object(Lazy(LazyLock::new(Box::new(compute))))
+}
+
+/// A copy that, if it is of a mapping, looks at nothing inside yet.
+pub fn copy_on_demand(stored: Value) -> Value {
+    if let Some(original) = stored.downcast_object::<Dict>() {
+        let (entries, original) = (Mutex::default(), Some(original));
+        Value::from_object(Dict { entries, original, is_partial: true.into() })
+    } else if stored.as_object().is_some() {
+        deep_copy(&stored).unwrap_or_else(Value::from)
+    } else {
+        stored
+    }
 }
 
 pub fn is_lazy(stored: &Value) -> bool {

@@ -51,6 +51,12 @@ impl Live {
         deep_copy(&self.0).map(Self).map_err(call_error)
     }
 
+    /// As [`Self::deep_copy`], but each part is copied when it is first reached, so the original
+    /// should not change meanwhile. Reading a few keys of a large mapping costs little.
+    pub fn copy_on_demand(&self) -> Self {
+        Self(containers::copy_on_demand(self.0.clone()))
+    }
+
     /// Python's `==`.
     pub fn equals(&self, other: &Self) -> Result<bool, CallError> {
         equal(&self.0, &other.0).map_err(call_error)
