@@ -199,14 +199,13 @@ impl Roots {
 
     /// Every SLS name, sorted. This walks the whole environment.
     pub fn list_sls(&self, saltenv: &str) -> Result<Vec<String>, CallError> {
-        self.sls_below(saltenv, "")
+        self.sls_starting_with(saltenv, "")
     }
 
     /// The SLS names that a glob matches, sorted. Only folders that could hold one are walked.
     pub fn glob_sls(&self, saltenv: &str, pattern: &str) -> Result<Vec<String>, CallError> {
         let fixed = pattern.split(['*', '?', '[']).next().unwrap_or_default();
-        let folder = fixed.rsplit_once('.').map_or("", |(folder, _)| folder).replace('.', "/");
-        let mut names = self.sls_below(saltenv, &folder)?;
+        let mut names = self.sls_starting_with(saltenv, &fixed.replace('.', "/"))?;
         names.retain(|name| glob::matches(pattern, name));
         names.iter().for_each(|name| self.expect_sls(saltenv, name));
         Ok(names)
@@ -217,8 +216,13 @@ impl Roots {
         if glob::is_pattern(name) { self.glob_sls(saltenv, name) } else { Ok(vec![name.into()]) }
     }
 
-    fn sls_below(&self, saltenv: &str, folder: &str) -> Result<Vec<String>, CallError> {
-        let files = self.list(saltenv, folder)?.into_iter().filter(|(_, entry)| !entry.is_folder);
+    /// At least the SLS names whose paths start with `prefix`.
+    fn sls_starting_with(&self, saltenv: &str, prefix: &str) -> Result<Vec<String>, CallError> {
+        let (folder, listing) = match (&self.tree, split(prefix).0) {
+            (Tree::Local(folders), _) => ("", folders.starting_with(saltenv, prefix)?),
+            (Tree::Remote(_), folder) => (folder, self.list(saltenv, folder)?),
+        };
+        let files = listing.into_iter().filter(|(_, entry)| !entry.is_folder);
         let names = files.filter_map(|(path, _)| {
             let path = join(folder, &path);
             let stem = path.strip_suffix("/init.sls").or(path.strip_suffix(".sls"))?;
