@@ -65,6 +65,6 @@ fn consume<D: Digest>(reader: &mut dyn Read) -> io::Result<String> {
         }
     }
     let mut sink = Sink(D::new());
-    io::copy(reader, &mut sink)?;
+    io::copy(&mut io::BufReader::with_capacity(64 << 10, reader), &mut sink)?;
     Ok(hex::encode(sink.0.finalize()))
 }

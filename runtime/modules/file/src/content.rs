@@ -1,14 +1,14 @@
-//! What a file should hold. One that is large passes from source to disk without entering the module.
+//! What a file should hold. One that is large is never in the module whole.
 
 use salt::fs::{self, Attributes, Metadata, Replacement};
 use salt::prelude::*;
-use salt::{Reader, job, system};
+use salt::{Reader, job};
 use salt_fetch::Source;
 
 use crate::diff;
 
-/// Up to this size, comparing the bytes is faster than comparing hashes.
-const MAX_COMPARED_BYTES: u64 = 256 << 10;
+/// How much of a large file is compared at a time.
+const PIECE_BYTES: u32 = 256 << 10;
 const MAX_DIFFED_BYTES: u64 = 4 << 20;
 /// How much of a file decides whether it is text.
 const SAMPLE_BYTES: usize = 512;
@@ -42,23 +42,23 @@ impl Content {
         }
     }
 
-    fn digest(&self) -> Result<String> {
-        match self {
-            Self::Bytes(bytes) => system::digest("sha256", bytes),
-            Self::Stored { source, .. } => open(source)?.digest("sha256"),
-        }
-    }
-
     /// Whether the file at `path`, which was `found` there, holds this.
     pub fn is_in(&self, path: &str, found: &Metadata) -> Result<bool> {
         // Files in /proc and /sys state a size that is not theirs.
         if self.size() != found.size && !is_kernel_file(path) {
             return Ok(false);
         }
-        if self.size() <= MAX_COMPARED_BYTES {
-            return self.with_bytes(|bytes| Ok(fs::read(path)? == bytes));
-        }
-        Ok(self.digest()? == fs::open(path)?.digest("sha256")?)
+        let (source, file) = match self {
+            Self::Stored { source, size } if *size > PIECE_BYTES.into() => {
+                (open(source)?, fs::open(path)?)
+            }
+            Self::Bytes(bytes) if bytes.len() > PIECE_BYTES as usize => {
+                return holds(&fs::open(path)?, bytes.chunks(PIECE_BYTES as usize).map(Ok));
+            }
+            _ => return self.with_bytes(|bytes| Ok(are_equal(&fs::read(path)?, bytes))),
+        };
+        let pieces = std::iter::repeat_with(|| source.next_bytes(PIECE_BYTES));
+        holds(&file, pieces.take_while(|piece| !piece.as_ref().is_ok_and(Vec::is_empty)))
     }
 
     /// With `follow`, a link at `path` stays and the file that it leads to is replaced.
@@ -131,6 +131,25 @@ impl Secrecy {
 
 fn open(source: &Source) -> Result<Reader> {
     source.open(true)
+}
+
+/// Whether `file` is these pieces and no more. It is read only up to the first difference.
+fn holds(file: &Reader, pieces: impl Iterator<Item = Result<impl AsRef<[u8]>>>) -> Result<bool> {
+    for piece in pieces {
+        let piece = piece?;
+        if !are_equal(&file.next_bytes(piece.as_ref().len() as u32)?, piece.as_ref()) {
+            return Ok(false);
+        }
+    }
+    Ok(file.next_bytes(1)?.is_empty())
+}
+
+/// WebAssembly's `==` goes byte by byte, which is slower than the disk.
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks(), b.as_chunks());
+    let is_same =
+        |(a, b): (&[u8; 16], &[u8; 16])| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b);
+    a.len() == b.len() && a.iter().zip(b).all(is_same) && rest_of_a == rest_of_b
 }
 
 /// Such a file can be written but not replaced.

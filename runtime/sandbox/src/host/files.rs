@@ -159,7 +159,7 @@ impl Guest {
 
 impl Host for Guest {
     fn stat(&mut self, path: String, follow: bool) -> Result<Option<Metadata>> {
-        self.at("look at", &path, follow, Access::Look, |place| place.stat())
+        self.at("look at", &path, follow, Access::Look, Place::into_stat)
     }
 
     fn read(&mut self, path: String) -> Result<Vec<u8>> {
@@ -316,10 +316,7 @@ impl HostReplacement for Guest {
         let file = replacement.file().try_clone().map_err(|error| {
             Error::io(format_args!("write {}", replacement.path().display()), error)
         })?;
-        self.consume(&source, |source| {
-            let mut buffered = io::BufWriter::with_capacity(256 << 10, file);
-            io::copy(source, &mut buffered).and_then(|_| buffered.flush())
-        })
+        self.consume(&source, |source| source.copy_to(&file))
     }
 
     fn commit(&mut self, replacement: Resource<Replacement>) -> Result<()> {

@@ -52,6 +52,7 @@ pub(crate) struct Guest {
     variables: Arc<Variables>,
     granted_paths: GrantedPaths,
     patterns: regex::Patterns,
+    accounts: accounts::Recent,
     http: Option<http::Kept>,
     wasi: wasi::Wasi,
     /// By the current call.
@@ -73,6 +74,7 @@ impl Guest {
             budget: Budget::new(&module.limits, module.is_builtin),
             granted_paths: GrantedPaths::new(module.own_cache.clone()),
             patterns: regex::Patterns::default(),
+            accounts: accounts::Recent::default(),
             http: None,
             wasi: wasi::Wasi::default(),
             logged_bytes: 0,

@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufWriter, Read, Write};
 use std::time::Instant;
 
 use saltern_core::Cancellation;
@@ -12,6 +12,9 @@ use crate::bindings::Error;
 use crate::bindings::wit::streams::{Host, HostReader};
 
 const MAX_READ_BYTES: u32 = 16 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
+/// How much of a file is copied between two looks at the call's time and cancellation.
+const COPIED_BYTES: u64 = 16 << 20;
 
 pub struct Reader {
     /// For error messages.
@@ -39,36 +42,55 @@ impl Guest {
     pub(super) fn consume<T>(
         &mut self,
         reader: &Resource<Reader>,
-        consume: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+        consume: impl FnOnce(&mut Timed<'_>) -> io::Result<T>,
     ) -> Result<T> {
         let cancellation = self.current()?.scope.cancellation.clone();
         let deadline = self.budget.allow(None).map(|left| Instant::now() + left);
         let Reader { name, source } = self.resources.get_mut(reader)?;
-        let inner: &mut dyn Read = match source {
-            Source::File(file) => file,
-            Source::Response(body) => {
-                body.cancellation = cancellation.clone();
-                body
-            }
-        };
-        consume(&mut Timed { inner, deadline, cancellation })
+        if let Source::Response(body) = source {
+            body.cancellation = cancellation.clone();
+        }
+        consume(&mut Timed { source, deadline, cancellation })
             .map_err(|error| Error::io(format_args!("transfer {name}"), error))
     }
 }
 
-struct Timed<'a> {
-    inner: &'a mut dyn Read,
+pub(super) struct Timed<'a> {
+    source: &'a mut Source,
     deadline: Option<Instant>,
     cancellation: Cancellation,
 }
 
-impl Read for Timed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+impl Timed<'_> {
+    fn check(&self) -> io::Result<()> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        self.cancellation.check().map_err(io::Error::other)?;
-        self.inner.read(buffer)
+        self.cancellation.check().map_err(io::Error::other)
+    }
+
+    /// A file is copied within the kernel, which on some file systems only shares its blocks.
+    pub fn copy_to(&mut self, mut destination: &File) -> io::Result<()> {
+        let Source::File(file) = &*self.source else {
+            let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, destination);
+            return io::copy(self, &mut buffered).and_then(|_| buffered.flush());
+        };
+        loop {
+            self.check()?;
+            if io::copy(&mut file.take(COPIED_BYTES), &mut destination)? < COPIED_BYTES {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Read for Timed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.check()?;
+        match self.source {
+            Source::File(file) => file.read(buffer),
+            Source::Response(body) => body.read(buffer),
+        }
     }
 }
 
@@ -77,7 +99,7 @@ impl Host for Guest {}
 impl HostReader for Guest {
     fn read(&mut self, reader: Resource<Reader>, limit: u32) -> Result<Vec<u8>> {
         self.consume(&reader, |source| {
-            let mut bytes = Vec::with_capacity(limit.min(64 << 10) as usize);
+            let mut bytes = Vec::with_capacity(BUFFER_BYTES.min(limit as usize));
             source.take(limit.min(MAX_READ_BYTES).into()).read_to_end(&mut bytes)?;
             Ok(bytes)
         })

@@ -55,6 +55,11 @@ impl From<&Stat> for Metadata {
 }
 
 impl Place {
+    /// As [`Self::stat`], for a place that has only just been found.
+    pub fn into_stat(self) -> io::Result<Option<Metadata>> {
+        self.seen.map_or_else(|| self.stat(), |seen| Ok(Some((&seen).into())))
+    }
+
     pub fn stat(&self) -> io::Result<Option<Metadata>> {
         let stat = self
             .handle()

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, ResolveFlags};
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, ResolveFlags, Stat};
 use rustix::io::Errno;
 
 use crate::rehearsal::on_disk;
@@ -28,6 +28,8 @@ pub(crate) struct Place {
     real: PathBuf,
     /// An error is kept until the place has been checked, so that it tells nothing of forbidden paths.
     parent: Result<OwnedFd, Obstacle>,
+    /// What was there when it was found, if finding it took a look.
+    pub(super) seen: Option<Stat>,
 }
 
 #[derive(Clone)]
@@ -59,13 +61,13 @@ impl Place {
     /// `path` must be absolute.
     pub fn find(path: &Path, links: Links) -> Self {
         if path.as_os_str().len() > MAX_PATH_BYTES {
-            return Self { real: "/".into(), parent: Err(Errno::NAMETOOLONG.into()) };
+            return Self { real: "/".into(), parent: Err(Errno::NAMETOOLONG.into()), seen: None };
         }
         Self::without_links(path, links).unwrap_or_else(|| {
             let mut walk =
                 Walk { links, links_left: MAX_LINKS, real: "/".into(), handles: Ok(Vec::new()) };
             walk.descend(path, links.follow_last);
-            Self { parent: walk.parent(), real: walk.real }
+            Self { parent: walk.parent(), real: walk.real, seen: None }
         })
     }
 
@@ -84,12 +86,11 @@ impl Place {
         )
         .ok()?;
         let name = path.file_name()?;
-        let is_link = || {
-            let stat = fs::statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW);
-            stat.is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) == FileType::Symlink)
-        };
-        (!(links.follow_last && is_link()))
-            .then(|| Self { real: path.components().collect(), parent: Ok(parent) })
+        let look = || fs::statat(&parent, name, AtFlags::SYMLINK_NOFOLLOW).ok();
+        let seen = links.follow_last.then(look).flatten();
+        let is_link =
+            seen.is_some_and(|it| FileType::from_raw_mode(it.st_mode) == FileType::Symlink);
+        (!is_link).then(|| Self { real: path.components().collect(), parent: Ok(parent), seen })
     }
 
     /// Past something missing or unreadable, this is the rest of the path as written.
