@@ -97,7 +97,7 @@ pub fn format(outputter: Outputter, returns: &Value, look: &Look<'_>) -> String 
                 Some(indent) => saltern_yaml::Style { indent, ..Flow::Block.into() },
                 None => Flow::Flow.into(),
             };
-            page.append(&saltern_yaml::dump(returns, style));
+            page.absorb(saltern_yaml::dump(returns, style));
         }
         Outputter::Txt => {
             for (minion, value) in by_minion() {
@@ -144,14 +144,17 @@ fn bytes_as_repr(value: &Value) -> Value {
 /// JSON leaves DEL and the C1 controls as they are, and terminals act on them.
 fn escape_controls(json: String) -> String {
     let is_control = |character| matches!(character, '\u{7f}'..='\u{9f}');
-    if !json.contains(is_control) {
+    if !page::may_have_controls(&json) || !json.contains(is_control) {
         return json;
     }
-    let escape = |character: char| match is_control(character) {
-        true => format!("\\u{:04x}", u32::from(character)),
-        false => character.into(),
-    };
-    json.chars().map(escape).collect()
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        match is_control(character) {
+            true => escaped += &format!("\\u{:04x}", u32::from(character)),
+            false => escaped.push(character),
+        }
+    }
+    escaped
 }
 
 #[cfg(test)]

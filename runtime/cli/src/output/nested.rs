@@ -29,10 +29,11 @@ impl Tree<'_> {
     }
 
     fn text(&mut self, text: &str, indent: usize, bullet: &str) {
-        let width = bullet.len();
+        let blank = " ".repeat(bullet.len());
         for (number, line) in split_lines(text).enumerate() {
-            let bullet = if number == 0 { bullet } else { "" };
-            self.page.line(indent, Color::Green, format_args!("{bullet:width$}{line}"));
+            let bullet = if number == 0 { bullet } else { &blank };
+            self.page.indent(indent).color(Color::Green).append(bullet).write(line);
+            self.page.end_color().append("\n");
         }
     }
 

@@ -42,6 +42,16 @@ impl Page {
         self
     }
 
+    /// As [`Self::append`], but the longer of the two texts is not copied.
+    pub fn absorb(&mut self, mut text: String) -> &mut Self {
+        if text.len() <= self.text.len() {
+            return self.append(&text);
+        }
+        text.insert_str(0, &self.text);
+        self.text = text;
+        self
+    }
+
     pub fn indent(&mut self, spaces: usize) -> &mut Self {
         self.text.extend(std::iter::repeat_n(' ', spaces));
         self
@@ -99,13 +109,20 @@ impl Page {
         self.text
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.text
+    pub fn into_string(self) -> String {
+        self.text
     }
 
     fn escape(&mut self, sequence: &str) -> &mut Self {
         if self.is_colored { self.append(sequence) } else { self }
     }
+}
+
+/// False if it has none but line feeds and tabs. With no early exit, it looks at many bytes at once.
+pub fn may_have_controls(text: &str) -> bool {
+    // The C1 controls start with 0xc2.
+    let is_suspect = |byte| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2);
+    text.bytes().fold(false, |any, byte| any | is_suspect(byte))
 }
 
 /// `text` with a `?` for each character that would make a terminal do more than show it.
@@ -115,7 +132,7 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
         '\r' => !text[at..].starts_with("\r\n"),
         _ => character.is_control(),
     };
-    if !text.char_indices().any(is_harmful) {
+    if !may_have_controls(text) || !text.char_indices().any(is_harmful) {
         return text.into();
     }
     text.char_indices().map(|place| if is_harmful(place) { '?' } else { place.1 }).collect()

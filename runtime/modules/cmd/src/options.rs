@@ -89,10 +89,11 @@ impl Options {
         }
     }
 
-    pub fn decode(&self, output: &[u8]) -> String {
+    pub fn decode(&self, output: Vec<u8>) -> String {
         let mut text = match self.output_encoding {
-            Encoding::Utf8 | Encoding::Utf8Short => String::from_utf8_lossy(output).into_owned(),
-            Encoding::Latin1 | Encoding::Iso => output.iter().copied().map(char::from).collect(),
+            Encoding::Utf8 | Encoding::Utf8Short => String::from_utf8(output)
+                .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into()),
+            Encoding::Latin1 | Encoding::Iso => output.into_iter().map(char::from).collect(),
         };
         if self.rstrip {
             text.truncate(text.trim_end().len());

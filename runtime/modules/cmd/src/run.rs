@@ -10,6 +10,9 @@ use salt::{glob, job, sources};
 use crate::options::{Options, Place};
 use crate::{environment, words};
 
+/// The log keeps no more of a message.
+const MAX_LOGGED_BYTES: usize = 64 << 10;
+
 pub struct Run {
     pub place: Place,
     pub options: Options,
@@ -202,7 +205,7 @@ impl Run {
     fn judge(&self, output: Output, command: &Value) -> Finished {
         let options = &self.options;
         let (mut stdout, mut stderr) =
-            (options.decode(&output.stdout), options.decode(&output.stderr));
+            (options.decode(output.stdout), options.decode(output.stderr));
         let has_any = |text: &str, signs: &[String]| signs.iter().any(|sign| text.contains(sign));
         let is_success = options.success_retcodes.0.contains(&output.status)
             || has_any(&stdout, &options.success_stdout.0)
@@ -238,7 +241,8 @@ impl Run {
         }
         for (stream, text) in [("stdout", &finished.stdout), ("stderr", &finished.stderr)] {
             if !text.is_empty() {
-                log::write(level, &format!("{stream}: {text}"));
+                let start = &text[..text.floor_char_boundary(MAX_LOGGED_BYTES)];
+                log::write(level, &format!("{stream}: {start}"));
             }
         }
     }

@@ -52,7 +52,7 @@ pub fn write(page: &mut Page, minion: &Value, value: &Value, opts: &Map, level: 
         }
     };
     page.line(0, report.heading, format_args!("{minion}:"));
-    page.append(report.page.as_str());
+    page.absorb(report.page.into_string());
     has_changes
 }
 
@@ -116,14 +116,14 @@ impl Report<'_> {
         for state in states {
             let (has_changes, changes) = self.changes(state.fields);
             summary.count(&state, has_changes);
-            summary.warnings += usize::from(self.state(state, has_changes, &changes));
+            summary.warnings += usize::from(self.state(state, has_changes, changes));
         }
         summary.write(&mut self.page, minion, self.opts);
         summary.has_changes()
     }
 
     /// Tells whether it was shown in full with warnings, which are the ones that Salt counts.
-    fn state(&mut self, mut state: State<'_>, has_changes: bool, changes: &str) -> bool {
+    fn state(&mut self, mut state: State<'_>, has_changes: bool, changes: String) -> bool {
         let result = state.result();
         let is_clean = result == Some(true) && !has_changes;
         if is_clean && (self.is_on("state_output_diff") || !self.is_on("state_verbose")) {
@@ -169,7 +169,7 @@ impl Report<'_> {
         Some((started?, &state.fields["duration"]))
     }
 
-    fn full(&mut self, state: &State<'_>, color: Color, changes: &str) {
+    fn full(&mut self, state: &State<'_>, color: Color, changes: String) {
         let times = self.times(state);
         self.page.line(0, color, "----------");
         let mut row = |label: &str, value: &dyn std::fmt::Display| {
@@ -189,7 +189,7 @@ impl Report<'_> {
                 &if duration.is_null() { String::new() } else { format!("{duration} ms") },
             );
         }
-        self.page.color(color).append("     Changes:   ").append(changes).end_color().append("\n");
+        self.page.color(color).append("     Changes:   ").absorb(changes).end_color().append("\n");
         if let Some(warnings) = state.warnings() {
             let text =
                 Wrapping::fill(warnings.trim(), 80 - MARGIN).join(&format!("\n{:MARGIN$}", ""));
@@ -262,7 +262,8 @@ impl Report<'_> {
         for (minion, run) in runs {
             has_changes |= write(&mut page, minion, run, self.opts, level);
         }
-        (has_changes, page.as_str().lines().map(|line| format!("\n{:indent$}{line}", "")).collect())
+        let text = page.into_string();
+        (has_changes, text.lines().map(|line| format!("\n{:indent$}{line}", "")).collect())
     }
 }
 
