@@ -21,10 +21,10 @@ step() {
 
 # What the build and the cases' disposable root need. A developer's machine is never changed.
 install_system_tools() {
-  hash ip setpriv curl gpg openssl c++ 2>/dev/null && pkg-config --exists openssl && return
+  hash ip setpriv curl gpg openssl cc 2>/dev/null && pkg-config --exists openssl && return
   apt-get -q update || true
   DEBIAN_FRONTEND=noninteractive apt-get -qy install iproute2 util-linux curl gnupg \
-    openssl g++ pkg-config libssl-dev
+    openssl gcc libc6-dev pkg-config libssl-dev
 }
 
 # Scripts are known by their first line or their ending; those among the cases are inputs.
