@@ -84,6 +84,7 @@ impl Switchboard {
         if let Some(group) = open.and_then(Weak::upgrade) {
             return Ok(group);
         }
+        socket::withhold_descriptors();
         let arrivals = Arc::new(Mailbox::new()?);
         let group = Arc::new(Group { arrivals: arrivals.clone() });
         thread::Builder::new().name("uplink".into()).spawn(move || drive(&arrivals))?;

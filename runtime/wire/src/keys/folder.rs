@@ -126,8 +126,9 @@ impl KeyFolder {
             let key = pem.as_str().parse::<super::PublicKey>();
             key.map_err(|cause| files::failed("accept", &source, cause))?;
         }
-        fs::rename(&source, self.place_for(to.folder(), id)?)
-            .map_err(|error| io_failed("move", &source, error))?;
+        let place = self.place_for(to.folder(), id)?;
+        fs::rename(&source, &place).map_err(|error| io_failed("move", &source, error))?;
+        files::sync_name(&place)?;
         // An id is in one of these states at most.
         for other in [KeyState::Accepted, KeyState::Pending, KeyState::Rejected] {
             if other != to {
@@ -158,7 +159,7 @@ impl KeyFolder {
 
     pub(crate) fn pin(&self, id: &str, key: &KeyDigest) -> Result<(), Diagnostic> {
         let line = format!("{PIN_FORMAT} {}\n", hex::encode(key));
-        files::write(&self.place_for(PINS, id)?, line.as_bytes())
+        files::write_unsynced(&self.place_for(PINS, id)?, line.as_bytes())
     }
 
     /// A pin that cannot be understood holds: only one that names another key does not.

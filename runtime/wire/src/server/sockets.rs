@@ -39,6 +39,7 @@ pub enum Changed {
 impl Sockets {
     pub fn bind(settings: &Settings, folder: &KeyFolder) -> Result<Self, Diagnostic> {
         crate::socket::raise_descriptor_limit();
+        crate::socket::withhold_descriptors();
         let bind = |port| listen(settings, port).map_err(|error| explain(settings, port, &error));
         let (requests, request) = bind(settings.request_port)?;
         let (publishes, publish) = bind(settings.publish_port)?;
