@@ -22,6 +22,7 @@ pub use high::High;
 pub use host::{Event, Host, Reload, Rendered, Settings, Sources};
 pub use plan::Plan;
 pub use run::Report;
+pub use run::arguments::{is_passed, is_refused};
 
 /// Everything that is wrong with a set of states. None of them runs.
 pub type Errors = Vec<saltern_core::Diagnostic>;

@@ -45,6 +45,16 @@ fn is_global(key: &str) -> bool {
         )
 }
 
+/// Whether a state's function is given this argument.
+pub fn is_passed(key: &str, function: &Function) -> bool {
+    !is_global(key) || function.declares(key)
+}
+
+/// Whether the state language fails a state that sets this argument.
+pub fn is_refused(key: &str, function: &Function) -> bool {
+    UNSUPPORTED.contains(&key) && !function.declares(key)
+}
+
 impl Chunk {
     /// The function's signature, or the comment that says why it cannot be called.
     pub(crate) fn signature(&self, host: &dyn Host) -> Result<Arc<Function>, String> {
@@ -69,7 +79,7 @@ impl Chunk {
             }
         }
         for key in UNSUPPORTED {
-            if self.arguments[key].is_truthy() && !function.declares(key) {
+            if self.arguments[key].is_truthy() && is_refused(key, &function) {
                 problems += &format!("The state argument '{key}' is not supported\n");
             }
         }
@@ -87,7 +97,7 @@ impl Chunk {
     }
 
     pub(super) fn function_arguments(&self, function: &Function, scope: &Scope) -> Map {
-        let is_passed = |key: &str| !is_global(key) || function.declares(key);
+        let is_passed = |key: &str| is_passed(key, function);
         let mut arguments = Map::new();
         arguments.reserve(self.arguments.len());
         let passed = self.arguments.iter().filter(|(key, _)| key.as_str().is_none_or(is_passed));

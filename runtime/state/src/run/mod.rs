@@ -1,6 +1,6 @@
 //! Walks a plan: decides for each state whether it runs, runs it, and records what it did.
 
-mod arguments;
+pub(crate) mod arguments;
 mod call;
 mod guards;
 mod listen;
