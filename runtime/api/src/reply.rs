@@ -4,7 +4,7 @@ use axum::body::Body;
 use axum::http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
-use saltern_master::client::{MasterDown, Reason, Refusal};
+use saltern_master::client::{MasterDown, Outage, OutageKind, Reason, Refusal};
 use saltern_value::{Value, json, map};
 use saltern_yaml::Flow;
 
@@ -138,15 +138,6 @@ impl Failure {
     }
 }
 
-/// How the master's client reports that the master went away during a request.
-const BROKEN_OFF: [&str; 5] = [
-    "the master stopped",
-    "the connection to the master broke",
-    "cannot send the request to the master",
-    "cannot reach the master",
-    "the master already serves",
-];
-
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         Self::from(&error)
@@ -165,17 +156,15 @@ impl From<&anyhow::Error> for Failure {
                 ..Self::new(StatusCode::TOO_MANY_REQUESTS, message)
             },
             None if error.is::<MasterDown>() => Self::unavailable("Salt Master is not available."),
-            None if BROKEN_OFF.iter().any(|start| message.starts_with(start)) => {
-                Self::unavailable(message)
-            }
-            None if message.starts_with("permission to use the master's socket") => {
-                tracing::error!("{message}");
-                Self::unavailable("Salt Master is not available.")
-            }
-            None if message.starts_with("the master has not answered") => {
-                Self::new(StatusCode::GATEWAY_TIMEOUT, message)
-            }
-            None => Self::invalid(message),
+            None => match error.downcast_ref::<Outage>().map(|outage| outage.kind) {
+                Some(OutageKind::Broken | OutageKind::Busy) => Self::unavailable(message),
+                Some(OutageKind::Barred) => {
+                    tracing::error!("{message}");
+                    Self::unavailable("Salt Master is not available.")
+                }
+                Some(OutageKind::Silent) => Self::new(StatusCode::GATEWAY_TIMEOUT, message),
+                None => Self::invalid(message),
+            },
         }
     }
 }
@@ -183,6 +172,15 @@ impl From<&anyhow::Error> for Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_status_goes_by_an_errors_type_and_not_by_its_words() {
+        let status = |error: anyhow::Error| Failure::from(error).status.as_u16();
+        let outage = |kind| Outage { kind, message: "any words".into() }.into();
+        assert_eq!(status(outage(OutageKind::Broken)), 503);
+        assert_eq!(status(outage(OutageKind::Silent)), 504);
+        assert_eq!(status(anyhow::anyhow!("the master stopped")), 400);
+    }
 
     #[test]
     fn accept_is_weighed() {

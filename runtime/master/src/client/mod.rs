@@ -2,6 +2,7 @@
 
 mod acting;
 mod order;
+mod outage;
 mod proof;
 
 use std::io::ErrorKind;
@@ -10,13 +11,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use saltern_core::Config;
 use saltern_value::{Map, Value, map};
 
 pub use self::acting::{Errand, Outcome, Remark};
 pub use self::order::{Order, Progress};
 pub(crate) use self::order::{Survey, read_target, target_fields};
+pub use self::outage::{MasterDown, Outage, OutageKind};
 pub use self::proof::{Login, Proof, Reason, Refusal, Session};
 use crate::local::{self, Connection};
 use crate::minions::Target;
@@ -33,15 +35,6 @@ pub struct Client {
     spare: Arc<Mutex<Option<Connection>>>,
     proof: Option<Proof>,
 }
-
-/// Nothing listens on the master's socket.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "the master is not running: nothing listens on {}\n\
-     hint: start salt-master, or name its config folder with -c",
-    .0.display()
-)]
-pub struct MasterDown(PathBuf);
 
 /// What the master knows of an accepted minion's connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,11 +163,11 @@ impl Client {
                 ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
                     MasterDown(self.socket.clone()).into()
                 }
-                ErrorKind::PermissionDenied => anyhow!(
+                ErrorKind::PermissionDenied => OutageKind::Barred.with(format!(
                     "permission to use the master's socket {path} is denied\n\
                      hint: run this as root or as the master's user, or see its `publisher_acl`"
-                ),
-                _ => anyhow!("cannot reach the master at {path}: {error}"),
+                )),
+                _ => OutageKind::Broken.with(format!("cannot reach the master at {path}: {error}")),
             }),
         }
     }
@@ -197,22 +190,34 @@ impl Client {
 fn exchange(connection: &mut Connection, request: Map) -> Result<Map> {
     let sent = connection.send(request);
     // A master that turns a client away says why, and may close before reading the request.
-    if sent.is_err() && !connection.is_closed() {
-        sent.context("cannot send the request to the master")?;
+    if let Err(error) = sent
+        && !connection.is_closed()
+    {
+        let message = format!("cannot send the request to the master: {error}");
+        let is_too_large = error.kind() == ErrorKind::InvalidInput;
+        return Err(if is_too_large { anyhow!(message) } else { OutageKind::Broken.with(message) });
     }
-    if !connection.wait(PATIENCE)? {
-        bail!("the master has not answered in {} s", PATIENCE.as_secs());
+    if !connection.wait(PATIENCE).map_err(broken)? {
+        let message = format!("the master has not answered in {} s", PATIENCE.as_secs());
+        return Err(OutageKind::Silent.with(message));
     }
     hear(connection)
 }
 
+fn broken(error: std::io::Error) -> anyhow::Error {
+    OutageKind::Broken.with(format!("the connection to the master broke: {error}"))
+}
+
 fn hear(connection: &mut Connection) -> Result<Map> {
-    let answer = connection.receive().context("the connection to the master broke")?;
-    let answer = answer.context("the master stopped")?;
+    let answer = connection.receive().map_err(broken)?;
+    let answer = answer.ok_or_else(|| OutageKind::Broken.with("the master stopped"))?;
     if let Some(refusal) = Refusal::from_map(&answer) {
         return Err(refusal.into());
     }
     match answer.get("error") {
+        Some(error) if answer["is_busy"].is_truthy() => {
+            Err(OutageKind::Busy.with(error.to_string()))
+        }
         Some(error) => bail!("{error}"),
         None => Ok(answer),
     }
@@ -244,11 +249,15 @@ impl Iterator for Run {
         self.unsettled = self.unsettled.checked_sub(1)?;
         Some(hear(&mut self.connection).and_then(Progress::from_map).map_err(|error| {
             self.unsettled = 0;
-            anyhow!(
+            let message = format!(
                 "{error:#}\nhint: the job may still run; `salt-run jobs.lookup_jid {}` shows its \
                  returns",
                 self.jid.as_deref().unwrap_or_default()
-            )
+            );
+            match error.downcast_ref::<Outage>() {
+                Some(outage) => outage.kind.with(message),
+                None => anyhow!(message),
+            }
         }))
     }
 }

@@ -71,7 +71,7 @@ pub fn listen(master: &Arc<Master>, listener: &UnixListener) {
             let peer = Credentials::of(&stream)?;
             let Some(seat) = seats.take(peer) else {
                 let error = "the master already serves as many commands as it can";
-                let _ = Connection::new(stream).send(map! { "error" => error });
+                let _ = Connection::new(stream).send(map! { "error" => error, "is_busy" => true });
                 return Ok(());
             };
             let master = master.clone();
