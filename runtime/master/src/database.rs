@@ -12,8 +12,10 @@ use saltern_core::Config;
 pub(crate) struct Format {
     /// In `cachedir`.
     pub file_name: &'static str,
-    pub version: i64,
+    /// Of the latest version.
     pub schema: &'static str,
+    /// What makes version 2 of version 1, and so on.
+    pub upgrades: &'static [&'static str],
 }
 
 impl Format {
@@ -53,22 +55,28 @@ impl Format {
 
     fn prepare(&self, mut connection: Connection) -> Result<Connection> {
         connection.busy_timeout(Duration::from_secs(10))?;
-        let version =
-            |database: &Connection| database.query_row("PRAGMA user_version", [], |row| row.get(0));
-        if version(&connection) == Ok(0) {
-            let creation = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            if version(&creation) == Ok(0) {
-                creation.execute_batch(self.schema)?;
-                creation.pragma_update(None, "user_version", self.version)?;
+        let latest = self.upgrades.len() as i64 + 1;
+        let version = |database: &Connection| {
+            database.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))
+        };
+        if (0..latest).contains(&version(&connection)?) {
+            let change = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            // Another process may have been first.
+            let steps = match usize::try_from(version(&change)?)? {
+                0 => &[self.schema],
+                found => self.upgrades.get(found - 1..).unwrap_or_default(),
+            };
+            for step in steps {
+                change.execute_batch(step)?;
+                change.pragma_update(None, "user_version", latest)?;
             }
-            creation.commit()?;
+            change.commit()?;
         }
-        let found: i64 = version(&connection)?;
+        let found = version(&connection)?;
         ensure!(
-            found == self.version,
-            "it has format {found}, and this Saltern reads format {}\n\
-             hint: upgrade Saltern, or move the file away to start without its content",
-            self.version
+            found == latest,
+            "it has format {found}, and this Saltern reads format {latest}\n\
+             hint: upgrade Saltern, or move the file away to start without its content"
         );
         Ok(connection)
     }

@@ -10,7 +10,7 @@ use crate::database::Format;
 
 const FORMAT: Format = Format {
     file_name: "tokens.db",
-    version: 1,
+    upgrades: &[],
     schema: "
         CREATE TABLE tokens (
             sha256 BLOB PRIMARY KEY, user TEXT NOT NULL, eauth TEXT NOT NULL,

@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender};
 use rusqlite::{Connection, TransactionBehavior};
 
-const QUEUE: usize = 1 << 15;
+/// Room for several changes from each of a large fleet's minions at once.
+const QUEUE: usize = 1 << 18;
 const GROUP: usize = 512;
 
 pub struct Ledger(Sender<Box<dyn Entry>>);
@@ -43,7 +44,8 @@ where
 
 impl Ledger {
     pub fn start(db: Connection) -> Result<Self> {
-        let (queue, entries) = crossbeam_channel::bounded(QUEUE);
+        // A bounded channel would take all its memory at once.
+        let (queue, entries) = crossbeam_channel::unbounded();
         crate::support::thread("job store").spawn(move || keep(db, &entries))?;
         Ok(Self(queue))
     }
@@ -56,9 +58,11 @@ impl Ledger {
         write: fn(&Connection, &Data) -> rusqlite::Result<Outcome>,
         then: impl FnOnce(Data, Result<Outcome>) + Send + 'static,
     ) {
-        if let Err(refused) = self.0.try_send(Box::new(Change { data, write, outcome: None, then }))
-        {
-            refused.into_inner().finish(Some("too many changes are waiting".into()));
+        let change = Box::new(Change { data, write, outcome: None, then });
+        if self.0.len() >= QUEUE {
+            change.finish(Some("too many changes are waiting".into()));
+        } else if let Err(refused) = self.0.send(change) {
+            refused.into_inner().finish(Some("its thread has ended".into()));
         }
     }
 

@@ -10,7 +10,7 @@ use saltern_wire::codec;
 use super::Jid;
 use crate::database::Format;
 
-pub(super) const FORMAT: Format = Format { file_name: "jobs.db", version: 1, schema: SCHEMA };
+pub(super) const FORMAT: Format = Format { file_name: "jobs.db", schema: SCHEMA, upgrades: &[] };
 
 /// Every table is ordered by job, so new rows go at one end and expired ones leave at the other.
 const SCHEMA: &str = "
@@ -113,6 +113,13 @@ impl Store {
         let query = "SELECT reply FROM returns WHERE jid = ? AND minion = ?";
         let reply = self.0.prepare_cached(query)?.query_row((jid, id), |row| row.get(0));
         Ok(reply.optional()?.map(|Unpacked(reply)| reply))
+    }
+
+    /// Each job with a target that was sent it and has not returned, newest first.
+    pub(super) fn unreturned(&self) -> Result<Vec<(Jid, String)>> {
+        let query = "SELECT jid, minion FROM targets WHERE status IN ('sent', 'running', 'lost')
+            ORDER BY jid DESC";
+        self.rows(query, [], |row| row.try_into())
     }
 
     fn rows<T>(

@@ -13,7 +13,7 @@ use saltern_wire::server::Reach;
 use super::changes::{self, NewReturn, Parts};
 use super::following::FIND_JOB;
 use super::watch::Stage;
-use super::{Jid, Live, Status, reports};
+use super::{Jid, Live, Status, Store, reports};
 use crate::client::{Progress, read_target, target_fields};
 use crate::daemon::Master;
 use crate::minions::{Resolved, Target};
@@ -167,12 +167,10 @@ pub fn left(master: &Master, ids: Vec<String>) {
 
 /// For each job, those of these minions that were sent it and have not returned.
 pub fn owed(master: &Master, ids: &BTreeSet<String>) -> Result<Map> {
-    fn unreturned(db: &Connection, (): &()) -> rusqlite::Result<Parts> {
-        let query = "SELECT jid, minion FROM targets WHERE status IN ('sent', 'running', 'lost')
-            ORDER BY jid DESC";
-        db.prepare_cached(query)?.query_map([], |row| row.try_into())?.collect()
-    }
-    let (parts, mut by_job) = (master.jobs.ledger.apply((), unreturned)?, BTreeMap::new());
+    // It reads every target that is stored, which no return should wait for.
+    master.jobs.flush()?;
+    let parts = Store::open(master.config())?.unreturned()?;
+    let mut by_job = BTreeMap::new();
     for (jid, id) in parts.into_iter().filter(|(_, id)| ids.contains(id)).take(MOST_OWED) {
         by_job.entry(jid).or_insert_with(Vec::new).push(id);
     }

@@ -10,16 +10,24 @@ use saltern_value::{Map, Value, wire};
 use super::inherited;
 use crate::database::Format;
 
+/// Values stand apart from the index of `entries`, or each search would read the large ones that
+/// it passes.
 const FORMAT: Format = Format {
     file_name: "minions.db",
-    version: 1,
     schema: "
         CREATE TABLE known (
             kind TEXT, minion TEXT, digest TEXT NOT NULL, PRIMARY KEY (kind, minion)
         ) WITHOUT ROWID;
         CREATE TABLE entries (
-            minion TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (minion, kind, key)
-        ) WITHOUT ROWID;",
+            minion TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, UNIQUE (minion, kind, key)
+        );",
+    upgrades: &["
+        ALTER TABLE entries RENAME TO old_entries;
+        CREATE TABLE entries (
+            minion TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, UNIQUE (minion, kind, key)
+        );
+        INSERT INTO entries SELECT * FROM old_entries;
+        DROP TABLE old_entries;"],
 };
 
 /// Of one minion's grains, and of its mine.
@@ -90,7 +98,9 @@ impl Minions {
                     .query_map((id, kind.name(), key), pair)?
                     .collect::<Result<_, _>>()?,
                 None => database
-                    .prepare_cached("SELECT key, value FROM entries WHERE minion = ? AND kind = ?")?
+                    .prepare_cached(
+                        "SELECT key, value FROM entries WHERE minion = ? AND kind = ? ORDER BY key",
+                    )?
                     .query_map((id, kind.name()), pair)?
                     .collect::<Result<_, _>>()?,
             };
@@ -212,5 +222,6 @@ fn insert(
     for (key, value) in data {
         entry.execute((id, kind.name(), key.to_string(), wire::encode(value)))?;
     }
-    change.execute("REPLACE INTO known VALUES (?, ?, ?)", (kind.name(), id, digest)).map(drop)
+    let mut known = change.prepare_cached("REPLACE INTO known VALUES (?, ?, ?)")?;
+    known.execute((kind.name(), id, digest)).map(drop)
 }

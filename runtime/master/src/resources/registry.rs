@@ -13,7 +13,7 @@ use crate::database::Format;
 
 const FORMAT: Format = Format {
     file_name: "resources.db",
-    version: 1,
+    upgrades: &[],
     schema: "
         CREATE TABLE resources (
             id TEXT PRIMARY KEY, type TEXT NOT NULL, minion TEXT NOT NULL, is_named INT NOT NULL

@@ -13,7 +13,7 @@ use crate::daemon::Master;
 use crate::database::Format;
 use crate::support::lock;
 
-const FORMAT: Format = Format { file_name: "syndics.db", version: 1, schema: SCHEMA };
+const FORMAT: Format = Format { file_name: "syndics.db", schema: SCHEMA, upgrades: &[] };
 const SCHEMA: &str = "
     CREATE TABLE stock_syndics (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE twins (id TEXT PRIMARY KEY) WITHOUT ROWID;

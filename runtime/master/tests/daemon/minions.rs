@@ -1,5 +1,7 @@
+use saltern_core::config::{Config, Role};
 use saltern_engine::target::Matcher;
-use saltern_master::minions::{Kind, Minions, Target};
+use saltern_engine::{Engine, Surroundings};
+use saltern_master::minions::{Kind, Minions, PillarRequest, Target, pillar_job};
 use saltern_value::{Map, Value, map};
 
 use crate::{Lab, Minion, nested};
@@ -124,4 +126,51 @@ fn a_minion_stores_only_so_much_and_all_of_it_can_be_read_back() {
     send(map! { "a" => nested(32) }).unwrap();
     let found = minion.ask("_mine_get", map! { "tgt" => "m", "fun" => "a" }).unwrap();
     assert_eq!(found["m"], nested(32));
+}
+
+#[test]
+fn pillars_that_overlap_share_no_data_and_see_an_edit_at_once() {
+    let lab = Lab::start("");
+    let own = "{% from 'map.jinja' import seen %}{% do seen.append(grains.id) %}seen: {{ seen }}";
+    lab.write_pillar(&[("top.sls", "base: {'*': [own]}"), ("own.sls", own)]);
+    let engine = Engine::new(lab.config.clone(), Surroundings::default()).unwrap();
+    // A job that is still there keeps the templates compiled.
+    let mut jobs = Vec::new();
+    for (id, first) in [("a", 1), ("b", 1), ("c", 2)] {
+        lab.write_pillar(&[("map.jinja", &format!("{{% set seen = [{first}] %}}"))]);
+        let job = pillar_job(&engine, PillarRequest { id: id.into(), ..Default::default() });
+        let job = job.unwrap();
+        assert_eq!(job.pillar().unwrap().to_string(), format!("{{'seen': [{first}, '{id}']}}"));
+        jobs.push(job);
+    }
+}
+
+#[test]
+fn the_first_format_of_the_minions_data_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = map! { "root_dir" => folder.path().to_str() };
+    let config = Config::load(Role::Master, Some(folder.path()), settings).unwrap();
+    std::fs::create_dir_all(config.cache_dir()).unwrap();
+    let old = rusqlite::Connection::open(config.cache_dir().join("minions.db")).unwrap();
+    old.execute_batch(
+        r#"CREATE TABLE known (
+            kind TEXT, minion TEXT, digest TEXT NOT NULL, PRIMARY KEY (kind, minion)
+        ) WITHOUT ROWID;
+        CREATE TABLE entries (
+            minion TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (minion, kind, key)
+        ) WITHOUT ROWID;
+        INSERT INTO known VALUES ('grains', 'm', ''), ('mine', 'm', '');
+        INSERT INTO entries VALUES
+            ('m', 'grains', 'os', '"Debian"'), ('m', 'mine', 'b', '[1]'), ('m', 'mine', 'c', '2');
+        PRAGMA user_version = 1;"#,
+    )
+    .unwrap();
+    for _ in 0..2 {
+        let minions = Minions::create(&config).unwrap();
+        assert_eq!(minions.resolve(&compound("G@os:Debian"), &["m"]).unwrap().ids, ["m"]);
+        minions.extend("m", Kind::Mine, &map! { "c" => 3, "a" => 0 }).unwrap();
+        let mine = Value::from(minions.read("m", Kind::Mine, None).unwrap());
+        assert_eq!(mine.to_string(), "{'a': 0, 'b': [1], 'c': 3}");
+    }
+    assert_eq!(old.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(2));
 }

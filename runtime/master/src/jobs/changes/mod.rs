@@ -6,8 +6,10 @@ use saltern_wire::codec;
 
 use super::{Jid, Status};
 
-/// How many rows one step of [`expire`] removes, give or take a job, so that returns never wait long.
-const EXPIRY_STEP: usize = 2000;
+/// How many rows one step of [`expire`] removes, so that returns never wait long.
+const EXPIRY_STEP: i64 = 2000;
+/// A return counts as one more row for each page that it fills, since each is read to be freed.
+const PAGE_BYTES: i64 = 4096;
 
 /// A job that is seen to run outlives its retention, but only by this long.
 const RUNNING_GRACE_MICROSECONDS: i64 = 7 * 86_400 * 1_000_000;
@@ -99,12 +101,10 @@ pub fn add_return(db: &Connection, new: &NewReturn) -> Result<Receipt> {
         .execute(key)?;
     if new.is_kept {
         let kept = ["return", "retcode", "success", "out"].into_iter();
-        let reply: Map = kept.filter_map(|key| Some((key, new.fields.get(key)?))).collect();
-        db.prepare_cached("INSERT INTO returns VALUES (?, ?, ?)")?.execute((
-            new.jid,
-            &new.id,
-            codec::encode_map(&reply),
-        ))?;
+        let reply =
+            codec::encode_map(&kept.filter_map(|key| Some((key, new.fields.get(key)?))).collect());
+        let mut add = db.prepare_cached("INSERT INTO returns VALUES (?, ?, ?)")?;
+        add.execute((new.jid, &new.id, reply))?;
     }
     Ok(Receipt::First)
 }
@@ -118,25 +118,53 @@ pub struct Expiry {
 }
 
 /// Removes the oldest of the expired jobs. Gives the jid to go on after, if there may be more.
+///
+/// A large job takes many steps. Its record goes first, so that nobody is shown a part of it, and
+/// its targets last, so that a master which stops half way finds the rest again.
 pub fn expire(db: &Connection, expiry: &Expiry) -> Result<Option<Jid>> {
-    let mut next = db.prepare_cached("SELECT min(jid) FROM jobs WHERE jid > ? AND jid < ?")?;
-    let mut running =
-        db.prepare_cached("SELECT 1 FROM targets WHERE jid = ? AND status = 'running'")?;
-    let (mut after, mut rows) = (expiry.after, 0);
-    while rows < EXPIRY_STEP {
-        let Some(jid): Option<Jid> = next.query_row((after, expiry.before), |row| row.get(0))?
-        else {
+    let mut next = db.prepare_cached(
+        "SELECT min(jid) FROM (
+            SELECT min(jid) AS jid FROM jobs WHERE jid > ?1 AND jid < ?2
+            UNION ALL SELECT min(jid) FROM targets WHERE jid > ?1 AND jid < ?2)",
+    )?;
+    let (mut after, mut room) = (expiry.after, EXPIRY_STEP);
+    while room > 0 {
+        let Some(jid) = next.query_row((after, expiry.before), |row| row.get(0))? else {
             return Ok(None);
         };
-        (after, rows) = (jid, rows + 1);
-        let has_grace = expiry.before.0 - jid.0 < RUNNING_GRACE_MICROSECONDS;
-        if expiry.awaited.binary_search(&jid).is_ok() || (has_grace && running.exists([jid])?) {
-            continue;
+        if is_spared(db, jid, expiry)? || remove(db, jid, &mut room)? {
+            after = jid;
         }
-        for table in ["returns", "targets", "jobs"] {
-            rows +=
-                db.prepare_cached(&format!("DELETE FROM {table} WHERE jid = ?"))?.execute([jid])?;
-        }
+        room -= 1;
     }
     Ok(Some(after))
 }
+
+fn is_spared(db: &Connection, jid: Jid, expiry: &Expiry) -> Result<bool> {
+    let running = "SELECT 1 FROM jobs CROSS JOIN targets USING (jid)
+        WHERE jobs.jid = ? AND status = 'running'";
+    let has_grace = expiry.before.0 - jid.0 < RUNNING_GRACE_MICROSECONDS;
+    Ok(expiry.awaited.binary_search(&jid).is_ok()
+        || (has_grace && db.prepare_cached(running)?.exists([jid])?))
+}
+
+/// Removes as many of a job's rows as there is `room` for, and says whether that was all.
+fn remove(db: &Connection, jid: Jid, room: &mut i64) -> Result<bool> {
+    db.prepare_cached("DELETE FROM jobs WHERE jid = ?")?.execute([jid])?;
+    let mut first = db.prepare_cached("SELECT rowid, length(reply) FROM returns WHERE jid = ?")?;
+    let mut delete = db.prepare_cached("DELETE FROM returns WHERE rowid = ?")?;
+    while *room > 0
+        && let Some((row, bytes)) =
+            first.query_row([jid], |row| <(i64, i64)>::try_from(row)).optional()?
+    {
+        delete.execute([row])?;
+        *room -= 1 + bytes / PAGE_BYTES;
+    }
+    let some_targets = "DELETE FROM targets
+        WHERE jid = ?1 AND minion IN (SELECT minion FROM targets WHERE jid = ?1 LIMIT ?2)";
+    *room -= db.prepare_cached(some_targets)?.execute((jid, (*room).max(0)))? as i64;
+    Ok(*room > 0)
+}
+
+#[cfg(test)]
+mod tests;
