@@ -13,7 +13,7 @@ use crate::support::lock;
 
 const IDLE_LIFE: Duration = Duration::from_secs(10);
 
-/// Room for a request from each of a large fleet's minions at once.
+/// Past this, only an owner's first task is taken: a fleet of any size may ask all at once.
 const QUEUE: usize = 1 << 14;
 
 /// One owner's share of the threads and of the queue, so that it cannot crowd the others out.
@@ -62,10 +62,11 @@ impl Pool {
     ) -> bool {
         let mut state = lock(&self.state);
         let has_its_share = state.owners.get(owner).is_some_and(|Share { later, .. }| {
-            later.len() >= QUEUE_PER_OWNER
+            state.queued >= QUEUE
+                || later.len() >= QUEUE_PER_OWNER
                 || later.iter().map(|(bytes, _)| bytes).sum::<usize>() >= QUEUED_BYTES_PER_OWNER
         });
-        if state.queued >= QUEUE || has_its_share {
+        if has_its_share {
             return false;
         }
         state.queued += 1;
@@ -128,6 +129,18 @@ mod tests {
     use crossbeam_channel::{bounded, unbounded};
 
     use super::*;
+
+    #[test]
+    fn a_full_queue_still_takes_a_first_task_from_everyone() {
+        let pool = Pool::new("test", 1);
+        let (_gate, closed) = bounded::<()>(0);
+        let submit = |owner: usize| {
+            let closed = closed.clone();
+            pool.submit(&owner.to_string(), 0, move || _ = closed.recv())
+        };
+        assert!((0..2 * QUEUE).all(submit));
+        assert!(!submit(0));
+    }
 
     #[test]
     fn one_owners_stuck_or_panicking_tasks_leave_room_for_the_others() {

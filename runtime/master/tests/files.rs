@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, SystemTime};
 
 use saltern_core::config::{Config, Role};
@@ -32,7 +32,9 @@ impl Upstream for Master {
             assert!(self.server.answer("one", command, &fields).is_none());
             return Ok(Map::new().into());
         }
-        self.hook.lock().unwrap().as_mut().map_or(Ok(()), |hook| hook(command, &fields))?;
+        // No other request is answered while the hook changes a file.
+        let mut hook = self.hook.lock().unwrap();
+        hook.as_mut().map_or(Ok(()), |hook| hook(command, &fields))?;
         let reply = self.server.answer("one", command, &fields).expect("a file command")?;
         self.log.lock().unwrap().push((command.into(), fields, reply.clone()));
         Ok(reply)
@@ -90,9 +92,13 @@ impl Master {
 
     /// A job of a minion that has just started, and has only its cache from before.
     fn job(self: &Arc<Self>) -> Arc<Job> {
+        self.job_through(self.clone())
+    }
+
+    fn job_through(&self, upstream: Arc<dyn Upstream>) -> Arc<Job> {
         self.log.lock().unwrap().clear();
         let config = config(Role::Minion, &self.path("minion"), map! { "master" => "127.0.0.1" });
-        let surroundings = Surroundings { upstream: Some(self.clone()), ..Default::default() };
+        let surroundings = Surroundings { upstream: Some(upstream), ..Default::default() };
         Engine::new(config, surroundings).unwrap().job(JobSpec::default()).unwrap()
     }
 
@@ -216,7 +222,74 @@ fn a_large_folder_comes_in_batches_and_burdens_no_other_job() {
     for entry in entries {
         assert_eq!(read(&job, &format!("site/many/{}", entry.path)), entry.path.as_bytes()[1..]);
     }
-    assert_eq!(master.requests(), 3);
+    assert_eq!(master.requests(), 2);
+}
+
+#[test]
+fn sources_and_recursed_folders_share_one_request() {
+    let master = Master::plain(true);
+    let states = "a: {file.managed: [source: 'salt://a']}\n\
+                  b: {file.recurse: [source: 'salt://b']}\nc: {file.recurse: [source: 'salt://c']}";
+    for (path, text) in [("site.sls", states), ("a", "1"), ("b/in", "2"), ("c/deep/in", "3")] {
+        master.write(&format!("salt/{path}"), text);
+    }
+    for is_folder_first in [true, false] {
+        let job = master.job();
+        call(&job, "state.show_sls", &["site"]).unwrap();
+        if !is_folder_first {
+            read(&job, "a");
+        }
+        assert_eq!(["c", "b"].map(|name| job.list_sources("base", name).unwrap().len()), [2, 1]);
+        assert_eq!(["a", "b/in", "c/deep/in"].map(|path| read(&job, path)).concat(), b"123");
+        assert_eq!(master.requests(), 2);
+    }
+}
+
+/// Answers no request that `is_counted` until `together` of them are under way.
+struct Turnstile {
+    master: Arc<Master>,
+    is_counted: fn(&str) -> bool,
+    together: usize,
+    count: (Mutex<usize>, Condvar),
+}
+
+impl Upstream for Turnstile {
+    fn request(&self, command: &str, fields: Map) -> Result<Value, CallError> {
+        if (self.is_counted)(command) {
+            let (count, has_grown) = &self.count;
+            *count.lock().unwrap() += 1;
+            has_grown.notify_all();
+            let (patience, is_early) = (Duration::from_secs(60), |n: &mut _| *n < self.together);
+            let waited = has_grown.wait_timeout_while(count.lock().unwrap(), patience, is_early);
+            assert!(!waited.unwrap().1.timed_out(), "{command} waits for its answer alone");
+        }
+        self.master.request(command, fields)
+    }
+
+    fn is_saltern(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn requests_that_need_not_wait_for_each_other_share_a_round_trip() {
+    let master = Master::plain(true);
+    let through = |together, is_counted| {
+        let (master, count) = (master.clone(), Default::default());
+        Arc::new(Turnstile { master, is_counted, together, count })
+    };
+    write_formulas(&master);
+    // The options, the pillar and the top file.
+    let start = through(3, |_| true);
+    call(&master.job_through(start.clone()), "state.show_highstate", &[]).unwrap();
+    assert_eq!(*start.count.0.lock().unwrap(), 4);
+
+    for size in [2 << 20, (5 << 20) + 1] {
+        let content = Vec::from_iter((0..size).map(|at| (at % 251) as u8));
+        master.write("salt/large", &content);
+        let pieces = through(2, |command| command == "_serve_file");
+        assert!(read(&master.job_through(pieces), "large") == content);
+    }
 }
 
 #[test]

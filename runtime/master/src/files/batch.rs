@@ -1,13 +1,13 @@
 //! The commands of Saltern's minions, each about many files at once.
 
-use foldhash::HashSet;
+use indexmap::IndexSet;
 use saltern_core::CallError;
 use saltern_core::digest::Algorithm;
 use saltern_engine::roots::protocol::{
     Facts, Key, MAX_CONTENT_BYTES, MAX_KEYS, SMALL_BYTES, is_rendered, read_key, write_key,
     write_listing,
 };
-use saltern_engine::roots::{Listing, OnDisk};
+use saltern_engine::roots::{Listing, OnDisk, join};
 use saltern_value::{Map, Value, map};
 
 use super::survey::Survey;
@@ -23,17 +23,25 @@ fn keys(fields: &Map, name: &str) -> Result<Vec<Key>, CallError> {
 }
 
 pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
-    let asked = keys(fields, "files")?;
+    let mut asked = IndexSet::<Key>::from_iter(keys(fields, "files")?);
     let mut survey = Survey::default();
     if !fields["known"].is_null() {
-        survey = Survey::around(view, &asked, keys(fields, "known")?);
+        survey =
+            Survey::around(view, &Vec::from_iter(asked.iter().cloned()), keys(fields, "known")?);
+    }
+    let listed = if fields["listed"].is_null() { Vec::new() } else { keys(fields, "listed")? };
+    let mut listings = Vec::new();
+    for (key, listing) in some_listings(view, listed, true) {
+        let files = listing.iter().flatten().filter(|(_, entry)| !entry.is_folder);
+        let files = files.map(|(path, _)| (key.0.clone(), join(&key.1, path)));
+        asked.extend(files.take(MAX_KEYS - asked.len()));
+        listings.push([write_key(&key), listing_or_reason(listing)]);
     }
     let mut room = if fields["content"].is_truthy() { MAX_CONTENT_BYTES } else { 0 };
     let mut rows = Vec::new();
     for key in &asked {
         rows.push(row(view, key, view.find(key), &mut room));
     }
-    let asked = HashSet::from_iter(&asked);
     for (key, found) in survey.files.into_iter().filter(|(key, _)| !asked.contains(key)) {
         let room = if is_rendered(&key.1) { &mut room } else { &mut 0 };
         rows.push(row(view, &key, Ok(Some(found)), room));
@@ -43,6 +51,7 @@ pub(super) fn look(view: &View, fields: &Map) -> Result<Map, CallError> {
         "environments" => view.generation.folders.environments()?,
         "files" => rows,
         "folders" => Value::from_iter(folders),
+        "listings" => listings,
     })
 }
 
@@ -78,20 +87,28 @@ fn row(view: &View, key: &Key, found: Result<Option<OnDisk>, CallError>, room: &
 }
 
 pub(super) fn list(view: &View, fields: &Map) -> Result<Map, CallError> {
+    let listings = some_listings(view, keys(fields, "folders")?, fields["packages"].is_truthy());
+    Ok(map! { "listings" => Value::from_iter(listings.map(|(_, it)| listing_or_reason(it))) })
+}
+
+/// As many as a reply holds. The minion asks again for those that are left out.
+fn some_listings(
+    view: &View,
+    folders: Vec<Key>,
+    with_packages: bool,
+) -> impl Iterator<Item = (Key, Result<Listing, CallError>)> {
     let mut total = 0;
-    // The minion asks again for those that are left out.
-    let listings = keys(fields, "folders")?.into_iter().map_while(|(saltenv, folder)| {
+    folders.into_iter().map_while(move |(saltenv, folder)| {
         if total > FULL_REPLY_ENTRIES {
             return None;
         }
-        let listing = match fields["packages"].is_truthy() {
+        let listing = match with_packages {
             true => view.folders(&saltenv).list(&saltenv, &folder),
             false => view.folders(&saltenv).without_packages().list(&saltenv, &folder),
         };
         total += listing.as_ref().map_or(0, |listing| listing.len());
-        Some(listing_or_reason(listing))
-    });
-    Ok(map! { "listings" => Value::from_iter(listings) })
+        Some(((saltenv, folder), listing))
+    })
 }
 
 pub(super) fn starting_with(view: &View, fields: &Map) -> Result<Map, CallError> {

@@ -42,10 +42,6 @@ impl<T: Clone> Memory<T> {
         found: &OnDisk,
         work_out: impl Fn(&mut File) -> io::Result<T>,
     ) -> Result<(T, Stamp), CallError> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        if now.abs_diff(found.stamp.changed.0.unsigned_abs()) <= SETTLING_SECONDS {
-            return steadily(found, work_out);
-        }
         let slot = {
             let mut slots = lock(&self.0);
             if slots.len() >= MAX_REMEMBERED {
@@ -57,8 +53,10 @@ impl<T: Clone> Memory<T> {
         if let Some(known) = &*slot {
             return Ok((known.clone(), found.stamp));
         }
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let is_settled = now.abs_diff(found.stamp.changed.0.unsigned_abs()) > SETTLING_SECONDS;
         let (result, stamp) = steadily(found, work_out)?;
-        *slot = (stamp == found.stamp).then(|| result.clone());
+        *slot = (is_settled && stamp == found.stamp).then(|| result.clone());
         Ok((result, stamp))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use saltern_value::{Map, map};
+use saltern_value::{Map, Value, map};
 use saltern_wire::local::Credentials;
 use saltern_wire::server::Reach;
 use saltern_wire::{codec, local};
@@ -135,15 +135,22 @@ fn publish(
 /// A return at the very limit of a message outgrows it here, and must not end the command.
 fn frame(progress: Progress) -> io::Result<Vec<u8>> {
     let id = progress.id().to_owned();
-    // A value takes a byte at least.
-    let is_readable = |frame: &Vec<u8>| {
-        frame.len() <= codec::MAX_VALUES || local::receive(&mut frame.as_slice()).is_ok()
-    };
-    if let Some(frame) = local::frame(&progress.into_map().into()).ok().filter(is_readable) {
+    let message = Value::from(progress.into_map());
+    if count_values(&message) <= codec::MAX_VALUES
+        && let Ok(frame) = local::frame(&message)
+    {
         return Ok(frame);
     }
     let value = "The return is too large to show.".into();
     local::frame(&Progress::Returned { id, value, retcode: 1, out: None }.into_map().into())
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::List(items) => items.iter().map(count_values).sum(),
+        Value::Map(map) => map.keys().chain(map.values()).map(count_values).sum(),
+        _ => 0,
+    }
 }
 
 fn relay_events(

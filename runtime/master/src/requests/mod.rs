@@ -54,8 +54,12 @@ impl Switch {
             _ => &master.quick,
         };
         let (master, command) = (master.clone(), command.to_owned());
-        let bytes = footprint(&fields);
+        // A whole fleet's grains may wait here, and take a tenth of the memory while packed.
+        let packed = codec::encode_map(&fields);
+        let bytes = packed.len();
         let work = move || {
+            let Ok(Value::Map(fields)) = codec::decode(&packed) else { return };
+            drop(packed);
             let sender = &peer.id;
             if command == "revoke_auth" {
                 return revoke(&master, sender, &fields, reply);
