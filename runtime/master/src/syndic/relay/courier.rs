@@ -16,6 +16,8 @@ use crate::support::{self, lock};
 
 /// Past this, the oldest items are dropped.
 const MOST_BYTES_WAITING: usize = 64 << 20;
+/// There is further room for this many of the largest item, since one return may pass that alone.
+const LARGE_ITEMS: usize = 4;
 /// A larger item goes alone.
 const BYTES_IN_A_REQUEST: usize = 1 << 20;
 /// By a master that is there.
@@ -32,10 +34,22 @@ struct Queue {
     /// Each with its packed size.
     items: VecDeque<(Value, usize)>,
     bytes: usize,
+    /// Since the queue was last empty.
+    largest: usize,
     dropped: usize,
 }
 
 impl Queue {
+    fn push(&mut self, item: Value, size: usize) {
+        self.largest = if self.items.is_empty() { size } else { self.largest.max(size) };
+        let room = MOST_BYTES_WAITING + LARGE_ITEMS * self.largest;
+        while self.bytes + size > room && self.pop().is_some() {
+            self.dropped += 1;
+        }
+        self.bytes += size;
+        self.items.push_back((item, size));
+    }
+
     fn pop(&mut self) -> Option<Value> {
         let (item, size) = self.items.pop_front()?;
         self.bytes -= size;
@@ -64,12 +78,8 @@ impl Courier {
 
     /// Never blocks.
     pub fn post(&self, item: Value) {
-        let (size, mut queue) = (codec::encode(&item).len(), lock(&self.queue));
-        while queue.bytes + size > MOST_BYTES_WAITING && queue.pop().is_some() {
-            queue.dropped += 1;
-        }
-        queue.bytes += size;
-        queue.items.push_back((item, size));
+        let size = codec::encode(&item).len();
+        lock(&self.queue).push(item, size);
         self.has_work.notify_one();
     }
 
@@ -105,5 +115,21 @@ fn deliver(uplink: &Uplink, command: &str, fields: &Map) {
             return tracing::error!("the master above did not take {command}: {error}");
         }
         thread::sleep(Duration::from_secs(refusals.into()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_return_neither_pushes_out_small_ones_nor_goes_for_them() {
+        let dropped = |sizes: &[usize]| {
+            let mut queue = Queue::default();
+            sizes.iter().for_each(|size| queue.push(Value::Null, *size));
+            queue.dropped
+        };
+        assert_eq!(dropped(&[10, codec::MAX_BYTES, 10, codec::MAX_BYTES, 10]), 0);
+        assert_eq!(dropped(&[1 << 20; 70]), 2);
     }
 }
