@@ -1,6 +1,7 @@
 """A master with many keys and no minions: its start, and salt-key."""
 
 import base64
+import secrets
 import socket
 import time
 from contextlib import suppress
@@ -60,7 +61,7 @@ def packed(value: dict[str, Any] | str | int) -> bytes:
 
 def ask_to_join(port: int, name: str, key: str) -> None:
     """As a stock minion does, without the time that one takes to start. Waits for the answer."""
-    load = {"cmd": "_auth", "id": name, "pub": key, "nonce": "bench"}
+    load = {"cmd": "_auth", "id": name, "pub": key, "nonce": secrets.token_hex(16)}
     load |= {"enc_algo": "OAEP-SHA1", "sig_algo": "PKCS1v15-SHA1"}
     request = packed({"enc": "clear", "load": load, "version": 3})
     with socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS) as connection:
