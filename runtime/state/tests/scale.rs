@@ -91,6 +91,26 @@ fn many_states_may_require_a_list_of_many_includes() {
     });
 }
 
+/// Each file includes and requires the next.
+fn chain(count: usize, last: &str) -> Map {
+    let name = |number| if number == 0 { "main".into() } else { format!("f{number}") };
+    let link = |number| {
+        let (next, path) = (name(number + 1), format!("/d{number}"));
+        let states = format!("{path}: {{fake.run: [require: [sls: {next}]]}}\n{path}/x: plain.run");
+        (format!("{}.sls", name(number)), format!("include: [{next}]\n{states}"))
+    };
+    (0..count).map(link).chain([(format!("{}.sls", name(count)), last.into())]).collect()
+}
+
+#[test]
+fn includes_may_be_a_long_chain() {
+    assert_linear("a chain", |count| chain(count, "end: fake.run"));
+    let results =
+        apply(chain(3, "end: {fake.run: [result: false, order: last]}"), &Fake::default());
+    let comment = "One or more requisite failed: f1./d1, f3.end, f2./d2";
+    assert_eq!(result(&results, "/d0")["comment"], comment);
+}
+
 #[test]
 fn an_in_requisite_with_many_targets_has_its_usual_effects() {
     let watching = "fake.run: [changes: true, watch_in: [sls: base]]";

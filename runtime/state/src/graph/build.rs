@@ -1,10 +1,11 @@
 //! Resolves each chunk's requisites into groups.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use saltern_value::{Value, glob};
 
-use super::{Graph, Need, Node};
+use super::{Graph, Group, Need, Node};
 use crate::chunk::Chunk;
 use crate::high::SlsFile;
 use crate::index::{Index, Table};
@@ -51,8 +52,8 @@ struct Target {
     firm: Vec<usize>,
     /// All of those as one, so that a state needs one edge however many files they are.
     whole: usize,
-    /// The groups that it reaches through the includes of a file that has states of its own.
-    implied: Vec<usize>,
+    /// The group that it reaches through the includes of files that have states of their own.
+    implied: Option<usize>,
     /// The files that it reaches through files that hold only includes.
     gathered_files: HashSet<usize>,
 }
@@ -63,6 +64,8 @@ struct Builder<'a> {
     index: Index<'a>,
     files_by_name: Table<'a>,
     chunks_by_file: Vec<Vec<usize>>,
+    /// For each file, the group of the states that came into the run through it, if any did.
+    included: Vec<Option<usize>>,
     targets: HashMap<Reference<'a>, Option<Rc<Target>>>,
     /// The group of each list of shared requisites, by its address.
     shared_groups: HashMap<*const Value, usize>,
@@ -80,7 +83,18 @@ impl<'a> Builder<'a> {
             chunk.origin.file.into_iter().for_each(|file| chunks_by_file[file].push(index));
         }
         let (index, (targets, shared_groups)) = (Index::new(chunks), Default::default());
-        Self { chunks, files, index, files_by_name, chunks_by_file, targets, shared_groups, graph }
+        let included = group_includes(&mut graph.groups, files, &chunks_by_file);
+        Self {
+            chunks,
+            files,
+            index,
+            files_by_name,
+            chunks_by_file,
+            included,
+            targets,
+            shared_groups,
+            graph,
+        }
     }
 
     /// False if the reference names nothing.
@@ -105,7 +119,8 @@ impl<'a> Builder<'a> {
     fn add_shared(&mut self, author: usize, kind: Kind, references: &[Value]) {
         let group = *self.shared_groups.entry(references.as_ptr()).or_insert_with(|| {
             let parsed = references.iter().filter_map(|item| Reference::parse(item).ok()?);
-            self.graph.groups.push(parsed.flat_map(|item| self.index.find(item)).collect());
+            let direct = parsed.flat_map(|item| self.index.find(item)).collect();
+            self.graph.groups.push(Group { direct, ..Group::default() });
             self.graph.groups.len() - 1
         });
         self.graph.nodes[author].needs.push(Need { kind, group, author, yields: false });
@@ -125,9 +140,7 @@ impl<'a> Builder<'a> {
         let mut pending = named_files;
         while let Some(file) = pending.pop() {
             if self.files[file].declares_states {
-                implied.extend(
-                    self.first_included_by(file).flat_map(|file| &self.chunks_by_file[file]),
-                );
+                implied.extend(self.included[file]);
                 continue;
             }
             exists = true;
@@ -138,27 +151,28 @@ impl<'a> Builder<'a> {
             }
         }
         if target.firm.len() > 1 {
-            let members = target.firm.iter().flat_map(|&group| &self.graph.groups[group]);
-            target.whole = self.group(members.copied().collect());
+            let members = target.firm.iter().flat_map(|&group| self.graph.groups[group].members());
+            target.whole = self.group(members.collect());
         }
-        if !implied.is_empty() {
-            exists = true;
-            implied.sort_unstable();
-            implied.dedup();
-            target.implied.push(self.group(implied));
-        }
-        (exists || glob::is_pattern(reference.target)).then_some(target)
+        target.implied = match implied[..] {
+            [] => None,
+            [only] => Some(only),
+            _ => Some(self.union_of_spans(implied)),
+        };
+        (exists || target.implied.is_some() || glob::is_pattern(reference.target)).then_some(target)
     }
 
-    /// The files that came into the run through `file`, directly or not. They follow it in the list.
-    fn first_included_by(&self, file: usize) -> impl Iterator<Item = usize> {
-        let later = file + 1..self.files.len();
-        later
-            .take_while(move |&other| self.files[other].parent.is_some_and(|parent| parent >= file))
+    fn union_of_spans(&mut self, mut groups: Vec<usize>) -> usize {
+        groups.sort_unstable();
+        let mut members = Vec::new();
+        for span in groups.into_iter().filter_map(|group| self.graph.groups[group].span.clone()) {
+            members.extend(span.start.max(members.last().map_or(0, |last| last + 1))..span.end);
+        }
+        self.group(members)
     }
 
-    fn group(&mut self, members: Vec<usize>) -> usize {
-        self.graph.groups.push(members);
+    fn group(&mut self, direct: Vec<usize>) -> usize {
+        self.graph.groups.push(Group { direct, ..Group::default() });
         self.graph.groups.len() - 1
     }
 
@@ -171,7 +185,7 @@ impl<'a> Builder<'a> {
                 self.graph.nodes[author].needs.extract_if(.., is_prereq).collect();
             for need in prereqs {
                 let group = self.group(vec![author]);
-                let mut members = self.graph.groups[need.group].clone();
+                let mut members = Vec::from_iter(self.graph.groups[need.group].members());
                 for member in &mut members {
                     let (chunk, nodes) = (*member, &mut self.graph.nodes);
                     nodes[chunk].needs.push(Need { kind: Kind::Prerequired, group, ..need });
@@ -191,4 +205,32 @@ impl<'a> Builder<'a> {
                 .collect();
         }
     }
+}
+
+/// Adds the group of what each file was the first to include, directly or not. Those files follow
+/// it in the list, and so do their chunks.
+fn group_includes(
+    groups: &mut Vec<Group>,
+    files: &[SlsFile],
+    chunks_by_file: &[Vec<usize>],
+) -> Vec<Option<usize>> {
+    let mut spans: Vec<Option<Range<usize>>> = vec![None; files.len()];
+    for (file, parent) in files.iter().map(|file| file.parent).enumerate().rev() {
+        let Some(parent) = parent else { continue };
+        let own = chunks_by_file[file].iter().map(|&chunk| chunk..chunk + 1);
+        let parts = own.chain(spans[file].clone()).chain(spans[parent].clone());
+        spans[parent] = parts.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    }
+    let mut included: Vec<Option<usize>> = Vec::with_capacity(files.len());
+    for (file, span) in spans.into_iter().enumerate() {
+        let outer = files[file].parent.and_then(|parent| included[parent]);
+        let own = span.is_some().then_some(groups.len());
+        if let Some(outer) = outer {
+            groups[outer].direct.extend(&chunks_by_file[file]);
+            groups[outer].inner.extend(own);
+        }
+        groups.extend(own.map(|_| Group { outer, span, ..Group::default() }));
+        included.push(own);
+    }
+    included
 }

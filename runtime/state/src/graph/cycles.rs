@@ -16,7 +16,11 @@ impl Graph {
             .nodes
             .iter()
             .map(|node| node.needs.iter().map(|need| first_group + need.group).collect::<Vec<_>>());
-        let edges: Vec<_> = needs.chain(self.groups.iter().cloned()).collect();
+        let members = self.groups.iter().map(|group| {
+            let inner = group.inner.iter().map(|inner| first_group + inner);
+            group.direct.iter().copied().chain(inner).collect()
+        });
+        let edges: Vec<_> = needs.chain(members).collect();
         let components = strong_components(&edges);
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.needs.retain(|need| {
@@ -36,8 +40,8 @@ impl Graph {
         while reached_at[node].is_none() {
             reached_at[node] = Some(steps.len());
             let (kind, next) = self.nodes[node].needs.iter().find_map(|need| {
-                let member = self.groups[need.group].iter().find(|&&member| is_stuck[member])?;
-                Some((need.kind, *member))
+                let member = self.groups[need.group].members().find(|&member| is_stuck[member])?;
+                Some((need.kind, member))
             })?;
             steps.push((kind, next));
             node = next;

@@ -2,11 +2,14 @@
 //!
 //! A state does not point at other states but at groups of them, one group for each distinct
 //! reference. A thousand states that require an SLS of a thousand others thus make two thousand
-//! edges, not a million.
+//! edges, not a million. The groups of included files nest as the files do, so a long chain of
+//! includes does not list each state once for each file above it.
 
 mod build;
 mod cycles;
 mod order;
+
+use std::ops::Range;
 
 use crate::chunk::Chunk;
 use crate::high::SlsFile;
@@ -17,10 +20,27 @@ use crate::{Errors, Settings};
 pub(crate) struct Graph {
     /// A node for each chunk, at the chunk's own index, and then the probes.
     pub nodes: Vec<Node>,
-    /// The nodes in each group.
-    pub groups: Vec<Vec<usize>>,
+    pub groups: Vec<Group>,
     /// The nodes to run, each after all that it needs.
     pub order: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(crate) struct Group {
+    /// Its nodes, but for those of the inner groups.
+    direct: Vec<usize>,
+    /// None is empty, and each comes after this one in the list.
+    inner: Vec<usize>,
+    pub outer: Option<usize>,
+    /// All its nodes, if it is the group of what a file includes. Only those nest.
+    pub span: Option<Range<usize>>,
+}
+
+impl Group {
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        let listed = if self.span.is_some() { &[][..] } else { &self.direct };
+        listed.iter().copied().chain(self.span.clone().unwrap_or_default())
+    }
 }
 
 pub(crate) struct Node {
@@ -65,6 +85,11 @@ impl Graph {
         Self { nodes: vec![node], groups: Vec::new(), order: vec![0] }
     }
 
+    /// A group, and then each that it is inside.
+    pub fn outwards(&self, group: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(group), |&group| self.groups[group].outer)
+    }
+
     /// Leaves in the order only the `wanted` nodes and what they need.
     pub fn narrow_to(&mut self, mut wanted: Vec<usize>) {
         let mut is_kept = vec![false; self.nodes.len()];
@@ -73,9 +98,11 @@ impl Graph {
             if std::mem::replace(&mut is_kept[node], true) {
                 continue;
             }
-            for need in &self.nodes[node].needs {
-                if !std::mem::replace(&mut is_expanded[need.group], true) {
-                    wanted.extend(&self.groups[need.group]);
+            let mut groups = Vec::from_iter(self.nodes[node].needs.iter().map(|need| need.group));
+            while let Some(group) = groups.pop() {
+                if !std::mem::replace(&mut is_expanded[group], true) {
+                    wanted.extend(&self.groups[group].direct);
+                    groups.extend(&self.groups[group].inner);
                 }
             }
         }
@@ -85,10 +112,12 @@ impl Graph {
 
 /// Tracks which nodes have nothing left to wait for.
 pub(crate) struct Countdown {
-    /// For each node, the groups that it is in.
+    /// For each node, the groups that it is directly in.
     pub memberships: Vec<Vec<usize>>,
     /// For each group, the nodes that need it, once for each need.
     waiters: Vec<Vec<usize>>,
+    outer: Vec<Option<usize>>,
+    /// An inner group counts as one.
     unfinished_members: Vec<usize>,
     unfinished_needs: Vec<usize>,
 }
@@ -96,19 +125,21 @@ pub(crate) struct Countdown {
 impl Countdown {
     pub fn new(graph: &Graph) -> Self {
         let mut memberships = vec![Vec::new(); graph.nodes.len()];
-        for (group, members) in graph.groups.iter().enumerate() {
-            members.iter().for_each(|&node| memberships[node].push(group));
+        for (index, group) in graph.groups.iter().enumerate() {
+            group.direct.iter().for_each(|&node| memberships[node].push(index));
         }
+        let sizes = graph.groups.iter().map(|group| group.direct.len() + group.inner.len());
+        let unfinished_members = Vec::from_iter(sizes);
         let mut waiters = vec![Vec::new(); graph.groups.len()];
         let mut unfinished_needs = vec![0; graph.nodes.len()];
         for (index, node) in graph.nodes.iter().enumerate() {
-            for need in node.needs.iter().filter(|need| !graph.groups[need.group].is_empty()) {
+            for need in node.needs.iter().filter(|need| unfinished_members[need.group] > 0) {
                 waiters[need.group].push(index);
                 unfinished_needs[index] += 1;
             }
         }
-        let unfinished_members = graph.groups.iter().map(Vec::len).collect();
-        Self { memberships, waiters, unfinished_members, unfinished_needs }
+        let outer = graph.groups.iter().map(|group| group.outer).collect();
+        Self { memberships, waiters, outer, unfinished_members, unfinished_needs }
     }
 
     pub fn is_ready(&self, node: usize) -> bool {
@@ -117,15 +148,17 @@ impl Countdown {
 
     /// Notes that `node` is done, and names each node that this makes ready.
     pub fn finish(&mut self, node: usize, mut now_ready: impl FnMut(usize)) {
-        for &group in &self.memberships[node] {
-            self.unfinished_members[group] -= 1;
-            if self.unfinished_members[group] > 0 {
-                continue;
-            }
-            for &waiter in &self.waiters[group] {
-                self.unfinished_needs[waiter] -= 1;
-                if self.unfinished_needs[waiter] == 0 {
-                    now_ready(waiter);
+        for &innermost in &self.memberships[node] {
+            for group in std::iter::successors(Some(innermost), |&group| self.outer[group]) {
+                self.unfinished_members[group] -= 1;
+                if self.unfinished_members[group] > 0 {
+                    break;
+                }
+                for &waiter in &self.waiters[group] {
+                    self.unfinished_needs[waiter] -= 1;
+                    if self.unfinished_needs[waiter] == 0 {
+                        now_ready(waiter);
+                    }
                 }
             }
         }

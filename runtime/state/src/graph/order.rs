@@ -121,21 +121,56 @@ impl Graph {
                 reaches_further
             });
         }
-        let mut own_pulls = Vec::<Pull>::new();
+        let mut extremes = Vec::<Vec<Pull>>::with_capacity(pulls.len());
+        for (group, own) in self.groups.iter().zip(&pulls) {
+            let outer = group.outer.into_iter().flat_map(|outer| &extremes[outer]);
+            extremes.push(first_and_furthest(own.iter().chain(outer)));
+        }
         let pull_forward = |(node, groups): (&super::Node, &Vec<usize>)| {
-            own_pulls.clear();
-            own_pulls.extend(groups.iter().flat_map(|&group| &pulls[group]));
-            own_pulls.sort_by_key(|pull| pull.sequence);
-            let (mut place, mut strongest) = (places[node.chunk].settled, 0);
-            for pull in &own_pulls {
-                if pull.strength >= strongest {
-                    (place, strongest) = (place.min(pull.place), pull.strength);
+            let settled = places[node.chunk].settled;
+            match pulled(settled, groups.iter().flat_map(|&group| &extremes[group])) {
+                (place, false) => place,
+                // A pull between a first and a furthest may be the last that counts.
+                (_, true) => {
+                    let all = groups.iter().flat_map(|&group| self.outwards(group));
+                    pulled(settled, all.flat_map(|group| &pulls[group])).0
                 }
             }
-            place
         };
         self.nodes.iter().zip(&countdown.memberships).map(pull_forward).collect()
     }
+}
+
+/// Of each strength, the pull that comes first and the one that reaches furthest.
+fn first_and_furthest<'a>(pulls: impl Iterator<Item = &'a Pull>) -> Vec<Pull> {
+    let mut extremes = [None::<[Pull; 2]>; STRENGTHS];
+    for pull in pulls {
+        let [first, furthest] = extremes[pull.strength].get_or_insert([*pull; 2]);
+        if pull.sequence < first.sequence {
+            *first = *pull;
+        }
+        if pull.place < furthest.place {
+            *furthest = *pull;
+        }
+    }
+    extremes.into_iter().flatten().flatten().collect()
+}
+
+/// Where pulls take a state from `place`, and whether a stronger kind cut off one that had begun
+/// to pull it and would have taken it further.
+fn pulled<'a>(mut place: f64, pulls: impl Iterator<Item = &'a Pull>) -> (f64, bool) {
+    let mut pulls = Vec::from_iter(pulls);
+    pulls.sort_by_key(|pull| pull.sequence);
+    let (mut strongest, mut has_pulled, mut missed) = (0, [false; STRENGTHS], f64::INFINITY);
+    for pull in pulls {
+        if pull.strength >= strongest {
+            (place, strongest) = (place.min(pull.place), pull.strength);
+            has_pulled[strongest] = true;
+        } else if has_pulled[pull.strength] {
+            missed = missed.min(pull.place);
+        }
+    }
+    (place, missed < place)
 }
 
 fn by_name(a: &Chunk, b: &Chunk) -> Ordering {

@@ -16,8 +16,8 @@ const ON_PATH: &str = "__path_reqs__";
 
 pub(super) struct Describer<'a> {
     plan: &'a Plan,
-    /// By group and state module.
-    paths: HashMap<(usize, &'a str), Paths<'a>>,
+    /// By group, or `None` for all chunks, and state module.
+    paths: HashMap<(Option<usize>, &'a str), Paths<'a>>,
 }
 
 impl<'a> Describer<'a> {
@@ -42,11 +42,9 @@ impl<'a> Describer<'a> {
         let own = chunk_of(plan, node);
         let mut by_kind = IndexMap::<_, IndexMap<_, Value>>::default();
         for need in &plan.graph.nodes[node].needs {
-            let members = if only_on_path {
-                let index = || Paths::new(plan, need.group, &own.module);
-                self.paths.entry((need.group, &own.module)).or_insert_with(index).around(own)
-            } else {
-                plan.graph.groups[need.group].clone()
+            let members = match only_on_path {
+                true => self.on_path(own, need.group),
+                false => plan.graph.groups[need.group].members().collect(),
             };
             let states = by_kind.entry(need.kind.keyword()).or_default();
             for member in members {
@@ -65,6 +63,19 @@ impl<'a> Describer<'a> {
             .into_iter()
             .map(|(kind, states)| (kind, Value::from_iter(states.into_values())));
         lists.collect::<Map>().into()
+    }
+
+    fn on_path(&mut self, own: &'a Chunk, group: usize) -> Vec<usize> {
+        let (plan, span) = (self.plan, &self.plan.graph.groups[group].span);
+        // Spans lie inside each other, so they share one index.
+        let key = (span.is_none().then_some(group), own.module.as_str());
+        let paths = self.paths.entry(key).or_insert_with(|| match span {
+            None => Paths::new(plan, plan.graph.groups[group].members(), &own.module),
+            Some(_) => Paths::new(plan, 0..plan.chunks.len(), &own.module),
+        });
+        let mut found = paths.around(own);
+        found.retain(|node| span.as_ref().is_none_or(|span| span.contains(node)));
+        found
     }
 }
 
@@ -87,9 +98,9 @@ struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    fn new(plan: &'a Plan, group: usize, module: &str) -> Self {
+    fn new(plan: &'a Plan, members: impl Iterator<Item = usize>, module: &str) -> Self {
         let mut paths = Self::default();
-        for &member in &plan.graph.groups[group] {
+        for member in members {
             let chunk = chunk_of(plan, member);
             match plain_path(chunk) {
                 _ if chunk.module != module => {}

@@ -19,7 +19,7 @@ pub(super) enum Verdict {
 }
 
 /// What holds for at least one of some states.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Tally {
     /// Stays set for a requisite that names no state at all.
     is_required: bool,
@@ -48,7 +48,7 @@ pub(super) struct Ledger<'a> {
     plan: &'a Plan,
     /// For each finished node, whether it reported changes.
     has_changes: Vec<Option<bool>>,
-    /// For each group, its finished members summed up, and those that failed, once for a run of `names`.
+    /// For each group, its finished members summed up, and the first that failed, once for a run of `names`.
     groups: Vec<(Tally, Vec<usize>)>,
 }
 
@@ -79,11 +79,18 @@ impl<'a> Ledger<'a> {
             changed: has_changes && !failed,
         };
         let id = |node: usize| &self.plan.chunks[self.plan.graph.nodes[node].chunk].id;
-        for &group in groups {
-            let (sum, failures) = &mut self.groups[group];
-            sum.add(tally);
-            if failed && failures.last().is_none_or(|&last| id(last) != id(node)) {
-                failures.push(node);
+        for &innermost in groups {
+            for group in self.plan.graph.outwards(innermost) {
+                let (sum, failures) = &mut self.groups[group];
+                let before = *sum;
+                sum.add(tally);
+                let is_new = failures.last().is_none_or(|&last| id(last) != id(node));
+                if failed && is_new && failures.len() <= NAMED_FAILURES {
+                    failures.push(node);
+                } else if *sum == before {
+                    // What a group knows, those around it know.
+                    break;
+                }
             }
         }
     }
