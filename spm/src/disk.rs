@@ -1,12 +1,13 @@
 //! Writing that survives a crash, with modes that ignore the umask, and versioned JSON.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::Draft;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -99,12 +100,10 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     create_folder(folder)?;
     let write = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().set_permissions(Permissions::from_mode(mode))?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        sync(folder)
+        let mut draft = Draft::of(path)?;
+        draft.write_all(bytes)?;
+        draft.file().set_permissions(Permissions::from_mode(mode))?;
+        draft.replace()
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -123,10 +122,6 @@ pub fn create_folder_with_mode(path: &Path, mode: u32) -> Result<()> {
     (fs::DirBuilder::new().recursive(true).mode(mode).create(path))
         .and_then(|()| fs::set_permissions(path, Permissions::from_mode(mode)))
         .with_context(|| format!("cannot create {}", path.display()))
-}
-
-pub fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
 }
 
 /// Some editors start a text file with a byte order mark.

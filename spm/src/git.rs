@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use saltern_core::disk::Scratch;
 use saltern_core::git::{complaint, may_be_url};
-use tempfile::TempDir;
 
 use crate::disk;
 use crate::package::Budget;
@@ -21,7 +21,7 @@ const TIPS_ONLY: [&str; 2] = ["--depth=1", "--no-single-branch"];
 const SUBMODULE_MODE: &str = "160000 ";
 
 pub struct Export {
-    scratch: TempDir,
+    scratch: Scratch,
     pub commit: String,
     /// Their folders are empty.
     pub submodules: Vec<String>,
@@ -41,7 +41,7 @@ impl Export {
             "the revision {revision:?} is not a branch, a tag or a commit"
         );
         let mut export =
-            Self { scratch: tempfile::tempdir()?, commit: String::new(), submodules: Vec::new() };
+            Self { scratch: Scratch::new()?, commit: String::new(), submodules: Vec::new() };
         // Only the whole history can tell what a short hash means.
         let is_short_hash = revision.len() < 40 && revision.chars().all(|c| c.is_ascii_hexdigit());
         let is_shallow = !is_short_hash && export.clone_from(url, &TIPS_ONLY).is_ok();

@@ -106,9 +106,9 @@ fn token_file(config: &Config) -> Option<PathBuf> {
 
 /// In a new file that only its owner can read.
 fn save(path: &Path, token: &str) -> Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    let mut draft = saltern_core::disk::Draft::of(path)?;
     draft.write_all(token.as_bytes())?;
-    Ok(draft.persist(path).map(drop)?)
+    Ok(draft.replace()?)
 }
 
 fn read_line(prompt: &str) -> Result<String> {

@@ -21,7 +21,7 @@ struct Shared {
 pub enum Cause {
     #[error("The job was killed by signal {0}")]
     Signal(i32),
-    /// The job's programs go on, since one of them may be restarting or upgrading the daemon.
+    /// The job's programs may go on, since one of them may be restarting or upgrading the daemon.
     #[error("The minion was stopped before the job ended")]
     Shutdown,
 }

@@ -1,19 +1,19 @@
 //! A built module on the real engine and sandbox, under a temporary `root_dir`.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use saltern_core::config::{Config, Role};
+use saltern_core::disk::Scratch;
 use saltern_core::manifest::Builtin;
 use saltern_core::{Arguments, CallError, ModuleKind, Reply, Scope};
 use saltern_engine::{Engine, Job, JobSpec, Surroundings};
 use saltern_master::runners::{self, Request};
 use saltern_sandbox::{Connection, Device, Module, Sandbox};
 use saltern_value::{Map, Value, map};
-use tempfile::TempDir;
 
 use crate::{Built, carried, toolchain};
 
@@ -74,13 +74,13 @@ pub struct Workbench {
     builtins: &'static [Builtin],
     /// Of a minion with nothing given.
     config: Config,
-    root: TempDir,
+    root: Scratch,
 }
 
 impl Workbench {
     /// Compiles the module, unless an earlier command has.
     pub fn new(built: &Built, builtins: &'static [Builtin]) -> Result<Self> {
-        let root = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let root = Scratch::new()?;
         let name = &built.inspection.manifest.name;
         let component = fs::read(&built.path)?;
         let copy_for = |kind: &ModuleKind| {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use saltern_core::Config;
-use tempfile::NamedTempFile;
+use saltern_core::disk::Draft;
 
 /// The file's first line. Each further line is an id.
 const FORMAT: &str = "format 1";
@@ -21,9 +21,9 @@ fn path(config: &Config) -> PathBuf {
 pub fn replace(config: &Config, ids: &[&str]) -> Result<()> {
     let path = path(config);
     let write = || -> Result<()> {
-        let mut draft = NamedTempFile::new_in(config.cache_dir())?;
+        let mut draft = Draft::of(&path)?;
         draft.write_all([&[FORMAT], ids].concat().join("\n").as_bytes())?;
-        Ok(draft.persist(&path).map(drop)?)
+        Ok(draft.replace()?)
     };
     // A master that has never run has no data to keep.
     let is_needed = if ids.is_empty() { path.exists() } else { config.cache_dir().exists() };

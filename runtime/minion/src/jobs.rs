@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 use nix::sys::signal::Signal;
-use saltern_core::{CallError, Cancellation, Cause};
+use saltern_core::{CallError, Cancellation, Cause, programs};
 use saltern_value::Value;
 
 use crate::order::Order;
 use crate::worker::{PATIENCE, Step};
-use crate::{lock, natives, programs};
+use crate::{lock, natives};
 
 /// How many jobs may wait for their turn.
 const MAX_QUEUED: usize = 1000;

@@ -14,7 +14,6 @@ mod minion;
 mod natives;
 mod order;
 mod outbox;
-mod programs;
 mod proxy;
 mod reactor;
 pub mod report;
@@ -38,8 +37,10 @@ pub use proxy::Proxies;
 pub use proxy::plan::{CONTROL_TYPE, configured_driver};
 
 /// Each refuses some of the settings that would keep a minion from starting, and changes nothing.
-pub const CONFIG_CHECKS: &[fn(&Config) -> anyhow::Result<()>] =
-    &[|config| settings::Settings::read(config).map(drop), |config| masters::configs(config).map(drop)];
+pub const CONFIG_CHECKS: &[fn(&Config) -> anyhow::Result<()>] = &[
+    |config| settings::Settings::read(config).map(drop),
+    |config| masters::configs(config).map(drop),
+];
 
 /// The execution function that an entry of `beacons` calls, or what is wrong with the entry.
 pub fn beacon_function(name: &str, given: &Value) -> Result<String, String> {

@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use nix::sys::signal::Signal;
-use saltern_core::{Arguments, CallError, Cancellation, Cause, Config};
+use saltern_core::{Arguments, CallError, Cancellation, Cause, Config, programs};
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::{Map, map};
 
 use crate::control::Control;
 use crate::order::Order;
-use crate::{natives, programs, report};
+use crate::{natives, report};
 
 pub struct Visit {
     pub engine: Arc<Engine>,

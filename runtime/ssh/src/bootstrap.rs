@@ -7,6 +7,7 @@ mod args;
 use std::time::Duration;
 
 use saltern_core::config::{Config, Role};
+use saltern_core::disk::Scratch;
 use saltern_value::Map;
 use saltern_yaml::Flow;
 
@@ -62,7 +63,7 @@ impl Minion {
         let files = files.map(|(path, data)| {
             (path, format!("{MARK}\n{}", saltern_yaml::dump(&data, Flow::Block.into())))
         });
-        let empty = tempfile::tempdir().map_err(Error::local)?;
+        let empty = Scratch::new().map_err(Error::local)?;
         let config = Config::load(Role::Minion, Some(empty.path()), settings.clone());
         let config = config.map_err(Error::local)?;
         config.check_for_daemon().map_err(Error::local)?;

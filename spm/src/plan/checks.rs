@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::config::Role;
+use saltern_core::disk::Scratch;
 
 use super::Plan;
 use crate::Spm;
@@ -101,7 +102,7 @@ impl Spm<'_> {
                 if !checked.insert(&item.bytes) {
                     continue;
                 }
-                let scratch = tempfile::tempdir()?;
+                let scratch = Scratch::new()?;
                 let file = scratch.path().join(format!("{}.wasm", module.name));
                 std::fs::write(&file, &item.bytes)
                     .with_context(|| format!("cannot write {}", file.display()))?;

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use saltern_core::disk::Draft;
 
 use crate::{Spm, archive, disk};
 
@@ -45,10 +45,10 @@ impl Cache {
         let sha256 = disk::sha256(bytes);
         let path = self.path(&sha256);
         disk::create_folder(&self.folder)?;
-        let write = || -> std::io::Result<fs::File> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(bytes)?;
-            Ok(file.persist(&path)?)
+        let write = || {
+            let mut draft = Draft::of(&path)?;
+            draft.write_all(bytes)?;
+            draft.replace_unsynced()
         };
         write().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(sha256)

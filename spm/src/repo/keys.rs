@@ -73,10 +73,10 @@ impl Keys {
             anyhow::bail!("{} exists\nhint: name a new file for a new root's key", file.display());
         }
         disk::create_folder(parent)?;
-        let staging = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o700))
-            .tempdir_in(parent)
+        let scratch = saltern_core::disk::Scratch::in_folder(parent)
             .with_context(|| format!("cannot make keys in {}", parent.display()))?;
+        let staging = scratch.path().join("keys");
+        disk::create_folder_with_mode(&staging, 0o700)?;
         let root = Root {
             spec_version: SPEC_VERSION.into(),
             consistent_snapshot: false,
@@ -87,11 +87,11 @@ impl Keys {
             _extra: HashMap::new(),
         };
         let mut keys = Self {
-            folder: staging.path().into(),
+            folder: staging.clone(),
             roots: Vec::new(),
             root,
             root_key: root_key.map(Into::into),
-            _lock: lock(staging.path())?,
+            _lock: lock(&staging)?,
         };
         for role in ROLES {
             generate(&keys.path(role), role, &mut keys.root)?;
@@ -100,7 +100,7 @@ impl Keys {
         disk::replace(&keys.folder.join(FORMAT_FILE), format.as_bytes(), disk::PRIVATE)?;
         keys.keep_root(&keys.sign(keys.root.clone()).await?)?;
         keys.folder = place(&keys.roots[0]);
-        (fs::rename(staging.path(), &keys.folder).and_then(|()| disk::sync(parent)))
+        (fs::rename(&staging, &keys.folder).and_then(|()| saltern_core::disk::sync_folder(parent)))
             .with_context(|| format!("cannot make keys in {}", keys.folder.display()))?;
         Ok(keys)
     }

@@ -5,6 +5,7 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::future::join_all;
+use saltern_core::disk::Scratch;
 use serde::de::DeserializeOwned;
 use tough::error::Error as TufError;
 use tough::schema::{Metafile, Root, Signed, Snapshot, Timestamp};
@@ -72,7 +73,7 @@ pub async fn verify(
     transport: &Transport,
 ) -> Result<Verified> {
     // tough writes its datastore step by step, so it gets a copy.
-    let datastore = tempfile::tempdir()?;
+    let datastore = Scratch::new()?;
     for (name, text) in REMEMBERED.iter().filter_map(|name| before.get_key_value(*name)) {
         fs::write(datastore.path().join(name), text)?;
     }

@@ -93,7 +93,7 @@ pub(super) fn finish(paths: &Paths, current: &Generation) -> Result<()> {
                     .with_context(|| format!("cannot write {}", place.display()))?;
             } else if !is_present && is_linked {
                 disk::delete(&place)?;
-                place.parent().map(disk::sync).transpose()?;
+                place.parent().map(saltern_core::disk::sync_folder).transpose()?;
             }
         }
     }
@@ -107,5 +107,5 @@ fn link(target: &Path, place: &Path) -> Result<()> {
     disk::if_present(fs::remove_file(&next))?;
     symlink(target, &next)?;
     fs::rename(&next, place)?;
-    Ok(disk::sync(folder)?)
+    Ok(saltern_core::disk::sync_folder(folder)?)
 }

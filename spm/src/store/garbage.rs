@@ -43,7 +43,7 @@ impl Store<'_> {
             unused.push(folder);
         }
         if !unused.is_empty() {
-            disk::sync(&self.paths.packages())?;
+            saltern_core::disk::sync_folder(&self.paths.packages())?;
         }
         for folder in unused {
             disk::if_present(fs::remove_dir_all(&folder))

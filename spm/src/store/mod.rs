@@ -181,7 +181,7 @@ impl<'a> Store<'a> {
             symlink(target, &next)?;
             nix::unistd::syncfs(File::open(&store)?)?;
             fs::rename(&next, &current)?;
-            disk::sync(&store)
+            saltern_core::disk::sync_folder(&store)
         };
         replace_link().with_context(|| format!("cannot write {}", current.display()))
     }

@@ -16,10 +16,13 @@ use anyhow::{Context, Result, bail};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, User};
 use saltern_core::config::{Config, Role};
+use saltern_core::programs;
 use saltern_value::{Map, map};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+use super::signals;
 use crate::logging::LogOptions;
 use crate::{command_line, user};
 
@@ -120,7 +123,7 @@ struct Companion {
 
 /// A process that has its pidfile, its user and its log, and catches the signals that stop it.
 pub struct Daemon {
-    signals: Signals,
+    signals: SignalsInfo<WithRawSiginfo>,
     is_in_background: bool,
 }
 
@@ -192,10 +195,15 @@ fn run(
     options: Options,
     serve: impl FnOnce(Config, Daemon) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let signals = Signals::new([SIGTERM, SIGINT])?;
     // Salt's minion outlives a SIGHUP, so scripts send it one.
-    if role != Role::Master || options.companion.is_some() {
-        signals.add_signal(SIGHUP)?;
+    let outlives_hangup = role != Role::Master || options.companion.is_some();
+    let signals = signals::take(if outlives_hangup {
+        &[SIGTERM, SIGINT, SIGHUP]
+    } else {
+        &[SIGTERM, SIGINT]
+    })?;
+    if role != Role::Master {
+        programs::guard().context("cannot find this program's file")?;
     }
     if options.in_background {
         unistd::setsid()?;
@@ -256,14 +264,22 @@ impl Daemon {
     /// Waits for SIGTERM or SIGINT. One that came during start-up counts.
     pub fn wait_for_signal(&mut self) {
         let signal = self.signals.forever().find(|signal| {
-            if *signal == SIGHUP {
+            if signal.si_signo == SIGHUP {
                 tracing::warn!(
                     "SIGHUP changes nothing: restart the daemon to read its config again"
                 );
             }
-            *signal != SIGHUP
+            signal.si_signo != SIGHUP
         });
-        tracing::info!("stopping on {}", if signal == Some(SIGINT) { "SIGINT" } else { "SIGTERM" });
+        let Some(signal) = signal else { return };
+        // SAFETY: these signals have a sender, which is 0 for a terminal.
+        if let Ok(sender @ 1..) = unsafe { signal.si_pid() }.try_into() {
+            programs::spare_sender(sender);
+        }
+        tracing::info!(
+            "stopping on {}",
+            if signal.si_signo == SIGINT { "SIGINT" } else { "SIGTERM" }
+        );
     }
 
     /// As [`Self::wait_for_signal`], on a thread of its own, which then calls `stop`.

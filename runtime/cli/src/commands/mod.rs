@@ -13,6 +13,7 @@ pub mod minion;
 pub mod proxy;
 pub mod run;
 pub mod salt;
+pub mod signals;
 pub mod spm;
 pub mod ssh;
 pub mod syndic;

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::ModuleKind;
+use saltern_core::disk::Scratch;
 use walkdir::WalkDir;
 use wasmparser::{Parser, Payload};
 
@@ -40,7 +41,7 @@ impl Language for C {
     }
 
     fn compile(&self, project: &Project) -> Result<Vec<u8>> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = Scratch::new()?;
         let folder = plain_path(project.folder, scratch.path())?;
         let sources = [sources(&folder)?, sources(&sdk_in(&folder))?].concat();
         let mut wasm = Zig::find(Missing::Install)?.compile(&folder, &sources)?;
@@ -81,14 +82,14 @@ impl Zig {
 
     /// It takes as long as many modules, so it is part of installing.
     fn build_libc(&self) -> Result<()> {
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         let source = folder.path().join("empty.c");
         fs::write(&source, "")?;
         self.compile(folder.path(), &[source]).map(drop)
     }
 
     fn compile(&self, folder: &Path, sources: &[PathBuf]) -> Result<Vec<u8>> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = Scratch::new()?;
         let wasm = scratch.path().join("module.wasm");
         let mut zig = Command::new(&self.program);
         // From any other folder than last time, zig would build its libc again.

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use saltern_core::ModuleKind;
+use saltern_core::disk::Scratch;
 use wit_bindgen_core::Files;
 
 use super::{Language, Project};
@@ -68,7 +69,7 @@ impl Language for Go {
         let main = Path::new(".").join(SDK_FOLDER).join("main");
         let kinds = go.write_main(project.folder, &main)?;
 
-        let scratch = tempfile::tempdir()?;
+        let scratch = Scratch::new()?;
         let built = scratch.path().join("module.wasm");
         let mut build = go.for_wasm(project.folder);
         build.args(["build", "-trimpath", "-buildvcs=false", "-buildmode=c-shared"]);

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::ModuleKind;
+use saltern_core::disk::Scratch;
 
 use super::{Language, Project};
 use crate::carried::{self, SDK_FOLDER};
@@ -50,7 +51,7 @@ impl Language for Js {
 
     fn compile(&self, project: &Project) -> Result<Vec<u8>> {
         node_version()?;
-        let scratch = tempfile::tempdir()?;
+        let scratch = Scratch::new()?;
         let mut node = Command::new("node");
         node.arg(project.folder.join(SDK_FOLDER).join("sdk/js/build/main.mjs"));
         node.arg(packages(Missing::Install)?).arg(scratch.path()).current_dir(project.folder);

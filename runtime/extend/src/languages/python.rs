@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use saltern_core::ModuleKind;
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::Scratch;
 use walkdir::WalkDir;
 
 use super::{Language, Project};
@@ -56,7 +57,7 @@ impl Language for Python {
         if kept.exists() {
             fs::remove_dir_all(&kept)?;
         }
-        let stage = tempfile::tempdir()?;
+        let stage = Scratch::new()?;
         // For editors and type checkers alone.
         let mut bindings = command(&program, stage.path(), &ModuleKind::ALL.map(ModuleKind::name))?;
         run(bindings.arg("bindings").arg(kept.join("bindings")))?;

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::Config;
+use saltern_core::parting::Cleanup;
 use saltern_engine::roots::protocol::OFFER_PREFIX;
-use tempfile::TempDir;
 
 use super::is_name;
 
@@ -20,7 +20,8 @@ const TARGETS: &str = "targets";
 
 /// It is withdrawn when it is dropped or its process ends.
 pub struct Offer {
-    folder: TempDir,
+    folder: PathBuf,
+    _cleanup: Cleanup,
     /// The master's user and group, which must be able to read what root offers.
     owner: (u32, u32),
     count: usize,
@@ -63,30 +64,31 @@ impl Offer {
             }
         }
         let folder =
-            tempfile::Builder::new().prefix(OFFER_PREFIX).rand_bytes(16).tempdir_in(offers)?;
-        let lock = private_folder(folder.path(), owner)?;
+            tempfile::Builder::new().prefix(OFFER_PREFIX).rand_bytes(16).tempdir_in(offers)?.keep();
+        let doomed = folder.clone();
+        let cleanup = Cleanup::new(move || _ = fs::remove_dir_all(doomed));
+        let lock = private_folder(&folder, owner)?;
         lock.lock()?;
-        private_folder(&folder.path().join(FILES), owner)?;
-        private_folder(&folder.path().join(TARGETS), owner)?;
+        private_folder(&folder.join(FILES), owner)?;
+        private_folder(&folder.join(TARGETS), owner)?;
         for id in minions {
             ensure!(is_name(id), "{id:?} is not a minion's id");
-            File::create_new(folder.path().join(TARGETS).join(id))?;
+            File::create_new(folder.join(TARGETS).join(id))?;
         }
-        Ok(Self { folder, owner, count: 0, _lock: lock })
+        Ok(Self { folder, _cleanup: cleanup, owner, count: 0, _lock: lock })
     }
 
     /// Copies a file as it is now, and gives the URL of the copy.
     pub fn add(&mut self, source: &Path) -> Result<String> {
         self.count += 1;
         let copy = || -> io::Result<()> {
-            let mut copy =
-                File::create_new(self.folder.path().join(FILES).join(self.count.to_string()))?;
+            let mut copy = File::create_new(self.folder.join(FILES).join(self.count.to_string()))?;
             hand_over(&copy, self.owner, 0o600)?;
             io::copy(&mut File::open(source)?, &mut copy).map(drop)
         };
         copy()
             .with_context(|| format!("cannot copy {} to the master's cache", source.display()))?;
-        let saltenv = self.folder.path().file_name().unwrap_or_default().display();
+        let saltenv = self.folder.file_name().unwrap_or_default().display();
         Ok(format!("salt://{}?saltenv={saltenv}", self.count))
     }
 }

@@ -55,7 +55,10 @@ fn store(config: &Config, id: &str, fields: &Map) -> Result<()> {
     ensure!(length == offset || length == end, "a piece of {path:?} is out of order");
     file.write_all_at(piece, offset)?;
     if is_draft && (end >= size || piece.is_empty() || piece.len() % PIECES_ARE_MULTIPLES_OF != 0) {
-        let placed = create_folder_of(&whole).and_then(|()| fs::rename(&draft, &whole));
+        let placed = file
+            .sync_data()
+            .and_then(|()| create_folder_of(&whole))
+            .and_then(|()| fs::rename(&draft, &whole));
         placed
             .inspect_err(|_| drop(fs::remove_file(&draft)))
             .with_context(|| format!("{path:?}"))?;

@@ -13,7 +13,8 @@ use crate::order::Order;
 use crate::outbox::{Outbox, Parcel};
 use crate::report::Report;
 use crate::worker::PATIENCE;
-use crate::{lock, natives, programs};
+use crate::{lock, natives};
+use saltern_core::programs;
 
 /// Each has a thread, so a device that hangs must not collect them without end.
 const MAX_IN_HAND: usize = 32;

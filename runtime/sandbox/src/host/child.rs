@@ -5,14 +5,14 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use nix::sys::signal::Signal;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
-use saltern_core::{Cancellation, Cause};
+use saltern_core::{Cancellation, Cause, programs};
 
 use crate::bindings::wit::processes::Output;
 
 /// How long output is still awaited once the program has ended. A daemon that it started may keep
-/// the pipes open for ever. A program also has this long to obey the signal that ended its job.
+/// the pipes open for ever.
 const GRACE: Duration = Duration::from_secs(2);
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -45,12 +45,8 @@ pub(super) fn run(
         false => io::pipe().map(|(reader, writer)| (Some(reader), writer))?,
     };
     command.stdin(input_file(input)?).stdout(stdout_writer).stderr(stderr_writer);
-    // A group of its own lets a timeout kill its children too; without one, Ctrl-C reaches it.
-    if bounds.may_cut_short() {
-        command.process_group(0);
-    }
     crate::replaced::forget_all();
-    let mut child = command.spawn()?;
+    let (mut child, listed) = programs::spawn(&mut command, bounds.may_cut_short())?;
     // The command holds the pipes' writing ends, which would keep them from ever closing.
     drop(command);
 
@@ -58,17 +54,18 @@ pub(super) fn run(
     let cancellation = &bounds.cancellation;
     let ended =
         cancellation.with_program(child.id(), || supervise(&mut child, &mut captures, bounds));
-    if let (Ok(None), Err(cause @ Cause::Shutdown)) = (&ended, cancellation.check()) {
+    if let (Ok(None), Err(cause @ Cause::Shutdown)) = (&ended, cancellation.check())
+        && !listed.stop()
+    {
         captures.into_iter().for_each(Capture::hand_over);
         return Err(io::Error::other(format!("{cause}, and left the program running")));
     }
     let timed_out = matches!(ended, Ok(None));
     if !matches!(ended, Ok(Some(_))) {
-        // Either kill may find nothing left to kill.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-        let _ = child.kill();
+        programs::signal_all(&[child.id()], Signal::SIGKILL);
     }
     let status = child.wait()?;
+    listed.ended(status);
     ended?;
     // A program that had ended well has done its work, and the job should say so.
     if !status.success() {
@@ -113,7 +110,7 @@ fn supervise(
             return Ok(None);
         } else if let Err(cause) = bounds.cancellation.check()
             && (cause == Cause::Shutdown
-                || killed_at.get_or_insert_with(Instant::now).elapsed() > GRACE)
+                || killed_at.get_or_insert_with(Instant::now).elapsed() > programs::GRACE)
         {
             return Ok(None);
         }

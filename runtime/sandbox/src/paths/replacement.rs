@@ -5,11 +5,12 @@ use std::io::{self, Seek};
 use std::os::fd::AsFd;
 use std::path::Path;
 
-use rustix::fs::{self, AtFlags, Mode, OFlags, XattrFlags};
+use rustix::fs::{self, Mode, XattrFlags};
 use rustix::io::Errno;
+use saltern_core::disk::Draft;
 
 use super::Place;
-use super::operations::{OPEN, set_owner, temporary_name};
+use super::operations::{OPEN, set_owner};
 use crate::bindings::wit::files::{Attributes, FileKind};
 
 /// These vouch for the old content, or give it powers that the new has not been granted.
@@ -19,9 +20,8 @@ const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 pub struct Replacement {
     place: Place,
-    file: File,
-    /// Its name until it is committed.
-    temporary: Option<String>,
+    draft: Draft,
+    is_in_place: bool,
     attributes: Attributes,
     replaces_file: bool,
 }
@@ -43,22 +43,11 @@ impl Replacement {
             Some(_) => return Err(io::Error::other("it is not a regular file")),
             None => attributes.mode = attributes.mode.or(umask.map(|umask| 0o666 & !umask)),
         }
-        let temporary = temporary_name()?;
         // With no mode asked for, the kernel works out the default from the umask and any ACL.
-        let mode = Mode::from_raw_mode(if attributes.mode.is_some() { 0o600 } else { 0o666 });
-        let file = fs::openat(
-            place.handle()?.0,
-            &temporary,
-            OPEN | OFlags::RDWR | OFlags::CREATE | OFlags::EXCL,
-            mode,
-        )?;
-        Ok(Self {
-            place,
-            file: file.into(),
-            temporary: Some(temporary),
-            attributes,
-            replaces_file: existing.is_some(),
-        })
+        let mode = if attributes.mode.is_some() { 0o600 } else { 0o666 };
+        let (parent, name) = place.handle()?;
+        let draft = Draft::in_folder(parent.try_clone_to_owned()?, name, mode)?;
+        Ok(Self { place, draft, is_in_place: false, attributes, replaces_file: existing.is_some() })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -66,28 +55,29 @@ impl Replacement {
     }
 
     pub(crate) fn file(&self) -> &File {
-        &self.file
+        self.draft.file()
     }
 
     pub(crate) fn commit(&mut self) -> io::Result<()> {
-        set_owner(self.file.as_fd(), self.attributes)?;
+        set_owner(self.draft.file().as_fd(), self.attributes)?;
         if self.replaces_file {
             self.inherit_extended_attributes()?;
         }
         // After the owner, since changing that clears setuid.
         self.attributes
             .mode
-            .map_or(Ok(()), |mode| fs::fchmod(&self.file, Mode::from_raw_mode(mode)))?;
+            .map_or(Ok(()), |mode| fs::fchmod(self.draft.file(), Mode::from_raw_mode(mode)))?;
         if self.replaces_file {
             // A power cut must not leave an empty file where a good one was.
-            self.file.sync_all()?;
+            self.draft.file().sync_all()?;
         }
-        crate::replaced::note(self.path(), &self.file);
-        let (parent, name) = self.place.handle()?;
-        match fs::renameat(parent, self.temporary.as_deref().unwrap_or_default(), parent, name) {
-            Ok(()) => self.temporary = None,
-            Err(Errno::BUSY) => self.overwrite_mount_point()?,
-            Err(error) => return Err(error.into()),
+        crate::replaced::note(self.path(), self.draft.file());
+        match self.draft.replace_unsynced() {
+            Ok(()) => self.is_in_place = true,
+            Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
+                self.overwrite_mount_point()?
+            }
+            Err(error) => return Err(error),
         }
         Ok(())
     }
@@ -118,7 +108,7 @@ impl Replacement {
         {
             let mut value = Vec::with_capacity(MAX_ATTRIBUTE_BYTES);
             fs::fgetxattr(&old, name, rustix::buffer::spare_capacity(&mut value))?;
-            match fs::fsetxattr(&self.file, name, &value, XattrFlags::empty()) {
+            match fs::fsetxattr(self.draft.file(), name, &value, XattrFlags::empty()) {
                 // A file system mounted with one fixed label reports it and cannot store it.
                 Ok(()) | Err(Errno::NOTSUP) => {}
                 Err(error) => return Err(error.into()),
@@ -131,17 +121,15 @@ impl Replacement {
     fn overwrite_mount_point(&mut self) -> io::Result<()> {
         crate::replaced::forget(self.path());
         self.place.set_attributes(self.attributes)?;
-        self.file.rewind()?;
-        io::copy(&mut self.file, &mut self.place.open_for_writing(false, None)?).map(drop)
+        self.draft.file().rewind()?;
+        io::copy(&mut self.draft.file(), &mut self.place.open_for_writing(false, None)?).map(drop)
     }
 }
 
 impl Drop for Replacement {
     fn drop(&mut self) {
-        if let (Some(temporary), Ok((parent, _))) = (&self.temporary, self.place.handle()) {
+        if !self.is_in_place {
             crate::replaced::forget(self.place.real_path());
-            // Nobody is left to tell if this fails.
-            let _ = fs::unlinkat(parent, temporary, AtFlags::empty());
         }
     }
 }

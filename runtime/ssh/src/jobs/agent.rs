@@ -26,7 +26,7 @@ const ALLOWED: [&str; 10] = [
     "_symlink_list",
 ];
 /// How long a job that is killed has to end.
-const PARTING: Duration = Duration::from_secs(2);
+const PARTING: Duration = saltern_core::programs::GRACE.saturating_add(Duration::from_millis(500));
 
 pub(crate) struct Agent(Session);
 

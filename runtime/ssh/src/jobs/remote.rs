@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use crossbeam_channel::{Receiver, Sender};
+use nix::sys::signal::Signal;
 use nix::unistd::{dup2_stdin, dup2_stdout};
 use saltern_core::config::Role;
 use saltern_core::digest::Algorithm;
-use saltern_core::{Arguments, CallError, Cancellation, Cause, Config, Upstream, lock};
+use saltern_core::{Arguments, CallError, Cancellation, Cause, Config, Upstream, lock, parting};
 use saltern_engine::Surroundings;
 use saltern_minion::visit::{self, Visit};
 use saltern_value::{Map, Value, map};
@@ -58,6 +59,11 @@ fn listen(input: File, messages: &Sender<Map>, running: &Mutex<Cancellation>) {
             |cause| map! { "error" => format!("a message cannot be read: {cause}") },
         );
         match message["signal"].as_int() {
+            // The controller was interrupted, and this ends as `salt-call` would.
+            Some(signal) if signal == Signal::SIGINT as i64 => {
+                parting::clear_away(Signal::SIGTERM);
+                std::process::exit(128 + signal as i32);
+            }
             Some(signal) => visit::signal(&lock(running), signal as i32),
             None => drop(messages.send(message)),
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::config::{Config, Role};
+use saltern_core::disk::Scratch;
 use saltern_value::{Map, map};
 use saltern_yaml::Flow;
 
@@ -78,7 +79,7 @@ impl Plan {
         let mut daemon = None;
         // Without a bootstrap, the host's salt-call may be one that knows other keys.
         if bootstraps {
-            let empty = tempfile::tempdir()?;
+            let empty = Scratch::new()?;
             let config = Config::load(Role::Minion, Some(empty.path()), settings);
             let config = config.context("the minion's config")?;
             if master.is_some() && !args.starts_no_daemon {

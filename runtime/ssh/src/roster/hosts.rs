@@ -30,6 +30,8 @@ pub enum Outcome {
 
 pub struct Fleet {
     pub roster: Roster,
+    /// Ends the work that is under way on any host, and keeps more from starting.
+    pub cancellation: Cancellation,
     pub(super) engine: Arc<Engine>,
     pub(super) files: FileServer,
     /// What each host's `mine_functions` gave, by its id.
@@ -50,6 +52,7 @@ impl Fleet {
         };
         Ok(Self {
             roster: Roster::load(&engine)?,
+            cancellation: Cancellation::possible(),
             files: FileServer::new(engine.clone()),
             mine: Mutex::default(),
             mine_turn: Mutex::default(),
@@ -106,6 +109,9 @@ impl Fleet {
     }
 
     pub fn run(&self, (id, entry): &Entry, work: &Work, deploy: bool) -> Result<Outcome, Error> {
+        self.cancellation
+            .check()
+            .map_err(|_| Error::local("Not run: the command was interrupted"))?;
         let machine = self.machine(id, entry)?;
         let host = &machine.host;
         if deploy {
@@ -115,10 +121,10 @@ impl Fleet {
         match work {
             Work::Raw { command, sudo } => {
                 let sudo = *sudo && host.settings().sudo;
-                host.run(Run { sudo, ..Run::new(&crate::typed(command)) }).map(Outcome::Raw)
+                host.run(Run { sudo, ..self.command(&crate::typed(command)) }).map(Outcome::Raw)
             }
             Work::Job { jid, function, arguments } => {
-                let (arguments, cancellation) = (arguments.clone(), &Cancellation::default());
+                let (arguments, cancellation) = (arguments.clone(), &self.cancellation);
                 let task = Task { jid, function, arguments, cancellation };
                 machine
                     .run(&task, &Serving { fleet: self, id, is_for_mine: false })
@@ -127,10 +133,14 @@ impl Fleet {
         }
     }
 
+    fn command<'a>(&self, script: &'a str) -> Run<'a> {
+        Run { cancellation: self.cancellation.clone(), ..Run::new(script) }
+    }
+
     /// Runs `ssh_pre_hook`, and `ssh_pre_flight` if the host has not had a job yet.
     fn prepare(&self, Machine { host, .. }: &Machine, entry: &Map) -> Result<(), Error> {
         if let Some(hook) = entry["ssh_pre_hook"].as_str() {
-            host.run(Run::new(&crate::typed(hook)))?.or_fail("`ssh_pre_hook` failed")?;
+            host.run(self.command(&crate::typed(hook)))?.or_fail("`ssh_pre_hook` failed")?;
         }
         let Some(path) = entry["ssh_pre_flight"].as_str().map(Path::new) else { return Ok(()) };
         let is_forced = self.engine.config().flag("ssh_run_pre_flight");
@@ -149,7 +159,7 @@ impl Fleet {
             "file=$(mktemp) || exit; trap 'rm -f \"$file\"' EXIT; cat >\"$file\" && /bin/sh \"$file\" {}",
             Vec::from_iter(words.iter().map(|word| quote(word))).join(" ")
         );
-        let output = host.run(Run { stdin: Some(&mut &*content), ..Run::new(&script) })?;
+        let output = host.run(Run { stdin: Some(&mut &*content), ..self.command(&script) })?;
         output.or_fail("`ssh_pre_flight` failed").map(drop)
     }
 

@@ -33,7 +33,7 @@ pub(super) fn make_if_missing(key: &Path) -> Result<()> {
         if key.exists() {
             return Ok(());
         }
-        let drafts = tempfile::tempdir_in(folder)?;
+        let drafts = saltern_core::disk::Scratch::in_folder(folder)?;
         let draft = drafts.path().join("key");
         let mut keygen = Command::new("ssh-keygen");
         keygen
@@ -41,6 +41,9 @@ pub(super) fn make_if_missing(key: &Path) -> Result<()> {
             .arg(&draft);
         let output = keygen.stdin(Stdio::null()).output().context("cannot run ssh-keygen")?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        for half in [&draft, &public(&draft)] {
+            fs::File::open(half)?.sync_all()?;
+        }
         fs::rename(public(&draft), public(key))?;
         Ok(fs::rename(draft, key)?)
     };

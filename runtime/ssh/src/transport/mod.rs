@@ -12,13 +12,22 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use saltern_core::Cancellation;
+use nix::libc::{SIGINT, SIGTERM};
+use saltern_core::{Cancellation, Cause};
 
 pub(crate) use self::client::Folder;
 pub use self::client::{Client, token};
 pub(crate) use self::session::{Patience, Session};
 pub(crate) use self::shell::Shell;
+use crate::program::{PREFIX, next_word};
 use crate::{Error, Failure, Settings};
+
+/// What earlier commands left in the background has been orphaned, and is not listed.
+const DESCENDANTS: &str = r#"descendants() {
+  for file in $(grep -ls "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status); do
+    file=${file%/status}; echo "${file#/proc/}"; descendants "${file#/proc/}"
+  done
+}"#;
 
 /// One word for a POSIX shell.
 pub fn quote(text: &str) -> String {
@@ -113,11 +122,35 @@ impl Host {
         let Run { script, sudo, stdin, timeout, cancellation, watch } = run;
         let mut session = self.log_in(sudo, &cancellation)?;
         let patience = Patience::total(timeout, &cancellation);
-        session.start(&limited(script, timeout))?;
-        if let Some(stdin) = stdin {
-            session.send_all(stdin, &patience)?;
+        let (script, mut pid) = (limited(script, timeout), None::<u32>);
+        if cancellation.is_possible() {
+            session.start(&format!("echo \"{PREFIX}$$\"\n{script}"))?;
+            // Not cancelled, or the command would run and nobody could end it.
+            let never = Cancellation::default();
+            let said =
+                next_word(&mut session, &Patience::total(Some(self.settings.timeout), &never));
+            pid = said.map_err(|error| self.silence(error))?.and_then(|pid| pid.parse().ok());
+        } else {
+            session.start(&script)?;
         }
-        session.finish(&patience, watch)
+        let sent = stdin.map_or(Ok(()), |stdin| session.send_all(stdin, &patience));
+        sent.and_then(|()| session.finish(&patience, watch)).inspect_err(|_| {
+            if let Some(pid) = pid {
+                self.pass_on_signal(&cancellation, &format!("{pid} $(descendants {pid})"), sudo);
+            }
+        })
+    }
+
+    /// If a signal has ended a job, sends it to `processes` through a session of its own.
+    fn pass_on_signal(&self, job: &Cancellation, processes: &str, sudo: bool) {
+        let Err(Cause::Signal(signal)) = job.check() else { return };
+        // What a shell starts in the background ignores SIGINT.
+        let signal = if signal == SIGINT { SIGTERM } else { signal };
+        let script = format!("{DESCENDANTS}\nkill -{signal} {processes}");
+        let run = Run { sudo, timeout: Some(self.settings.timeout), ..Run::new(&script) };
+        if let Err(error) = self.run(run) {
+            tracing::warn!("{}: cannot signal the command: {error}", self.name);
+        }
     }
 
     /// Replaces a file, whole or not at all. Nobody else can read it before it has its mode.

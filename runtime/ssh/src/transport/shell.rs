@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use saltern_core::{Cancellation, Cause};
+use saltern_core::Cancellation;
 
 use super::client::token;
-use super::{Host, Output, Patience, Run, Session, limited, typed};
+use super::{Host, Output, Patience, Session, limited, typed};
 use crate::program::{PREFIX, next_word};
 use crate::{Error, Failure};
 
@@ -22,13 +22,6 @@ while read -r script; do
   esac
   echo "$mark"; echo "$mark" >&2; echo "$status"
 done"#;
-
-/// What earlier commands left in the background has been orphaned, and is not listed.
-const DESCENDANTS: &str = r#"descendants() {
-  for file in $(grep -ls "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status); do
-    file=${file%/status}; echo "${file#/proc/}"; descendants "${file#/proc/}"
-  done
-}"#;
 
 pub(crate) struct Shell {
     host: Host,
@@ -68,20 +61,11 @@ impl Shell {
     ) -> Result<Output, Error> {
         self.session.start(&limited(&typed(command), timeout))?;
         self.output(&Patience::total(timeout, cancellation)).inspect_err(|_| {
-            if let Err(Cause::Signal(signal)) = cancellation.check() {
-                self.signal_command(signal);
+            if let Some(pid) = self.pid {
+                let processes = format!("$(descendants {pid})");
+                self.host.pass_on_signal(cancellation, &processes, self.host.settings.sudo);
             }
         })
-    }
-
-    /// Through another session, since this one is waiting for the command.
-    fn signal_command(&self, signal: i32) {
-        let (Some(pid), settings) = (self.pid, &self.host.settings) else { return };
-        let script = format!("{DESCENDANTS}\nkill -{signal} $(descendants {pid})");
-        let run = Run { sudo: settings.sudo, timeout: Some(settings.timeout), ..Run::new(&script) };
-        if let Err(error) = self.host.run(run) {
-            tracing::warn!("{}: cannot signal the command: {error}", self.host.name);
-        }
     }
 
     fn output(&mut self, patience: &Patience) -> Result<Output, Error> {

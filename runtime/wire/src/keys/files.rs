@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use saltern_core::{Config, Diagnostic};
 use saltern_core::disk::{self, Draft};
+use saltern_core::{Config, Diagnostic};
 
 pub fn failed(act: &str, path: &Path, cause: impl ToString) -> Diagnostic {
     Diagnostic::new(format!("cannot {act} {}: {}", path.display(), cause.to_string()))
@@ -48,12 +48,12 @@ pub fn remove(path: &Path) -> Result<bool, Diagnostic> {
 pub fn make_folder(path: &Path) -> Result<(), Diagnostic> {
     let made = (path.parent().map_or(Ok(()), fs::create_dir_all))
         .and_then(|()| DirBuilder::new().mode(0o700).create(path))
-.and_then(|()| File::options().read(true).custom_flags(nix::libc::O_NOFOLLOW).open(path));
+        .and_then(|()| File::options().read(true).custom_flags(nix::libc::O_NOFOLLOW).open(path));
     match made {
         Ok(folder) => {
- inherit_owner(&folder, path);
- sync_name(path)?;
-}
+            inherit_owner(&folder, path);
+            sync_name(path)?;
+        }
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
         Err(error) => return Err(io_failed("create", path, error)),
     }
@@ -88,12 +88,16 @@ fn draft(path: &Path, content: &[u8]) -> io::Result<Draft> {
 }
 
 pub fn write(path: &Path, content: &[u8]) -> Result<(), Diagnostic> {
-    draft(path, content).and_then(|draft| draft.replace()).map_err(|error| io_failed("write", path, error))
+    draft(path, content)
+        .and_then(|draft| draft.replace())
+        .map_err(|error| io_failed("write", path, error))
 }
 
 /// For a file that does no harm if a power cut empties it.
 pub fn write_unsynced(path: &Path, content: &[u8]) -> Result<(), Diagnostic> {
-    draft(path, content).and_then(|draft| draft.replace_unsynced()).map_err(|error| io_failed("write", path, error))
+    draft(path, content)
+        .and_then(|draft| draft.replace_unsynced())
+        .map_err(|error| io_failed("write", path, error))
 }
 
 /// Has the coming or going of `path` outlast a power cut.

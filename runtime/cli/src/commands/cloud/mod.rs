@@ -11,7 +11,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use nix::sys::signal::Signal;
 use saltern_cloud::{Cloud, Report, Selection};
+use saltern_core::parting;
 use saltern_core::{Cancellation, Cause};
 use saltern_engine::Engine;
 use saltern_value::Map;
@@ -66,13 +68,14 @@ fn tell(text: &str) {
 /// Once the result is set, a signal lets the requests that are under way end and be reported.
 /// A Ctrl-C after that waits for nothing.
 fn watch_signals(cloud: Weak<Cloud>, cancellation: Cancellation) -> Result<Arc<AtomicBool>> {
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let mut signals: Signals = crate::commands::signals::take(&[SIGINT, SIGTERM, SIGHUP])?;
     let is_changing = Arc::<AtomicBool>::default();
     let must_report = is_changing.clone();
     thread::Builder::new().name("signals".into()).spawn(move || {
         let mut first = None::<Instant>;
         for signal in signals.forever() {
             if !must_report.load(Ordering::SeqCst) {
+                parting::clear_away(Signal::SIGTERM);
                 process::exit(128 + signal);
             }
             match first {
@@ -87,6 +90,7 @@ fn watch_signals(cloud: Weak<Cloud>, cancellation: Cancellation) -> Result<Arc<A
                         tell(&format!("{name}: it may exist, and its install is not finished"));
                     }
                     tell("Aborted: -Q shows what exists, and the same command goes on from there");
+                    parting::clear_away(Signal::SIGTERM);
                     process::exit(128 + signal);
                 }
                 Some(_) => {}

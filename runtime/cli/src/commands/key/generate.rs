@@ -1,11 +1,12 @@
 //! New key pairs, and the signature of the master's key.
 
-use std::fs::File;
+use std::fs::Permissions;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use saltern_core::disk::Draft;
 use saltern_value::map;
 use saltern_wire::crypto::Hash;
 use saltern_wire::keys::{self, MasterKeys, PrivateKey};
@@ -40,8 +41,13 @@ impl Keys<'_> {
         if let (Some(folder), Some(name)) = (&flags.signature_path, path.file_name()) {
             path = folder.join(name);
         }
-        (File::options().write(true).create_new(true).mode(0o400).open(&path))
-            .and_then(|mut file| writeln!(file, "{signature}"))
+        let write = |mut draft: Draft| {
+            writeln!(draft, "{signature}")?;
+            draft.file().set_permissions(Permissions::from_mode(0o400))?;
+            draft.create()
+        };
+        Draft::of(&path)
+            .and_then(write)
             .with_context(|| format!("cannot create {}", path.display()))?;
         self.print(map! { "return" => true })
     }

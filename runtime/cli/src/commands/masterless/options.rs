@@ -2,14 +2,14 @@
 
 use std::env::{self, VarError};
 use std::io::Write;
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser};
 use clap::{Arg, ArgAction};
+use saltern_core::disk::Scratch;
 use saltern_ssh::{HostKeys, Secret, Settings};
-use tempfile::NamedTempFile;
 
 /// A template can write `--flag=${var.flag}`.
 fn with_optional_value(option: Arg) -> Arg {
@@ -158,7 +158,7 @@ impl Connection {
     }
 
     /// With a file that must last as long as they are used.
-    pub fn settings(&self, disable_sudo: bool) -> Result<(Settings, Option<NamedTempFile>)> {
+    pub fn settings(&self, disable_sudo: bool) -> Result<(Settings, Option<Scratch>)> {
         let key = given(&self.private_key).map(PathBuf::from);
         // The value is not shown, as it may be the key itself.
         ensure!(
@@ -188,16 +188,18 @@ impl Connection {
             self.host_key_policy == Policy::Check && settings.known_hosts_file.is_none(),
             "host_key cannot be used with host_key_policy or known_hosts_file"
         );
-        let mut file = NamedTempFile::new()?;
+        let scratch = Scratch::new()?;
+        let known_hosts = scratch.path().join("known_hosts");
+        let mut file = std::fs::File::create(&known_hosts)?;
         for line in host_key.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let is_key = line.split_whitespace().nth(1).is_some_and(|it| it.starts_with("AAAA"));
             ensure!(is_key, "host_key must be a public key's text, such as 'ssh-ed25519 AAAA...'");
             writeln!(file, "* {line}")?;
         }
-        settings.known_hosts_file = Some(path::absolute(file.path())?);
+        settings.known_hosts_file = Some(known_hosts);
         settings
             .options
             .extend(["GlobalKnownHostsFile=/dev/null", "UpdateHostKeys=no"].map(Into::into));
-        Ok((settings, Some(file)))
+        Ok((settings, Some(scratch)))
     }
 }

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{process, thread};
 
 use anyhow::Result;
+use nix::sys::signal::Signal;
+use saltern_core::parting;
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 
@@ -16,7 +18,7 @@ pub struct Interrupt(Arc<Mutex<Vec<String>>>);
 
 impl Interrupt {
     pub fn watch() -> Result<Self> {
-        let mut signals = Signals::new([SIGINT])?;
+        let mut signals: Signals = crate::commands::signals::take(&[SIGINT])?;
         let jids = Arc::<Mutex<Vec<String>>>::default();
         let running = Arc::clone(&jids);
         thread::Builder::new().name("interrupt".into()).spawn(move || {
@@ -25,6 +27,7 @@ impl Interrupt {
             for jid in running.lock().unwrap_or_else(PoisonError::into_inner).iter() {
                 eprintln!("This job's jid is: {jid}\n{}", lookup_hint(jid));
             }
+            parting::clear_away(Signal::SIGINT);
             process::exit(EXIT_INTERRUPTED);
         })?;
         Ok(Self(jids))

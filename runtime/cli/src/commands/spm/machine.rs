@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::geteuid;
 use saltern_core::Arguments;
 use saltern_core::config::{Config, current_user};
+use saltern_core::disk::Scratch;
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_sandbox::Sandbox;
 use saltern_spm::{Builtins, Hook};
@@ -48,7 +49,7 @@ fn os_family(minion: &Config) -> Result<String> {
 
 /// The minion gets the compiled code, if it runs as the same user and can therefore trust it.
 fn link(minion: &Config, module: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = Scratch::new()?;
     let is_same_user = minion.text("user").is_some_and(|user| user == current_user());
     // On a fresh machine there is no cache yet.
     let is_own = |cache: &&Path| {

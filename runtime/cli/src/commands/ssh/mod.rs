@@ -1,5 +1,6 @@
 //! `salt-ssh`: runs a function or a shell command on the hosts of a roster.
 
+mod interrupt;
 mod options;
 pub mod password;
 pub mod serve;
@@ -17,6 +18,7 @@ use saltern_ssh::roster::{Entry, Fleet, Outcome, Work};
 use saltern_ssh::{Error, Failure, Output};
 use saltern_value::{Map, Value, map};
 
+use self::interrupt::Interrupt;
 use self::options::Options;
 use crate::command_line::{self, fail};
 use crate::output::{Outputter, Printer, harmless, say};
@@ -71,7 +73,8 @@ fn run(mut options: Options) -> Result<ExitCode> {
         report.add(&id, Err(Error::new(Failure::Local, "The roster has no such host")));
     }
     let work = work(&options);
-    run_everywhere(&fleet, &config, &mut entries, &work, &mut report)?;
+    let interrupt = Interrupt::watch(fleet.cancellation.clone())?;
+    run_everywhere(&fleet, &config, &mut entries, &work, &mut report, &interrupt)?;
     if config.flag("ssh_wipe") || config.flag("rand_thin_dir") {
         // Only now, since several ids may be one machine.
         entries.retain(|(id, _)| !report.unreached.contains(id));
@@ -86,7 +89,9 @@ fn run(mut options: Options) -> Result<ExitCode> {
             },
         );
     }
-    report.finish()
+    let exit = report.finish();
+    interrupt.obey();
+    exit
 }
 
 /// The hosts that the target means, and the ids of a list or a group that the roster lacks.
@@ -128,6 +133,7 @@ fn run_everywhere(
     entries: &mut [Entry],
     work: &Work,
     report: &mut Report,
+    interrupt: &Interrupt,
 ) -> Result<()> {
     let (deploy, mut refusals) = (config.flag("ssh_key_deploy"), Vec::new());
     fleet.for_each(
@@ -142,20 +148,26 @@ fn run_everywhere(
     );
     for entry in entries {
         let Some((id, refusal)) = refusals.iter().find(|(id, _)| *id == entry.0) else { continue };
-        eprint!(
-            "Permission denied for host {}, do you want to deploy the salt-ssh key? \
-             (password required):\n[Y/n] ",
-            harmless(id)
-        );
-        let answer = io::stdin().lines().next().transpose()?;
-        if answer.is_none_or(|answer| answer.trim().starts_with(['n', 'N'])) {
+        let Some(password) = interrupt.ask(|| offer_to_deploy(id)).transpose()?.flatten() else {
             report.add(id, Err(refusal.clone()));
             continue;
-        }
-        entry.1.insert("passwd", password::ask(&format!("Password for {}: ", harmless(id)))?);
+        };
+        entry.1.insert("passwd", password);
         report.add(id, fleet.run(entry, work, true));
     }
     Ok(())
+}
+
+/// The host's password, if the user agrees.
+fn offer_to_deploy(id: &str) -> Result<Option<String>> {
+    let id = harmless(id);
+    eprint!(
+        "Permission denied for host {id}, do you want to deploy the salt-ssh key? \
+         (password required):\n[Y/n] "
+    );
+    let answer = io::stdin().lines().next().transpose()?;
+    let agrees = answer.is_some_and(|answer| !answer.trim().starts_with(['n', 'N']));
+    agrees.then(|| password::ask(&format!("Password for {id}: "))).transpose()
 }
 
 struct Report<'a> {
@@ -178,7 +190,7 @@ impl<'a> Report<'a> {
             Ok(Outcome::Job(job)) => (job.value, job.retcode, job.outputter),
             Ok(Outcome::Raw(output)) => (raw_fields(&output).into(), output.retcode, None),
             Err(error) => {
-                if !matches!(error.kind, Failure::Program | Failure::Remote) {
+                if !matches!(error.kind, Failure::Program | Failure::Remote | Failure::Cancelled) {
                     self.unreached.insert(id.into());
                 }
                 (error.message.into(), 1, None)

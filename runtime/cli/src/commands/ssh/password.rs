@@ -5,16 +5,19 @@ use std::os::unix::fs::FileExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use saltern_core::programs;
 
 /// Reads a line from the terminal without showing it.
 pub fn ask(prompt: &str) -> Result<String> {
     let terminal = File::open("/dev/tty").context("there is no terminal to ask for a password")?;
     // The shell restores the terminal even if an interrupt ends this process.
-    let script = "trap 'stty echo; echo >&2' EXIT; trap exit INT TERM; stty -echo; \
+    let script = "trap 'stty echo; echo >&2' EXIT; trap 'exit 130' INT TERM HUP; stty -echo; \
                   printf %s \"$1\" >&2; IFS= read -r line && printf %s \"$line\"";
     let mut shell = Command::new("/bin/sh");
     let shell = shell.args(["-c", script, "sh", prompt]).stdin(terminal).stderr(Stdio::inherit());
-    let typed = shell.output()?;
+    let (shell, listed) = programs::spawn(shell.stdout(Stdio::piped()), false)?;
+    let typed = shell.wait_with_output()?;
+    listed.ended(typed.status);
     ensure!(typed.status.success(), "no password was given");
     Ok(String::from_utf8(typed.stdout)?)
 }

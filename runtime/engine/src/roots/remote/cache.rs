@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use saltern_core::digest::Algorithm;
-use tempfile::{NamedTempFile, TempDir};
+use saltern_core::disk::{Draft, Scratch};
 
 use crate::roots::protocol::{Facts, Key, SMALL_BYTES};
 
@@ -27,7 +27,7 @@ const SWEPT: &str = "swept";
 pub(super) struct Cache {
     folder: PathBuf,
     /// For a cache that ends with its job.
-    _temporary: Option<TempDir>,
+    _temporary: Option<Scratch>,
 }
 
 #[derive(Clone)]
@@ -71,7 +71,7 @@ impl Cache {
     /// A cache whose content goes when it is dropped.
     pub fn temporary(&self) -> io::Result<Self> {
         create_private(&self.folder)?;
-        let temporary = TempDir::new_in(&self.folder)?;
+        let temporary = Scratch::in_folder(&self.folder)?;
         Ok(Self { folder: temporary.path().into(), _temporary: Some(temporary) })
     }
 
@@ -91,24 +91,23 @@ impl Cache {
         if first_mode != mode {
             file.set_extension(format!("{mode:o}"));
             if open_intact(&file, facts)?.is_none() {
-                let mut draft = self.draft()?;
+                let draft = Draft::of(&file)?;
                 content.rewind()?;
-                io::copy(&mut content, draft.as_file_mut())?;
+                io::copy(&mut content, &mut draft.file())?;
                 finish(draft, &file, mode)?;
             }
         }
         Ok(Some(LocalCopy { file, hash: facts.hash.clone() }))
     }
 
-    pub fn draft(&self) -> io::Result<NamedTempFile> {
-        NamedTempFile::new_in(&self.folder).or_else(|_| {
-            create_private(&self.folder).and_then(|()| NamedTempFile::new_in(&self.folder))
-        })
+    pub fn draft(&self, facts: &Facts) -> io::Result<Draft> {
+        let path = self.folder.join(&facts.hash);
+        Draft::of(&path).or_else(|_| create_private(&self.folder).and_then(|()| Draft::of(&path)))
     }
 
     /// Keeps a draft, unless it is not what `facts` describe.
-    pub fn keep(&self, draft: NamedTempFile, facts: &Facts) -> io::Result<bool> {
-        let is_right = has_hash(draft.as_file(), &facts.hash)?;
+    pub fn keep(&self, draft: Draft, facts: &Facts) -> io::Result<bool> {
+        let is_right = has_hash(draft.file(), &facts.hash)?;
         if is_right {
             finish(draft, &self.folder.join(&facts.hash), facts.mode & 0o7777)?;
         }
@@ -116,7 +115,7 @@ impl Cache {
     }
 
     pub fn store(&self, content: &[u8], facts: &Facts) -> io::Result<bool> {
-        let mut draft = self.draft()?;
+        let mut draft = self.draft(facts)?;
         draft.write_all(content)?;
         self.keep(draft, facts)
     }
@@ -191,20 +190,20 @@ fn open_intact(path: &Path, facts: &Facts) -> io::Result<Option<(File, u32)>> {
     Ok(is_intact.then_some((file, found.mode() & 0o7777)))
 }
 
-fn finish(draft: NamedTempFile, path: &Path, mode: u32) -> io::Result<()> {
-    draft.as_file().set_permissions(Permissions::from_mode(mode))?;
-    if draft.as_file().metadata()?.len() > SMALL_BYTES {
-        draft.as_file().sync_data()?;
+fn finish(draft: Draft, path: &Path, mode: u32) -> io::Result<()> {
+    draft.file().set_permissions(Permissions::from_mode(mode))?;
+    if draft.file().metadata()?.len() > SMALL_BYTES {
+        draft.file().sync_data()?;
     }
     // A job may be about to use an intact entry for its mode, so only a spoiled one is replaced.
-    match draft.persist_noclobber(path) {
-        Err(refused) if refused.error.kind() == io::ErrorKind::AlreadyExists => {
+    match draft.create_unsynced() {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             let hash = path.file_stem().unwrap_or_default().to_string_lossy();
             if !has_hash(&File::open(path)?, &hash)? {
-                refused.file.persist(path)?;
+                draft.replace_unsynced()?;
             }
         }
-        persisted => drop(persisted?),
+        created => created?,
     }
     Ok(())
 }

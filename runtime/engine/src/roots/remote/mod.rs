@@ -268,7 +268,7 @@ impl Remote {
             None => cache.supersede(key, facts),
         }
         .map_err(unwritable)?;
-        let mut draft = cache.draft().map_err(unwritable)?;
+        let mut draft = cache.draft(facts).map_err(unwritable)?;
         download::download(&self.link, key, facts.size, &mut draft)?;
         cache.keep(draft, facts).map_err(unwritable)
     }

@@ -1,0 +1,267 @@
+//! Files that appear whole or not at all, and folders for scratch work.
+//!
+//! Each takes the first free name of a fixed series, and is locked while it is in use. The next
+//! that wants the name thus finds and removes what a killed process left, so litter cannot grow.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat, renameat};
+use nix::sys::stat::{Mode, fstatat};
+use nix::unistd::{UnlinkatFlags, geteuid, linkat, unlinkat};
+
+use crate::digest::Algorithm;
+use crate::parting::{self, Cleanup};
+
+const OPEN: OFlag = OFlag::O_CLOEXEC.union(OFlag::O_NOFOLLOW).union(OFlag::O_NONBLOCK);
+
+fn name_for(purpose: &OsStr, turn: u64) -> String {
+    let seed = [purpose.as_encoded_bytes(), &turn.to_le_bytes()].concat();
+    format!(".saltern-{}", &Algorithm::Sha256.hex(&seed)[..16])
+}
+
+fn is_at(file: &File, folder: impl AsFd, name: &Path) -> bool {
+    let named = fstatat(folder, name, AtFlags::AT_SYMLINK_NOFOLLOW).ok();
+    named.zip(file.metadata().ok()).is_some_and(|(named, open)| named.st_ino == open.ino())
+}
+
+/// Locks what was just made. False if another process took it for abandoned first.
+fn claim(made: &File, folder: impl AsFd, name: &Path) -> bool {
+    // On a file system without locks, nothing is ever taken for abandoned.
+    !matches!(made.try_lock(), Err(TryLockError::WouldBlock)) && is_at(made, folder, name)
+}
+
+/// What has this name, locked, unless it is in use.
+fn abandoned(folder: impl AsFd, name: &Path) -> Option<File> {
+    let found = File::from(openat(&folder, name, OPEN, Mode::empty()).ok()?);
+    (found.try_lock().is_ok() && is_at(&found, folder, name)).then_some(found)
+}
+
+/// The folder that holds `path`, which may be a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Has a folder's names outlast a power cut.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    sync_folder_at(AT_FDCWD, folder)
+}
+
+fn sync_folder_at(base: impl AsFd, folder: &Path) -> io::Result<()> {
+    let opened = openat(base, folder, OFlag::O_CLOEXEC | OFlag::O_DIRECTORY, Mode::empty());
+    match opened.and_then(nix::unistd::fsync) {
+        // A folder may be closed to reading, and some file systems cannot sync one.
+        Err(Errno::EACCES | Errno::EINVAL) => Ok(()),
+        synced => Ok(synced?),
+    }
+}
+
+/// The next content of a file, under a hidden name beside it. Dropping it changes nothing.
+pub struct Draft {
+    // First, so that the name goes while the file is still locked.
+    cleanup: Cleanup,
+    file: File,
+    folder: Arc<OwnedFd>,
+    name: String,
+    target: OsString,
+}
+
+impl Draft {
+    /// It starts with mode 0600.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let flags = OFlag::O_CLOEXEC | OFlag::O_DIRECTORY | OFlag::O_PATH;
+        let folder = openat(AT_FDCWD, folder_of(path), flags, Mode::empty())?;
+        Self::in_folder(folder, path.file_name().ok_or(ErrorKind::IsADirectory)?, 0o600)
+    }
+
+    /// The umask and the folder's ACL apply to `mode`.
+    pub fn in_folder(folder: OwnedFd, target: &OsStr, mode: u32) -> io::Result<Self> {
+        let flags =
+            OPEN.difference(OFlag::O_NONBLOCK) | OFlag::O_RDWR | OFlag::O_CREAT | OFlag::O_EXCL;
+        let remove =
+            |folder: &OwnedFd, name: &str| unlinkat(folder, name, UnlinkatFlags::NoRemoveDir);
+        let (_gate, mut turn) = (parting::hold_off(), 0);
+        loop {
+            let name = name_for(target, turn);
+            match openat(&folder, &*name, flags, Mode::from_bits_truncate(mode)).map(File::from) {
+                Ok(file) if claim(&file, &folder, name.as_ref()) => {
+                    let folder = Arc::new(folder);
+                    let place = (folder.clone(), name.clone());
+                    let cleanup = Cleanup::new(move || _ = remove(&place.0, &place.1));
+                    return Ok(Self { cleanup, file, folder, name, target: target.into() });
+                }
+                Ok(_) => turn += 1,
+                Err(Errno::EEXIST) => {
+                    let left = abandoned(&folder, name.as_ref());
+                    turn += u64::from(left.is_none() || remove(&folder, &name).is_err());
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Takes the file's place. After a power cut the file is whole, and it is this one.
+    pub fn replace(&self) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.replace_unsynced()?;
+        self.sync_folder()
+    }
+
+    /// For a file that is checked before use, or that was synced as far as it needs to be.
+    pub fn replace_unsynced(&self) -> io::Result<()> {
+        let _gate = parting::hold_off();
+        renameat(&self.folder, &*self.name, &self.folder, &*self.target)?;
+        self.cleanup.call_off();
+        // The file may have locks of its own.
+        _ = self.file.unlock();
+        Ok(())
+    }
+
+    /// As [`Self::replace`], but a file that exists stays, and the error is `AlreadyExists`.
+    pub fn create(self) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.create_unsynced()?;
+        self.sync_folder()
+    }
+
+    pub fn create_unsynced(&self) -> io::Result<()> {
+        let (folder, name, target) = (&self.folder, &*self.name, &*self.target);
+        let gate = parting::hold_off();
+        match rustix::fs::renameat_with(
+            folder,
+            name,
+            folder,
+            target,
+            rustix::fs::RenameFlags::NOREPLACE,
+        ) {
+            Ok(()) => self.cleanup.call_off(),
+            // NFS knows no such rename.
+            Err(rustix::io::Errno::INVAL) => {
+                linkat(folder, name, folder, target, AtFlags::empty())?
+            }
+            Err(error) => return Err(error.into()),
+        }
+        drop(gate);
+        Ok(())
+    }
+
+    pub fn sync_folder(&self) -> io::Result<()> {
+        sync_folder_at(&self.folder, ".".as_ref())
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// An empty folder of mode 0700, which goes with all that is in it when this is dropped.
+pub struct Scratch {
+    _cleanup: Cleanup,
+    _lock: File,
+    path: PathBuf,
+}
+
+impl Scratch {
+    /// In the system's folder for temporary files.
+    pub fn new() -> io::Result<Self> {
+        Self::in_folder(&std::env::temp_dir())
+    }
+
+    pub fn in_folder(parent: &Path) -> io::Result<Self> {
+        let (parent, user) = (std::path::absolute(parent)?, geteuid().as_raw());
+        let is_own = |folder: &File| folder.metadata().is_ok_and(|found| found.uid() == user);
+        let (_gate, mut turn) = (parting::hold_off(), 0);
+        loop {
+            let path = parent.join(name_for(format!("scratch/{user}").as_ref(), turn));
+            match DirBuilder::new().mode(0o700).create(&path) {
+                Ok(()) => {
+                    let made = openat(AT_FDCWD, &path, OPEN, Mode::empty()).map(File::from);
+                    match made {
+                        Ok(lock) if claim(&lock, AT_FDCWD, &path) => {
+                            let doomed = path.clone();
+                            let cleanup = Cleanup::new(move || _ = fs::remove_dir_all(doomed));
+                            return Ok(Self { _cleanup: cleanup, _lock: lock, path });
+                        }
+                        Ok(_) | Err(Errno::ENOENT) => turn += 1,
+                        Err(error) => return Err(error.into()),
+                    }
+                }
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    let left = abandoned(AT_FDCWD, &path).filter(is_own);
+                    turn += u64::from(left.is_none() || fs::remove_dir_all(&path).is_err());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn count(folder: &Path) -> usize {
+        fs::read_dir(folder).unwrap().count()
+    }
+
+    #[test]
+    fn a_draft_removes_an_abandoned_one_and_spares_one_in_use() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("motd");
+        fs::write(folder.path().join(name_for("motd".as_ref(), 0)), "half").unwrap();
+        let [mut first, mut second] = [(); 2].map(|()| Draft::of(&path).unwrap());
+        assert_eq!(count(folder.path()), 2);
+        first.write_all(b"first").unwrap();
+        second.write_all(b"second").unwrap();
+        first.replace().unwrap();
+        // The first one's name is another's by the time that it is dropped.
+        let third = Draft::of(&path).unwrap();
+        drop(first);
+        assert_eq!(second.create().unwrap_err().kind(), ErrorKind::AlreadyExists);
+        assert_eq!(fs::read(&path).unwrap(), b"first");
+        third.replace().unwrap();
+        assert_eq!(count(folder.path()), 1);
+    }
+
+    #[test]
+    fn a_link_in_a_drafts_place_is_not_followed() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, other] = ["motd", "other"].map(|name| folder.path().join(name));
+        fs::write(&other, "kept").unwrap();
+        let link = folder.path().join(name_for("motd".as_ref(), 0));
+        std::os::unix::fs::symlink(&other, link).unwrap();
+        Draft::of(&path).unwrap().replace().unwrap();
+        assert_eq!(fs::read(&other).unwrap(), b"kept");
+    }
+
+    #[test]
+    fn a_scratch_folder_starts_empty_and_goes() {
+        let parent = tempfile::tempdir().unwrap();
+        let path = Scratch::in_folder(parent.path()).unwrap().path().to_owned();
+        fs::create_dir_all(path.join("abandoned")).unwrap();
+        let both = [(); 2].map(|()| Scratch::in_folder(parent.path()).unwrap());
+        assert_eq!((both[0].path(), count(&path), count(parent.path())), (&*path, 0, 2));
+        drop(both);
+        assert_eq!(count(parent.path()), 0);
+    }
+}
