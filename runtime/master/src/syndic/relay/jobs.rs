@@ -26,6 +26,9 @@ const PASSED_KEYS: [&str; 10] = [
     "master_id",
 ];
 const MOST_REMEMBERED: usize = 10_000;
+/// Each takes a thread and a connection, here and in the master below. Further jobs run all the
+/// same, and their returns go up as late ones do.
+const MOST_FOLLOWED: usize = 256;
 
 /// The jobs that this process has passed down, each with the minions that it still follows.
 #[derive(Default)]
@@ -65,14 +68,20 @@ impl Handled {
 /// Returns once the job is published, so that jobs go down in the order in which they came.
 pub fn pass_down(upper: &Arc<Upper>, job: Map) {
     let admitted = job["only"].as_list().unwrap_or_default();
-    let run = match publish(upper, &job) {
+    let is_followed = Arc::strong_count(&upper.followers) <= MOST_FOLLOWED;
+    let run = match publish(upper, &job, is_followed) {
         Ok(run) => run,
         Err(error) => return refuse(upper, &job, &format!("{error:#}")),
     };
     if upper.uplink.is_saltern() {
         let is_gone = |id: &&Value| run.minions.binary_search(&id.to_string()).is_err();
-        let gone = Map::from_iter(admitted.iter().filter(is_gone).map(|id| (id, "declined")));
-        report(upper, &job, map! { "running" => run.minions.clone(), "absent" => gone });
+        let mut gone = Map::from_iter(admitted.iter().filter(is_gone).map(|id| (id, "declined")));
+        // The master above would wait for ever for a running job that is lost unseen.
+        let running = if is_followed { run.minions.clone() } else { Vec::new() };
+        if !is_followed {
+            gone.extend(run.offline.iter().map(|id| (id.into(), "offline".into())));
+        }
+        report(upper, &job, map! { "running" => running, "absent" => gone });
     } else if !run.minions.is_empty() {
         let mut data = Map::from_iter(
             ["jid", "tgt", "tgt_type", "user", "fun", "arg"].map(|key| (key, &job[key])),
@@ -80,15 +89,16 @@ pub fn pass_down(upper: &Arc<Upper>, job: Map) {
         data.insert("minions", run.minions.clone());
         announce(upper, &job, "new", data);
     }
-    let Some(jid) = run.jid.as_deref().and_then(Jid::parse) else { return };
+    let Some(jid) = run.jid.as_deref().and_then(Jid::parse).filter(|_| is_followed) else { return };
     lock(&upper.handled).begin(jid, &run.minions);
-    let upper = upper.clone();
-    if let Err(error) = support::thread("job").spawn(move || follow(&upper, &job, jid, run)) {
+    let (upper, seat) = (upper.clone(), upper.followers.clone());
+    if let Err(error) = support::thread("job").spawn(move || (follow(&upper, &job, jid, run), seat))
+    {
         tracing::error!("cannot follow job {jid}: {error}");
     }
 }
 
-fn publish(upper: &Upper, job: &Map) -> Result<Run> {
+fn publish(upper: &Upper, job: &Map, is_followed: bool) -> Result<Run> {
     ensure!(
         upper.uplink.is_saltern() || job.contains_key("auth_list"),
         "the master above does not say what the job's user may do\n\
@@ -97,6 +107,7 @@ fn publish(upper: &Upper, job: &Map) -> Result<Run> {
     let arguments = job["arg"].as_list().context("the job is not whole")?.to_vec();
     let mut order = Order::new(&upper.config, read_target(job)?, &job["fun"], arguments);
     order.timeout = seconds(&job["to"]).unwrap_or(order.timeout);
+    order.detach = !is_followed;
     order.options = PASSED_KEYS.iter().filter_map(|key| job.get_key_value(*key)).collect();
     order.options.insert(FROM_MASTER, &upper.name);
     let user = job["user"].as_str().unwrap_or("root").to_owned();
@@ -104,7 +115,7 @@ fn publish(upper: &Upper, job: &Map) -> Result<Run> {
     let is_judged = upper.uplink.is_saltern() || asks_after_own_job(upper, job);
     let rules = job["auth_list"].as_list().filter(|_| !is_judged).map(<[Value]>::to_vec);
     // The answer may be overtaken by the event of a return.
-    Jid::from_value(&job["jid"]).into_iter().for_each(|jid| {
+    Jid::from_value(&job["jid"]).filter(|_| is_followed).into_iter().for_each(|jid| {
         lock(&upper.handled).0.entry(jid).or_default();
     });
     let run = upper.client.acting_for(Proof::Vouched { user, rules }).publish(order);

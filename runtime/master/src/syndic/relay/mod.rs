@@ -49,6 +49,8 @@ struct Upper {
     reports: Arc<Courier>,
     events: Arc<Courier>,
     handled: Mutex<Handled>,
+    /// Each thread that follows a job holds a clone.
+    followers: Arc<()>,
     questions: Arc<Pool>,
 }
 
@@ -67,6 +69,7 @@ impl Syndic {
                 reports: Courier::start(uplink.clone(), (RETURNS, "load"), Map::new())?,
                 events: Courier::start(uplink.clone(), ("_minion_event", "events"), pretag)?,
                 handled: Mutex::default(),
+                followers: Arc::default(),
                 questions: Pool::new("questions", WORKERS),
                 uplink,
             }));
