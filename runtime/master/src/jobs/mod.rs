@@ -3,6 +3,7 @@
 mod carriers;
 mod changes;
 mod dispatch;
+mod flusher;
 mod following;
 mod jid;
 mod ledger;
@@ -23,6 +24,7 @@ use saltern_value::Map;
 
 use self::carriers::Carriers;
 pub(crate) use self::dispatch::{Published, Publisher, publish, signed_in};
+use self::flusher::Flusher;
 pub(crate) use self::following::Following;
 pub use self::jid::Jid;
 use self::jid::Jids;
@@ -42,6 +44,7 @@ pub(crate) struct Jobs {
     /// This job and older ones were sent before the master last started.
     latest_inherited: Option<Jid>,
     ledger: Ledger,
+    flusher: Flusher,
     store: Mutex<Store>,
     keeps_returns: bool,
     live: Mutex<BTreeMap<Jid, Arc<Live>>>,
@@ -84,6 +87,7 @@ impl Jobs {
             jids: Jids::after(latest_inherited),
             latest_inherited,
             ledger: Ledger::start(db)?,
+            flusher: Flusher::start(&store::FORMAT.path(config))?,
             store: Store::open(config)?.into(),
             keeps_returns: config.flag("job_cache"),
             live: Mutex::default(),
@@ -96,7 +100,10 @@ impl Jobs {
 
     /// Waits until all that was submitted so far is stored and acknowledged.
     pub fn flush(&self) -> Result<()> {
-        self.ledger.apply((), |_, ()| Ok(()))
+        self.ledger.apply((), |_, ()| Ok(()))?;
+        let (done, synced) = crossbeam_channel::bounded(1);
+        self.flusher.after_sync(move |outcome| drop(done.send(outcome)));
+        synced.recv()?
     }
 
     fn register(&self, job: Arc<Live>) {

@@ -59,7 +59,12 @@ pub fn returned(master: &Arc<Master>, sender: String, mut fields: Map, reply: Re
     let master_then = master.clone();
     master.jobs.ledger.submit(new, changes::add_return, move |new, receipt| {
         match receive(&master_then, new, receipt) {
-            Ok(Receipt::First | Receipt::Repeat) => reply.send(Value::Null),
+            Ok(Receipt::First | Receipt::Repeat) => {
+                master_then.jobs.flusher.after_sync(|synced| match synced {
+                    Ok(()) => reply.send(Value::Null),
+                    Err(error) => reply.refuse(error),
+                })
+            }
             Ok(Receipt::NeverSent) => reply.deny("the job was never sent here, or has expired"),
             // The minion keeps it, and tries again.
             Err(error) => reply.refuse(error),
