@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, bail};
 use saltern_core::Config;
@@ -16,7 +17,7 @@ use saltern_value::{Map, map};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
 
-use self::fields::Spans;
+use self::fields::{Fields, Spans};
 use self::format::{Format, Record};
 use self::secrets::Secrets;
 
@@ -81,6 +82,7 @@ impl LogOptions {
             file_format: format("log_fmt_logfile", "log_datefmt_logfile"),
             path: path.filter(|_| !is_syslog).map(PathBuf::from),
             complaint: Once::new(),
+            lost: AtomicU64::new(0),
             spans: Spans::default(),
             secrets: Secrets::of(config.opts()),
         })?;
@@ -114,6 +116,8 @@ struct Logger {
     path: Option<PathBuf>,
     /// That the file cannot be opened.
     complaint: Once,
+    /// The records that the file has had no room for, since the last that it took.
+    lost: AtomicU64,
     spans: Spans,
     secrets: Secrets,
 }
@@ -139,9 +143,24 @@ impl Subscriber for Logger {
         }
         // Opened for each record, so that a daemon follows when its log is rotated.
         if level <= self.file_level
-            && let Some(mut file) = self.path.as_ref().and_then(|path| open(path, &self.complaint))
+            && let Some(path) = &self.path
+            && let Some(mut file) = open(path, &self.complaint)
         {
-            let _ = file.write_all(self.file_format.line(&record).as_bytes());
+            let (mut text, lost) =
+                (self.file_format.line(&record), self.lost.swap(0, Ordering::Relaxed));
+            if lost > 0 {
+                // The first of them may have been cut off in the middle of its line.
+                let message = format!("records that could not be written to this log: {lost}");
+                let fields = Fields { message, ..Fields::default() };
+                let notice = self.file_format.line(&Record { fields: &fields, ..record });
+                text = format!("\n{notice}{text}");
+            }
+            if let Err(error) = file.write_all(text.as_bytes()) {
+                self.lost.fetch_add(lost + 1, Ordering::Relaxed);
+                if lost == 0 {
+                    let _ = writeln!(io::stderr(), "cannot log to {}: {error}", path.display());
+                }
+            }
         }
     }
 
