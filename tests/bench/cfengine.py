@@ -2,13 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from . import call, words
-from .minion import Minion, as_yaml
+from .minion import Minion
 from .rows import compare
 from .suite import Run
 from .timing import Job, command, execute, medians
@@ -19,13 +18,36 @@ TARGET = 2
 POLICY = Path("/var/lib/cfengine3/inputs")
 # Without -K, a promise that was kept within the last minute is skipped.
 AGENT = ["cf-agent", "-K"]
+# Both spell out each file: CFEngine's loops over data take longer, and grow faster than the data.
+BUNDLE = """\
+body perms for_group { mode => "0640"; rxdirs => "false"; }
+bundle agent main {
+  files:
+%s}
+"""
+PROMISE = """\
+    "{path}"
+      create => "true",
+      edit_template => "/var/lib/cfengine3/inputs/worker.mustache",
+      template_method => "mustache",
+      template_data => '{data}',
+      perms => for_group;
+"""
+STATE = """\
+{path}:
+  file.managed:
+    - source: salt://worker.jinja
+    - template: jinja
+    - context: {data}
+    - mode: '0640'
+"""
 
 
 def install_policy(text: str) -> None:
     """In the default folder, where cf-promises validates a policy once and not on each run."""
     (POLICY / "promises.cf").write_text(text)
     for _ in range(100):
-        # The stamp counts in seconds, so this may take a few runs.
+        # Its stamp counts in seconds, so this may take a few runs.
         if "Policy is already validated" in execute(*AGENT, "--verbose")[1]:
             return
     expect("whether the policy stays validated", False, True)
@@ -41,20 +63,19 @@ def file_checks(run: Run, minion: Minion, count: int) -> dict[str, Job]:
     """Both look after the same files. Each first has to repair a text and a mode."""
     chance, target = run.chance("cfengine"), minion.folder / "target"
     files: dict[str, dict[str, Any]] = {
-        f"{name}_conf": {
+        f"{name}.conf": {
             "site": words.word(chance),
             "port": chance.randrange(1024, 65536),
             "queues": words.names(chance, chance.randint(1, 5)),
         }
         for name in words.names(chance, count)
     }
-    data = {"target": str(target), "files": files}
     for folder in (POLICY, minion.states):
         shutil.copytree(INPUTS / "cfengine", folder, dirs_exist_ok=True)
-    (POLICY / "data.json").write_text(json.dumps(data))
-    minion.set_pillar(as_yaml(data))
+    fields = [{"path": target / name, "data": json.dumps(own)} for name, own in files.items()]
+    (minion.states / "files.sls").write_text("".join(map(STATE.format_map, fields)))
     empty(target)
-    install_policy((POLICY / "files.cf").read_text())
+    install_policy(BUNDLE % "".join(map(PROMISE.format_map, fields)))
 
     def check_files() -> None:
         for name, own in files.items():
@@ -75,7 +96,7 @@ def file_checks(run: Run, minion: Minion, count: int) -> dict[str, Job]:
         execute(*repair)
         check_files()
     # With --inform, cf-agent prints every change that it makes.
-    silent: Callable[[str], None] = partial(expect, "the changes", expected="")
+    silent = partial(expect, "the changes", expected="")
     return {
         "CFEngine": command([*AGENT, "--inform"], silent, parse=str),
         "ours": command(apply, unchanged),

@@ -20,7 +20,7 @@ Job = Callable[[], float]
 Place = TypeVar("Place")
 """Where one side works, such as a Minion or a Fleet."""
 
-PATIENCE_MS = 3000
+PATIENCE_MS = 1500
 """A side gets no further run once it has taken this for each of `--runs`."""
 
 
