@@ -41,6 +41,8 @@ impl Survey {
             let kept = Settings { values: kept, origins, ..Settings::default() };
             let said = match Config::from_settings(role, config_dir.clone(), kept) {
                 Ok(config) => {
+                    // Those about a key are among the verdicts.
+                    let config = Config { warnings: settings.warnings, ..config };
                     let faults = settings.faults.unwrap_or_default();
                     return Ok(Self { config, faults, verdicts });
                 }

@@ -62,6 +62,14 @@ impl Sketch {
     }
 
     fn write(&mut self, line: usize, text: &str) {
+        // An expression that strips the line break before it writes one of its own.
+        if let Some((number, written)) = self.lines.last()
+            && text.starts_with(Self::GAP)
+            && *number < line
+            && !written.trim().is_empty()
+        {
+            self.lines.push((line, " ".repeat(written.len() - written.trim_start().len())));
+        }
         for (index, piece) in text.split('\n').enumerate() {
             match self.lines.last_mut().filter(|_| index == 0) {
                 Some((number, written)) => {
@@ -74,10 +82,10 @@ impl Sketch {
     }
 
     fn append(&mut self, other: Self) {
-        let first = self.lines.len().saturating_sub(1);
-        self.hints.extend(other.hints.into_iter().map(|(index, text)| (first + index, text)));
         let mut lines = other.lines.into_iter();
         lines.next().inspect(|(number, text)| self.write(*number, text));
+        let first = self.lines.len().saturating_sub(1);
+        self.hints.extend(other.hints.into_iter().map(|(index, text)| (first + index, text)));
         self.lines.extend(lines);
     }
 
