@@ -217,3 +217,16 @@ fn a_long_chain_of_includes_loads() {
     files.extend(map! { format!("f{MANY}.sls") => (), "main.sls" => "include: [f0]" });
     assert_eq!(results_of(files)["fake_|-s0_|-s0_|-run"]["__run_num__"], Value::from(MANY - 1));
 }
+
+#[test]
+fn a_state_that_ran_before_its_dry_run_is_ruled_out_ends_once() {
+    let files = map! {
+        "main.sls" => "include: [a]\nlast: {fake.run: [prereq: [sls: a], require: [skipped]]}",
+        "a.sls" => "include: [b]\nown: fake.run",
+        "b.sls" => "calm: fake.run\nskipped: {fake.run: [onchanges: [calm]]}",
+    };
+    let results =
+        Files(files).apply("main", &Fake::default(), &Settings::default(), false).unwrap();
+    let numbers = results.values().map(|result| result["__run_num__"].as_int().unwrap());
+    assert_eq!(Vec::from_iter(numbers), [0, 1, 2, 3]);
+}

@@ -45,6 +45,7 @@ impl Plan {
                 ledger: Ledger::new(self),
                 describer: Describer::new(self),
                 report: Report::default(),
+                is_claimed: vec![false; self.graph.nodes.len()],
                 next_number: 0,
                 running: 0,
                 waiting: HashSet::default(),
@@ -74,6 +75,7 @@ struct Run<'scope, 'env> {
     ledger: Ledger<'env>,
     describer: Describer<'env>,
     report: Report,
+    is_claimed: Vec<bool>,
     next_number: usize,
     /// How many parallel states are on their threads.
     running: usize,
@@ -139,7 +141,7 @@ impl Run<'_, '_> {
         let plan = self.plan;
         let (index, is_probe) = (plan.graph.nodes[node].chunk, plan.graph.nodes[node].is_probe);
         let chunk = &plan.chunks[index];
-        if self.ledger.is_finished(node) {
+        if !self.claim(node) {
             return;
         }
         let verdict = self.ledger.verdict(node);
@@ -150,6 +152,10 @@ impl Run<'_, '_> {
                 // What rules out the dry run rules out the real one.
                 if is_probe {
                     self.release(node, &finished);
+                    // A `prereq` that only an include implied may have given way to a cycle.
+                    if !self.claim(index) {
+                        return;
+                    }
                 }
                 let number = self.take_number(&finished);
                 return self.finish(index, number, finished);
@@ -171,6 +177,11 @@ impl Run<'_, '_> {
             let number = self.take_number(&finished);
             self.finish(node, number, finished);
         }
+    }
+
+    /// False if the node has been started or ruled out before.
+    fn claim(&mut self, node: usize) -> bool {
+        !std::mem::replace(&mut self.is_claimed[node], true)
     }
 
     /// As in Salt, each call takes a number, and a state that is called again shows its last.

@@ -46,8 +46,8 @@ impl Tally {
 
 pub(super) struct Ledger<'a> {
     plan: &'a Plan,
-    /// For each finished node, whether it reported changes.
-    has_changes: Vec<Option<bool>>,
+    /// For each node, whether it has finished with changes.
+    has_changes: Vec<bool>,
     /// For each group, its finished members summed up, and the first that failed, once for a run of `names`.
     groups: Vec<(Tally, Vec<usize>)>,
 }
@@ -56,20 +56,16 @@ impl<'a> Ledger<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let empty = (Tally { is_required: true, ..Tally::default() }, Vec::new());
         let groups = vec![empty; plan.graph.groups.len()];
-        Self { plan, has_changes: vec![None; plan.graph.nodes.len()], groups }
-    }
-
-    pub fn is_finished(&self, node: usize) -> bool {
-        self.has_changes[node].is_some()
+        Self { plan, has_changes: vec![false; plan.graph.nodes.len()], groups }
     }
 
     pub fn has_changes(&self, node: usize) -> bool {
-        self.has_changes[node] == Some(true)
+        self.has_changes[node]
     }
 
     pub fn record(&mut self, node: usize, groups: &[usize], finished: &Finished) {
         let (failed, has_changes) = (finished.has_failed(), !finished.outcome.changes.is_empty());
-        self.has_changes[node] = Some(has_changes);
+        self.has_changes[node] = has_changes;
         let tally = Tally {
             is_required: true,
             failed,
