@@ -50,6 +50,8 @@ impl Finished {
     }
 }
 
+pub const UNSUPPORTED: [&str; 3] = ["root", "use_vt", "log_callback"];
+
 pub fn is_executable(path: &str) -> bool {
     matches!(fs::metadata(path), Ok(Some(found)) if found.kind == FileKind::File && found.mode & 0o111 != 0)
 }
@@ -60,7 +62,7 @@ pub fn is_directory(path: &str) -> bool {
 
 impl Run {
     pub fn new(mut place: Place, mut options: Options) -> Result<Self> {
-        options.kwargs.refuse(&["root", "use_vt", "log_callback"])?;
+        options.kwargs.refuse(&UNSUPPORTED)?;
         let optional = [
             &mut place.cwd,
             &mut options.runas,

@@ -37,6 +37,8 @@ impl State {
         execute: impl FnOnce(Run, &str) -> Result<(Finished, String)>,
     ) -> Result<Outcome> {
         let Self { name, stateful, ignore_timeout, place, mut options } = self;
+        // A dry run must not promise what the real run refuses.
+        options.kwargs.refuse(&crate::run::UNSUPPORTED)?;
         let finish =
             |outcome| if stateful.is_on { stateful::reinterpret(outcome) } else { outcome };
         let is_dry_run = job::is_dry_run();

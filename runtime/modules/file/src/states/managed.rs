@@ -14,7 +14,7 @@ use crate::origin::{Fetched, Verification};
 use crate::path::Path;
 use crate::template::Template;
 
-const UNSUPPORTED: &[&str] = &[
+pub const UNSUPPORTED: &[&str] = &[
     "attrs",
     "selinux",
     "signature",

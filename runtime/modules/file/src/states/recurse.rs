@@ -10,7 +10,7 @@ use salt_fetch::{Filter, Source};
 use super::clean::{self, Strays};
 use super::directory;
 use super::links::{Symlink, link_access};
-use super::managed::Recipe;
+use super::managed::{Recipe, UNSUPPORTED};
 use crate::access::{FileMode, Owner};
 use crate::path::{self, Path};
 use crate::tree;
@@ -64,6 +64,7 @@ pub fn recurse(
         !recipe.extra.0.contains_key("mode"),
         "'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'."
     );
+    recipe.extra.refuse(UNSUPPORTED)?;
     recipe.install.makedirs = true;
     let for_directories = owner.with_mode(recipe.install.dir_mode)?;
     let for_files = for_directories.with_mode(file_mode.and_then(FileMode::exact));
