@@ -14,7 +14,7 @@ use crate::component::Components;
 use crate::device::{self, Device};
 use crate::git::{Backend, Repositories, Snapshot};
 use crate::grains::Grains;
-use crate::job::{KeptPillar, PillarTemplates};
+use crate::job::{KeptPillar, LatestGroundwork};
 use crate::natives::{Extension, NativeModule, Natives};
 use crate::resource::NativeType;
 use crate::roots::{Folders, Remote, Roots, Rules};
@@ -62,7 +62,7 @@ pub struct Engine {
     grains: Mutex<Arc<Grains>>,
     pub(crate) are_grains_unsent: AtomicBool,
     pub(crate) kept_pillar: KeptPillar,
-    pub(crate) pillar_templates: PillarTemplates,
+    pub(crate) groundwork: LatestGroundwork,
 }
 
 /// The files that one job sees.
@@ -86,7 +86,7 @@ impl Engine {
             grains: Mutex::new(new_grains(&config)),
             are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
-            pillar_templates: PillarTemplates::default(),
+            groundwork: LatestGroundwork::default(),
             config,
         }))
     }
@@ -110,7 +110,7 @@ impl Engine {
             grains: Mutex::new(Grains::new(config.opts(), device::grains_file(&config))),
             are_grains_unsent: AtomicBool::new(false),
             kept_pillar: KeptPillar::default(),
-            pillar_templates: PillarTemplates::default(),
+            groundwork: LatestGroundwork::default(),
             config,
         })
     }

@@ -2,6 +2,7 @@
 
 mod cloud;
 mod dispatch;
+mod groundwork;
 mod stores;
 mod templates;
 mod upstream;
@@ -18,8 +19,9 @@ use saltern_core::{
 use saltern_sandbox::Instances;
 use saltern_value::{Map, Value, map};
 
+use self::groundwork::Groundwork;
+pub(crate) use self::groundwork::LatestGroundwork;
 use self::stores::{PillarSource, Slot, Stores};
-pub(crate) use self::templates::PillarTemplates;
 use self::templates::Templates;
 pub(crate) use self::upstream::KeptPillar;
 pub use self::upstream::{Refresh, Relay, pillar_environments};
@@ -62,6 +64,8 @@ struct Shared {
     trees: Arc<Trees>,
     instances: Instances,
     templates: Templates,
+    /// Only a job with a subject has any.
+    groundwork: Option<Arc<Groundwork>>,
     accumulators: Accumulators,
     master_options: Slot<Map>,
 }
@@ -116,6 +120,7 @@ impl Job {
         let shared = Shared {
             instances: Instances::with_variables(spec.variables.clone()),
             templates: Templates::default(),
+            groundwork: spec.subject.as_ref().map(|_| engine.groundwork.join()),
             accumulators: Accumulators::default(),
             master_options: Slot::default(),
             engine,
@@ -273,6 +278,7 @@ impl Job {
             pillar: &|| self.pillar(),
             nodegroups: &self.options()["nodegroups"],
             resource: Managed::in_options(self.options()),
+            parsed: self.shared.groundwork.as_ref().map(|shared| &shared.targets),
         })
     }
 

@@ -1,11 +1,11 @@
 //! Renders a job's templates, and decides what each may reach.
 
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use saltern_core::permissions::{Capability, Grants};
 use saltern_core::{CallError, Diagnostic, ModuleKind, RenderRequest, Scope, Store, Template};
-use saltern_render::{Compiled, Host, Live, LiveArguments, PythonTemplate, Renderer, Request};
+use saltern_render::{Host, Live, LiveArguments, PythonTemplate, Renderer, Request};
 use saltern_value::{Map, Value, glob};
 
 use super::Job;
@@ -16,25 +16,6 @@ use crate::{lock, python};
 pub(super) struct Templates {
     renderer: OnceLock<Result<Renderer, Diagnostic>>,
     texts: Mutex<HashMap<Version, Arc<str>>>,
-}
-
-/// A master's pillars that overlap in time compile each template once. Nothing outlasts them.
-#[derive(Default)]
-pub(crate) struct PillarTemplates(Mutex<(Weak<Compiled>, usize)>);
-
-impl PillarTemplates {
-    /// Bounds what builds up of templates that are made for one minion, on a master with no pause.
-    const MOST_JOBS: usize = 256;
-
-    fn join(&self) -> Arc<Compiled> {
-        let (shared, jobs) = &mut *lock(&self.0);
-        *jobs += 1;
-        shared.upgrade().filter(|_| *jobs <= Self::MOST_JOBS).unwrap_or_else(|| {
-            let compiled = Arc::default();
-            (*shared, *jobs) = (Arc::downgrade(&compiled), 1);
-            compiled
-        })
-    }
 }
 
 /// Whose template it is.
@@ -55,8 +36,8 @@ struct TemplateHost {
 impl Job {
     pub fn renderer(&self) -> Result<&Renderer, Diagnostic> {
         let renderer = &self.shared.templates.renderer;
-        let make = || match self.subject() {
-            Some(_) => Renderer::sharing(self.options(), self.engine().pillar_templates.join()),
+        let make = || match &self.shared.groundwork {
+            Some(shared) => Renderer::sharing(self.options(), shared.templates.clone()),
             None => Renderer::new(self.options()),
         };
         renderer.get_or_init(make).as_ref().map_err(Clone::clone)

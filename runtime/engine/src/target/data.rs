@@ -1,10 +1,10 @@
 //! Targets on grains and pillar: `KEY:PATTERN`, where either part may hold the delimiter.
 
-use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use saltern_core::CallError;
 use saltern_core::pyregex::{Flags, Regex};
+use saltern_core::{CallError, lock};
 use saltern_render::Live;
 use saltern_value::glob;
 
@@ -24,7 +24,7 @@ pub(super) struct Search {
     pub delimiter: String,
     pub comparison: Comparison,
     /// Each split of the target has its own pattern.
-    regexes: RefCell<HashMap<String, Regex>>,
+    regexes: Mutex<HashMap<String, Arc<Regex>>>,
 }
 
 impl Search {
@@ -37,7 +37,7 @@ impl Search {
             return Err(CallError::invalid(format!("it has more than {MAX_PARTS} parts")));
         }
         let (target, delimiter) = (target.into(), delimiter.into());
-        Ok(Self { target, delimiter, comparison, regexes: RefCell::default() })
+        Ok(Self { target, delimiter, comparison, regexes: Mutex::default() })
     }
 
     /// The one top-level key that is looked at, unless all are.
@@ -93,18 +93,21 @@ impl Search {
         })
     }
 
+    fn regex(&self, pattern: &str) -> Result<Arc<Regex>, CallError> {
+        let mut regexes = lock(&self.regexes);
+        if !regexes.contains_key(pattern) {
+            let regex = Regex::new(pattern, Flags::IGNORECASE).map_err(CallError::invalid)?;
+            regexes.insert(pattern.into(), regex.into());
+        }
+        Ok(regexes[pattern].clone())
+    }
+
     fn scalar(&self, value: &Live, pattern: &str) -> Result<bool, CallError> {
         let text = value.to_string().to_lowercase();
         match self.comparison {
             Comparison::Glob => Ok(glob::matches(&pattern.to_lowercase(), &text)),
             Comparison::Regex => {
-                let mut regexes = self.regexes.borrow_mut();
-                if !regexes.contains_key(pattern) {
-                    let regex =
-                        Regex::new(pattern, Flags::IGNORECASE).map_err(CallError::invalid)?;
-                    regexes.insert(pattern.into(), regex);
-                }
-                Ok(regexes[pattern].match_start(&text).map_err(CallError::invalid)?.is_some())
+                Ok(self.regex(pattern)?.match_start(&text).map_err(CallError::invalid)?.is_some())
             }
             Comparison::Exact => Ok(pattern.to_lowercase() == text),
         }

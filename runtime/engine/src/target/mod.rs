@@ -7,15 +7,17 @@ mod data;
 mod expression;
 
 use std::str::FromStr;
+use std::sync::{Arc, Mutex};
 
-use saltern_core::{CallError, ErrorKind};
+use foldhash::HashMap;
+use saltern_core::{CallError, ErrorKind, lock};
 use saltern_render::Live;
 use saltern_value::{Map, Value, map};
 
 pub use expression::{Expression, Facts};
 
 /// Salt's `tgt_type`, and the `match:` of a top file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Matcher {
     Glob,
     Pcre,
@@ -99,7 +101,13 @@ pub struct Minion<'a> {
     /// The config's `nodegroups`.
     pub nodegroups: &'a Value,
     pub resource: Option<Managed<'a>>,
+    /// Of other minions with the same nodegroups.
+    pub parsed: Option<&'a Parsed>,
 }
+
+/// Targets by their matcher, text and delimiter. A regular expression is costly to compile.
+#[derive(Default)]
+pub struct Parsed(Mutex<HashMap<(Matcher, Value, String), Arc<Expression>>>);
 
 impl Minion<'_> {
     /// As Salt, logs a malformed target and takes it to match nothing.
@@ -109,7 +117,7 @@ impl Minion<'_> {
         target: &Value,
         delimiter: &str,
     ) -> Result<bool, CallError> {
-        let expression = Expression::parse(matcher, target, delimiter, self.nodegroups);
+        let expression = self.parse(matcher, target, delimiter);
         match expression.and_then(|expression| expression.matches(self.id, self)) {
             Err(error) if error.kind == ErrorKind::InvalidArguments => {
                 tracing::error!("the target '{target}' is malformed: {error}");
@@ -117,6 +125,21 @@ impl Minion<'_> {
             }
             outcome => Ok(outcome? == Some(true)),
         }
+    }
+
+    fn parse(
+        &self,
+        matcher: Matcher,
+        target: &Value,
+        delimiter: &str,
+    ) -> Result<Arc<Expression>, CallError> {
+        let parse = || Expression::parse(matcher, target, delimiter, self.nodegroups).map(Arc::new);
+        let Some(Parsed(parsed)) = self.parsed else { return parse() };
+        let key = (matcher, target.clone(), delimiter.to_owned());
+        if let Some(known) = lock(parsed).get(&key) {
+            return Ok(known.clone());
+        }
+        parse().inspect(|expression| drop(lock(parsed).insert(key, expression.clone())))
     }
 }
 
