@@ -24,8 +24,8 @@ use crate::{SignInError, control};
 pub(crate) const STOP_GRACE: Duration = Duration::from_secs(5);
 /// After this long without a job, freed memory goes back to the system.
 const SHORT_REST: Duration = Duration::from_millis(500);
-/// After this much longer, so do the modules that were loaded.
-const LONG_REST: Duration = Duration::from_secs(10);
+/// After this long, so do the modules that were loaded, which take a millisecond to load again.
+const LONG_REST: Duration = Duration::from_secs(3);
 
 /// A minion that has its keys and its socket, and is signing in.
 pub struct Daemon {
