@@ -1,9 +1,14 @@
 //! Aliasing, merging and lazy entries, as native functions use them.
 
+use std::alloc::System;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use saltern_core::memory::{Counted, balance};
 use saltern_render::{Live, MergeStrategy};
+
+#[global_allocator]
+static ALLOCATOR: Counted<System> = Counted(System);
 
 fn live(yaml: &str) -> Live {
     saltern_yaml::load(yaml).unwrap().into()
@@ -75,4 +80,16 @@ fn a_copy_on_demand_keeps_its_order_and_its_changes_to_itself() {
     assert_eq!(second.to_string(), live("{b: {l: [1, 2], m: {y: 5}}, c: 3}").to_string());
     assert_eq!(snapshot.to_string(), live("{l: [1], m: {y: 5}}").to_string());
     assert_eq!(original.to_string(), live(text).to_string());
+}
+
+#[test]
+fn reading_one_key_of_a_copy_on_demand_copies_nothing_else() {
+    let hosts = (0..2000).map(|number| (format!("h{number}"), live("{ports: [80]}")));
+    let pillar = Live::from_iter([("hosts", Live::from_iter(hosts))]);
+    let before = balance();
+    let copy = pillar.copy_on_demand();
+    assert_eq!(copy.traverse("hosts:h7:ports", ":").unwrap().to_string(), "[80]");
+    assert!(copy.get("hosts").unwrap().is_truthy());
+    let taken = balance() - before;
+    assert!((1..4000).contains(&taken), "{taken} bytes");
 }
