@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use saltern_core::CallError;
-use saltern_render::{Live, MergeStrategy};
+use saltern_render::{Live, MergeStrategy, under_one_memory_limit};
 use saltern_value::{Map, Value, glob};
 
 use crate::git::{Snapshot, Wanted};
@@ -162,16 +162,23 @@ pub(crate) fn compile_tree(
     });
 
     let data = Live::map();
-    for (saltenv, names) in &matches {
-        compiler.rendered.clear();
-        for name in names {
-            for sls in compiler.expand(saltenv, name, false)? {
-                if let Some(layer) = compiler.file(saltenv, &sls, Live::null(), 0)? {
-                    merge(&data, &layer, options)?;
+    // Each file may be within the limit, and includes with ever new `defaults` make any number.
+    under_one_memory_limit(|| {
+        matches.iter().try_for_each(|(saltenv, names)| {
+            compiler.rendered.clear();
+            for name in names {
+                for sls in compiler.expand(saltenv, name, false)? {
+                    let layer = compiler.file(saltenv, &sls, Live::null(), 0);
+                    (layer.and_then(|layer| layer.map_or(Ok(()), |it| merge(&data, &it, options))))
+                        .map_err(|error| CallError {
+                            message: format!("in the pillar SLS '{sls}': {}", error.message),
+                            ..error
+                        })?;
                 }
             }
-        }
-    }
+            Ok::<_, CallError>(())
+        })
+    })?;
     Ok(Compiled { data, errors: compiler.errors })
 }
 

@@ -55,11 +55,19 @@ pub fn for_render<T>(render: impl FnOnce() -> T) -> T {
 
 fn within<T>(cpu: Duration, render: impl FnOnce() -> T) -> T {
     let allowance = Allowance { deadline: Instant::now() + cpu, cpu_deadline: cpu_time() + cpu };
+    under_one_memory_limit(|| {
+        BUDGET.with(|budget| budget.allowance.set(Some(allowance)));
+        render()
+    })
+}
+
+/// Has what `work` keeps of its renders count towards the memory of each later one.
+pub fn under_one_memory_limit<T>(work: impl FnOnce() -> T) -> T {
     let _outer = BUDGET.with(|budget| {
         let ceiling = budget.ceiling.get().min(memory::balance() + MAX_HELD_BYTES as isize);
-        Restore(budget.ceiling.replace(ceiling), budget.allowance.replace(Some(allowance)))
+        Restore(budget.ceiling.replace(ceiling), budget.allowance.get())
     });
-    render()
+    work()
 }
 
 /// Runs a function for the template, with the clock stopped.
@@ -75,7 +83,7 @@ pub fn off_the_clock<T>(call: impl FnOnce() -> T) -> T {
 pub fn check(more_bytes: usize) -> Result<()> {
     BUDGET.with(|budget| {
         if memory::balance().saturating_add_unsigned(more_bytes) > budget.ceiling.get() {
-            bail!("the template holds more than {} MiB of memory", MAX_HELD_BYTES >> 20);
+            bail!("templates hold more than {} MiB of memory", MAX_HELD_BYTES >> 20);
         }
         budget.checks.set(budget.checks.get().wrapping_add(1));
         if budget.checks.get() % CHECKS_PER_READING == 0

@@ -40,8 +40,8 @@ pub fn check_text_size(bytes: usize) -> Result<()> {
 /// Adds to a text. The limit is checked before any memory is taken, and none is taken beyond it.
 pub fn append(text: &mut String, more: &str) -> Result<()> {
     let length = text.len() + more.len();
-    check_text_size(length)?;
-    if length > text.capacity() {
+    if length > text.capacity().min(MAX_TEXT_BYTES) {
+        check_text_size(length)?;
         text.reserve_exact((text.capacity() * 2).clamp(length, MAX_TEXT_BYTES) - text.len());
     }
     text.push_str(more);

@@ -21,6 +21,7 @@ mod secrets;
 mod stateconf;
 mod stateconf_options;
 
+pub use budget::under_one_memory_limit;
 pub use guard::Guard;
 pub use host::{Host, PythonTemplate};
 pub use jinja::{FunctionUse, Import, Sketch, Survey};

@@ -99,6 +99,7 @@ fn shuffled(call: &mut Call, items: Vec<Value>) -> Result<Vec<Value>> {
     let seed = call
         .optional("seed")?
         .map_or_else(|| random_bytes(16).map(hex::encode), |seed| print::text(&seed))?;
+    check_text_size(items.len().saturating_mul(seed.len()))?;
     let mut numbered: Vec<_> = items.into_iter().enumerate().collect();
     numbered.sort_by_cached_key(|(index, _)| {
         Algorithm::Sha256.hex(format!("{index} {seed}").as_bytes())

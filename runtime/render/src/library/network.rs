@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use minijinja::Value;
 
+use crate::budget;
 use crate::error::{Result, bail, check_list_size, error};
 use crate::live::{Dict, List, as_text};
 use crate::python::call::{Call, Table};
@@ -115,6 +116,7 @@ fn matching(value: &Value, options: &str, version: Option<i64>) -> Result<Vec<Ad
         .iter()
         .filter_map(Address::parse)
     {
+        budget::check(0)?;
         let suits = options
             .split(',')
             .map(|option| address.is(option.trim()))
@@ -156,7 +158,7 @@ fn filter_by_networks(call: &mut Call) -> Result {
     let values = call.value("values")?;
     let Some(networks) = call.optional("networks")? else { return Ok(values) };
     let parse = |value: &Value| match Address::parse(value) {
-        Some(address) => Ok(address.network),
+        Some(address) => budget::check(0).map(|()| address.network),
         None => Err(error(format!("{} is not an address or a network", print::repr(value)?))),
     };
     let networks = access::items(&networks)?.iter().map(parse).collect::<Result<Vec<_>>>()?;

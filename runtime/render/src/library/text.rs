@@ -29,7 +29,7 @@ pub const FILTERS: Table = &[
     ("replace", |call| {
         let mut printed = |name| print::shared(&call.any(name)?);
         let (text, old, new) = (printed("s")?, printed("old")?, printed("new")?);
-        strings::replace(&text, &old, &new, call.optional_int("count")?)
+        strings::replace(call, &text, &old, &new)
     }),
     ("indent", indent),
     ("center", |call| {

@@ -9,6 +9,7 @@ use minijinja::formatting::{self, FormatStyle};
 use super::call::Arguments;
 use super::number::{self, Number};
 use super::{access, print};
+use crate::budget;
 use crate::error::{Result, append, bail, error};
 use crate::live::{Dict, List, as_text, describe, present};
 
@@ -22,6 +23,7 @@ pub fn percent(template: &str, values: &Value) -> Result<String> {
     let mut next = || unused.next().ok_or_else(|| error("not enough arguments for format string"));
     let (mut out, mut rest) = (String::new(), template);
     while let Some((plain, mut field)) = rest.split_once('%') {
+        budget::check(0)?;
         append(&mut out, plain)?;
         let mut named = None;
         if let Some((name, after)) = field.strip_prefix('(').and_then(|field| field.split_once(')'))
@@ -160,6 +162,7 @@ impl Fields<'_> {
     }
 
     fn field(&mut self, field: &str, may_nest: bool) -> Result<Arc<str>> {
+        budget::check(0)?;
         let mut in_brackets = false;
         let colon = field.find(|character| {
             in_brackets = (in_brackets || character == '[') && character != ']';

@@ -1,12 +1,13 @@
 //! The methods of `str` and `bytes`. Positions count characters, as Python's do.
 
+use foldhash::HashSet;
 use minijinja::Value;
 use saltern_core::pytext::{lines_with_ends, split_lines};
 
 use super::call::{Arguments, Call, Table};
 use super::operators::repeat_text;
 use super::{access, format, print};
-use crate::error::{MAX_TEXT_BYTES, Result, append, bail, check_list_size, check_text_size, error};
+use crate::error::{Result, append, bail, check_list_size, check_text_size, error};
 use crate::live::{List, as_text};
 
 pub const METHODS: Table = &[
@@ -39,7 +40,7 @@ pub const METHODS: Table = &[
     ("replace", |call| {
         let (text, old, new) =
             (call.shared_text("self")?, call.shared_text("old")?, call.shared_text("new")?);
-        replace(&text, &old, &new, call.optional_int("count")?)
+        replace(call, &text, &old, &new)
     }),
     ("lower", |call| Ok(call.text("self")?.to_lowercase().into())),
     ("casefold", |call| Ok(call.text("self")?.to_uppercase().to_lowercase().into())),
@@ -163,20 +164,19 @@ pub fn join(parts: impl Iterator<Item = Result<impl AsRef<str>>>, separator: &st
     Ok(joined.into())
 }
 
-pub fn replace(text: &str, old: &str, new: &str, count: Option<i64>) -> Result {
-    let count = count.and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
-    let growth = new.len().saturating_sub(old.len());
-    let Some(room) = MAX_TEXT_BYTES.saturating_sub(text.len()).checked_div(growth) else {
-        return Ok(text.replacen(old, new, count).into());
-    };
-    let length = text.len() + growth * text.matches(old).take(count.min(room + 1)).count();
-    check_text_size(length)?;
-    let (mut replaced, mut copied) = (String::with_capacity(length), 0);
-    for (start, _) in text.match_indices(old).take(count) {
-        replaced.extend([&text[copied..start], new]);
+/// Takes the argument `count`.
+pub fn replace(call: &mut Call, text: &str, old: &str, new: &str) -> Result {
+    /// A match takes as long as a few instructions, however few bytes it writes.
+    const STEPS_PER_MATCH: u64 = 4;
+    let count = call.optional_int("count")?.and_then(|count| usize::try_from(count).ok());
+    let (mut replaced, mut copied) = (String::with_capacity(text.len()), 0);
+    for (start, _) in text.match_indices(old).take(count.unwrap_or(usize::MAX)) {
+        call.state.consume_fuel(STEPS_PER_MATCH)?;
+        append(&mut replaced, &text[copied..start])?;
+        append(&mut replaced, new)?;
         copied = start + old.len();
     }
-    Ok((replaced + &text[copied..]).into())
+    append(&mut replaced, &text[copied..]).map(|()| replaced.into())
 }
 
 pub fn capitalize(text: &str) -> String {
@@ -245,7 +245,8 @@ fn words(mut rest: &str, most: usize, from_right: bool) -> Vec<&str> {
 
 pub fn strip(call: &mut Call, start: bool, end: bool) -> Result {
     let (text, characters) = (call.printed("self")?, call.optional_text("chars")?);
-    let is_stripped = |c| characters.as_ref().map_or_else(|| is_space(c), |set| set.contains(c));
+    let characters = characters.map(|set| set.chars().collect::<HashSet<_>>());
+    let is_stripped = |c| characters.as_ref().map_or_else(|| is_space(c), |set| set.contains(&c));
     let text = if start { text.trim_start_matches(is_stripped) } else { &text };
     Ok(if end { text.trim_end_matches(is_stripped) } else { text }.into())
 }
