@@ -8,25 +8,34 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches, Command};
-use saltern_core::text;
+use saltern_core::{Location, text};
 use saltern_value::Value;
 
 /// The flags that the Saltfile adds to those `given`, which win.
 pub fn flags(command: &Command, given: &ArgMatches) -> Result<Vec<OsString>> {
     let Some(path) = find(given)? else { return Ok(Vec::new()) };
-    let read = || -> Result<_> { Ok(saltern_yaml::load(&text::read(&path)?)?) };
-    let file = read().with_context(|| format!("cannot read {}", path.display()))?;
-    let settings = &file[command.get_name()];
-    for (what, value) in [("it", &file), (command.get_name(), settings)] {
+    let read = || -> Result<_> {
+        let text = text::read(&path)?;
+        Ok((saltern_yaml::load(&text)?, text))
+    };
+    let (file, text) = read().with_context(|| format!("cannot read {}", path.display()))?;
+    let (name, settings) = (command.get_name(), &file[command.get_name()]);
+    let place = |keys: &[String]| Location::of_keys(path.to_string_lossy(), &text, keys);
+    for (what, value) in [("it", &file), (name, settings)] {
         let is_mapping = value.is_null() || value.as_map().is_some();
-        ensure!(is_mapping, "{}: {what} must be a mapping, not {}", path.display(), value.kind());
+        ensure!(
+            is_mapping,
+            "{}: {what} must be a mapping, not {}",
+            place(&[name.into()]),
+            value.kind()
+        );
     }
     let mut flags = Vec::new();
     for (key, setting) in settings.as_map().into_iter().flatten() {
         let option = command.get_arguments().find(|option| *key == option.get_id().as_str());
         let Some((option, long)) = option.and_then(|option| Some((option, option.get_long()?)))
         else {
-            bail!("{}: {} has no option '{key}'", path.display(), command.get_name());
+            bail!("{}: {name} has no option '{key}'", place(&[name.into(), key.to_string()]));
         };
         if given.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine) {
             continue;

@@ -26,6 +26,20 @@ impl Location {
         let source = source.map(|source| source.chars().take(SHOWN_CHARACTERS).collect());
         Self { file: file.into(), line: Some(line), source }
     }
+
+    /// The line of YAML that opens with the last of `keys`, each looked for below the one before.
+    /// Jinja may have made a key, so this is the nearest that `text` spells out, if any.
+    pub fn of_keys(file: impl Into<String>, text: &str, keys: &[String]) -> Self {
+        let mut lines = text.lines().zip(1..);
+        let line = keys.iter().map_while(|key| {
+            let opens_with_key = |(line, _): &(&str, usize)| {
+                let rest = line.trim_start_matches([' ', '"', '\'', '\u{feff}']).strip_prefix(key);
+                rest.is_some_and(|rest| rest.trim_start_matches([' ', '"', '\'']).starts_with(':'))
+            };
+            lines.find(opens_with_key).map(|(_, number)| number)
+        });
+        Self { line: line.last(), ..Self::file(file) }
+    }
 }
 
 impl Display for Location {

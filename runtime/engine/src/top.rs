@@ -1,7 +1,7 @@
 //! Top files, for states and for pillar: which SLS files a minion gets from which environment.
 
 use indexmap::{IndexMap, IndexSet};
-use saltern_core::CallError;
+use saltern_core::{CallError, Diagnostic, Location};
 use saltern_value::{Map, Value};
 
 use crate::roots::{Folders, Found, Roots, top_path};
@@ -149,12 +149,15 @@ impl Top {
     }
 
     /// Checks the shape of a rendered file, and gives it with the names that it includes.
-    fn parse(rendered: Value) -> Result<(Self, Vec<String>), String> {
+    /// After an error, `keys` lead to what is at fault.
+    fn parse(rendered: Value, keys: &mut Vec<String>) -> Result<(Self, Vec<String>), String> {
         let mut sections = mapping(rendered, "it")?;
         let includes = sections.remove("include").unwrap_or_default();
         let mut top = Self::default();
         for (saltenv, section) in sections {
+            *keys = vec![saltenv.to_string()];
             for (target, items) in mapping(section, &format!("the environment '{saltenv}'"))? {
+                keys.splice(1.., [target.to_string()]);
                 let items = match items {
                     Value::List(items) => items,
                     other => {
@@ -207,7 +210,13 @@ fn read(
         while let Some(file) = queue.get(tops.len()).cloned() {
             let malformed =
                 |reason| CallError::failed(format!("the top file {file} is malformed: {reason}"));
-            let (top, includes) = Top::parse(render(saltenv, &file)?).map_err(malformed)?;
+            let mut keys = Vec::new();
+            let (top, includes) =
+                Top::parse(render(saltenv, &file)?, &mut keys).map_err(|reason| {
+                    let text = file.read_text().unwrap_or_default();
+                    Diagnostic::new(format!("the top file is malformed: {reason}"))
+                        .at(Location::of_keys(file.to_string(), &text, &keys))
+                })?;
             for include in includes {
                 for sls in roots.expand_sls(saltenv, &include)? {
                     let missing =

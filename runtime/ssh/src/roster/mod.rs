@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use saltern_core::{CallError, Config, Diagnostic, Scope, Template};
+use saltern_core::{CallError, Config, Diagnostic, Location, Scope, Template};
 use saltern_engine::target::{Expression, Facts, Matcher};
 use saltern_engine::{Engine, JobSpec};
 use saltern_render::{Live, Request};
@@ -150,11 +150,9 @@ impl Facts for IdAlone {
 
 fn read(engine: &Arc<Engine>, path: &Path) -> Result<Vec<Entry>> {
     let job = engine.job(JobSpec::default())?;
+    let (name, text) = (path.display().to_string(), saltern_core::text::read(path)?);
     let request = Request {
-        template: Template::Text {
-            name: path.display().to_string(),
-            text: saltern_core::text::read(path)?,
-        },
+        template: Template::Text { name: name.clone(), text: text.clone() },
         saltenv: job.saltenv(),
         sls: None,
         context: Default::default(),
@@ -168,7 +166,13 @@ fn read(engine: &Arc<Engine>, path: &Path) -> Result<Vec<Entry>> {
     let entry = |(id, fields): (Value, Value)| match fields {
         Value::Map(fields) => Ok((id.to_string(), fields)),
         Value::Str(host) => Ok((id.to_string(), map! { "host" => host })),
-        other => bail!("'{id}' must have an address or a mapping of fields, not {}", other.kind()),
+        other => {
+            let kind = other.kind();
+            let message = format!("'{id}' must have an address or a mapping of fields, not {kind}");
+            Err(Diagnostic::new(message)
+                .at(Location::of_keys(&name, &text, &[id.to_string()]))
+                .into())
+        }
     };
     // An id with nothing after it is what remains when its fields are commented out.
     hosts.into_iter().filter(|(_, fields)| !fields.is_null()).map(entry).collect()
