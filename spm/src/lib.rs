@@ -71,6 +71,18 @@ pub fn provider(
     query::provider(&Paths::new(config.root_dir()), &repos, formulas, kind, module)
 }
 
+/// Fails unless these bytes are a package's archive. It reads nothing else.
+pub fn check_archive(archive: &[u8]) -> Result<()> {
+    archive::read(archive, "in memory").map(drop)
+}
+
+/// Fails unless these bytes are a FORMULA whose dependencies and hooks can be read.
+pub fn check_formula(yaml: &[u8]) -> Result<()> {
+    let formula = formula::Formula::parse(yaml)?;
+    formula.required()?;
+    hooks::parse(yaml, &formula).map(drop)
+}
+
 /// The files of the `builtin` repository, by paths such as `nginx-formula/FORMULA`.
 pub type FormulaFiles = &'static [(&'static str, &'static [u8])];
 
