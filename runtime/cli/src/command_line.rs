@@ -10,7 +10,7 @@ use clap::error::ErrorKind;
 use saltern_core::Arguments;
 
 use crate::output::harmless;
-use crate::saltfile;
+use crate::{manuals, saltfile};
 
 /// `EX_USAGE`.
 pub const EXIT_USAGE: u8 = 64;
@@ -50,6 +50,9 @@ pub fn fail(status: u8, message: &str) -> ExitCode {
 pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, ExitCode> {
     let mut parse = || {
         let mut command = Options::command().infer_long_args(true).args_override_self(true);
+        if manuals::are_asked_for(&arguments) {
+            return manuals::write(command, &arguments).map(|()| None);
+        }
         if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--args-stdin") {
             arguments.extend(io::read_to_string(io::stdin())?.lines().map(OsString::from));
         }

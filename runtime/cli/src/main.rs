@@ -5,6 +5,7 @@ mod command_line;
 mod commands;
 mod credentials;
 mod logging;
+mod manuals;
 mod output;
 mod saltfile;
 mod user;
