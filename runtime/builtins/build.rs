@@ -28,9 +28,10 @@ struct Guest {
 
 fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
-    let target = env::var_os("CARGO_TARGET_DIR")
-        .map_or_else(|| root.join("target"), |target| root.join(target));
-    let folders = Folders { root, out: env::var("OUT_DIR")?.into(), guests: target.join("guests") };
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    // Only this tells of `--target-dir`, or of the temporary one of `cargo install --git`.
+    let guests = out.ancestors().nth(4).context("OUT_DIR is not in a profile")?.join("guests");
+    let folders = Folders { root, out, guests };
     for input in ["formulas", "runtime/modules", "sdk/rust", "sdk/value", "wit"] {
         println!("cargo::rerun-if-changed={}", folders.root.join(input).display());
     }
