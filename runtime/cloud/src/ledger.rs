@@ -90,8 +90,11 @@ impl Ledger {
         let Some(path) = self.file(name, RECORD) else { return Ok(None) };
         let read = || {
             let Some(text) = if_present(fs::read_to_string(&path))? else { return Ok(None) };
-            let format = serde_json::from_str::<Value>(&text)?["format"].as_int();
-            ensure!(format == Some(FORMAT), "it is not of format {FORMAT}");
+            let found = &serde_json::from_str::<Value>(&text)?["format"];
+            ensure!(
+                found.as_int() == Some(FORMAT),
+                "it has format {found}, and this Saltern reads format {FORMAT}\nhint: upgrade Saltern"
+            );
             Ok(Some(serde_json::from_str(&text)?))
         };
         read().with_context(|| format!("cannot read {}", path.display()))

@@ -47,11 +47,13 @@ impl Record {
             read => read.map_err(|error| self.failed(&error))?,
         };
         let record = wire::decode(&text).map_err(|error| self.failed(&error))?;
-        let entries =
-            record["entries"].as_map().filter(|_| record["format"].as_int() == Some(Self::FORMAT));
-        entries
-            .cloned()
-            .ok_or_else(|| self.failed(&format!("it is not of format {}", Self::FORMAT)))
+        let (found, known) = (&record["format"], Self::FORMAT);
+        if found.as_int() != Some(known) {
+            return Err(self.failed(&format!(
+                "it has format {found}, and this Saltern reads format {known}\nhint: upgrade Saltern"
+            )));
+        }
+        record["entries"].as_map().cloned().ok_or_else(|| self.failed(&"it has no entries"))
     }
 
     pub fn change(&self, edit: impl FnOnce(&mut Map)) -> Result<(), CallError> {

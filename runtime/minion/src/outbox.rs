@@ -130,11 +130,11 @@ impl Place {
     fn load(&self) -> io::Result<Map> {
         let value = match self {
             Self::Memory(packed) => codec::decode(packed),
-            Self::File(file) => codec::decode(
-                fs::read(file)?
-                    .strip_prefix(HEADER)
-                    .ok_or_else(|| io::Error::other("its format is unknown"))?,
-            ),
+            Self::File(file) => {
+                codec::decode(fs::read(file)?.strip_prefix(HEADER).ok_or_else(|| {
+                    io::Error::new(io::ErrorKind::Unsupported, "its format is unknown")
+                })?)
+            }
         };
         match value.map_err(io::Error::other)? {
             Value::Map(load) => Ok(load),
@@ -275,6 +275,13 @@ impl Outbox {
             }
             Ok(Err(error)) => {
                 tracing::error!("the master refused the return of job {jid}: {error}")
+            }
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                tracing::error!(
+                    "the return of job {jid} stays in {}: {error}\nhint: upgrade Saltern",
+                    self.folder.display()
+                );
+                return None;
             }
             // The file is sound if the system merely lacks a descriptor or memory just now.
             Err(error) if error.raw_os_error().is_some() && parcel.refusals < MAX_REFUSALS => {
