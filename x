@@ -34,6 +34,7 @@ usage() {
 usage: ./x demo          build, then show Saltern at work in a temporary folder
        ./x test          lint and test everything
        ./x bench [NAME]  time Saltern beside stock Salt
+       ./x dist          build a release as a tarball and a .deb; --check tries them
        ./x cargo ARGS    run cargo with a Rust that can build WebAssembly
        ./x run COMMAND   run any command with that Rust on PATH
 USAGE
@@ -46,6 +47,6 @@ shift
 case $task in
   cargo) find_rust && exec cargo "$@" ;;
   run) find_rust && exec "$@" ;;
-  demo | test | bench) find_rust && cd "$root" && exec "scripts/$task.sh" "$@" ;;
+  demo | test | bench | dist) find_rust && cd "$root" && exec "scripts/$task.sh" "$@" ;;
   *) usage ;;
 esac
