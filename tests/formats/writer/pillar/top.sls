@@ -1,0 +1,1 @@
+base: {web1: [web]}

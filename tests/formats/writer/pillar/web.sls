@@ -1,0 +1,2 @@
+port: 8080
+resources: {dummy: {resource_ids: [lamp]}}
