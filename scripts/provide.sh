@@ -1,7 +1,19 @@
 #!/usr/bin/env bash
-# provide.sh stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform
+# provide.sh stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform|cargo-deny
 # Installs stock Salt or the linters in the cache, unless they are there, and prints their bin folder.
 set -euo pipefail
+
+# NAME PACKAGE...
+from_conda_forge() {
+  local folder=$SALTERN_CACHE/$1 packages=("${@:2}")
+  if [[ ! -f $folder/installed || $(<"$folder/installed") != "${packages[*]}" ]]; then
+    rm -rf "$folder"
+    micromamba create --yes --quiet --override-channels --channel conda-forge \
+      --prefix "$folder" "${packages[@]}" >&2
+    echo "${packages[*]}" >"$folder/installed"
+  fi
+  echo "$folder/bin"
+}
 
 case ${1:-} in
   stock)
@@ -61,19 +73,15 @@ case ${1:-} in
     ;;
   terraform)
     # The clients of the masterless cases. This Terraform still has the salt-masterless provisioner.
-    folder=$SALTERN_CACHE/terraform
-    packages=(terraform=0.12.31 terraform-provider-null=3.3.0 opentofu=1.11.5)
-    if [[ ! -f $folder/installed || $(<"$folder/installed") != "${packages[*]}" ]]; then
-      rm -rf "$folder"
-      micromamba create --yes --quiet --override-channels --channel conda-forge \
-        --prefix "$folder" "${packages[@]}" >&2
-      echo "${packages[*]}" >"$folder/installed"
-    fi
-    echo "$folder/bin"
+    from_conda_forge terraform terraform=0.12.31 terraform-provider-null=3.3.0 opentofu=1.11.5
+    exit
+    ;;
+  cargo-deny)
+    from_conda_forge cargo-deny cargo-deny=0.19.0
     exit
     ;;
   *)
-    echo "usage: $0 stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform" >&2
+    echo "usage: $0 stock|devices|moto|pepper|linters|c-linters|js-linters|go|terraform|cargo-deny" >&2
     exit 2
     ;;
 esac

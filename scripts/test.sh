@@ -45,12 +45,14 @@ linters=$(scripts/provide.sh linters)
 step shellcheck check_shell
 step "ruff check" "$linters/ruff" check --quiet
 step "ruff format" "$linters/ruff" format --quiet --diff
-step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin scripts
+step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin tests/formats/record.py scripts
 step "mypy, Python SDK" scripts/lint-python.sh
 step "mypy, Python component" scripts/lint-python-salt.sh
 step "Biome and tsc" scripts/lint-js.sh
 step "clang-format and clang-tidy" scripts/lint-c.sh
 step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
+step cargo-deny scripts/lint-dependencies.sh
+step "order of the crates" scripts/layers.py
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
 step "rustfmt, conformance" rustfmt --edition 2024 --check tests/conformance/rust/src/lib.rs
