@@ -2,13 +2,14 @@
 
 use std::str::FromStr;
 
+use openssl::cipher_ctx::CipherCtx;
 use openssl::encrypt::{Decrypter, Encrypter};
 use openssl::error::ErrorStack;
 use openssl::hash::MessageDigest;
 use openssl::pkey::{PKey, Private, Public};
 use openssl::rsa::{Padding, Rsa};
 use openssl::sign::{Signer, Verifier};
-use openssl::symm::{self, Cipher, Crypter, Mode};
+use openssl::symm::{Cipher, Crypter, Mode};
 use openssl::{base64, memcmp, rand, sha};
 use saltern_core::digest::Algorithm;
 
@@ -311,13 +312,29 @@ impl SharedKey {
 
     /// The message, if this key sealed it.
     pub fn open(&self, sealed: &[u8]) -> Option<Vec<u8>> {
+        let mut plain = sealed.to_vec();
+        let length = self.open_in_place(&mut plain)?.len();
+        plain.truncate(BLOCK_BYTES + length);
+        plain.drain(..BLOCK_BYTES);
+        Some(plain)
+    }
+
+    /// As [`Self::open`], with no copy. What another key sealed is left as it was.
+    pub fn open_in_place<'a>(&self, sealed: &'a mut [u8]) -> Option<&'a [u8]> {
         let (covered, mac) = sealed.split_last_chunk::<MAC_BYTES>()?;
-        let (iv, encrypted) = covered.split_first_chunk::<BLOCK_BYTES>()?;
+        let encrypted_bytes = covered.len().checked_sub(BLOCK_BYTES)?;
         if !memcmp::eq(mac, &self.mac(covered)) {
             return None;
         }
-        let key = &self.bytes[..CIPHER_KEY_BYTES];
-        symm::decrypt(Cipher::aes_192_cbc(), key, Some(iv), encrypted).ok()
+        // OpenSSL wants a spare block after the ciphertext, which the MAC's place gives it.
+        let (iv, data) = sealed.split_at_mut(BLOCK_BYTES);
+        let (cipher, key) =
+            (openssl::cipher::Cipher::aes_192_cbc(), &self.bytes[..CIPHER_KEY_BYTES]);
+        let mut context = CipherCtx::new().ok()?;
+        context.decrypt_init(Some(cipher), Some(key), Some(iv)).ok()?;
+        let mut length = context.cipher_update_inplace(data, encrypted_bytes).ok()?;
+        length += context.cipher_final(&mut data[length..]).ok()?;
+        Some(&data[..length])
     }
 
     fn mac(&self, covered: &[u8]) -> [u8; MAC_BYTES] {

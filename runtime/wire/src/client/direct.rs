@@ -56,8 +56,8 @@ impl Channel {
         }
     }
 
-    pub fn receive(&mut self, owner: &mut Supervisor, sealed: &[u8]) -> Result<(), Ending> {
-        let open = |sequence: &mut Option<Sequence>| sequence.as_mut()?.open(sealed);
+    pub fn receive(&mut self, owner: &mut Supervisor, sealed: &mut [u8]) -> Result<(), Ending> {
+        let mut open = |sequence: &mut Option<Sequence>| sequence.as_mut()?.open_in_place(sealed);
         let Some(Message { kind, number, body }) = open(&mut self.incoming) else {
             if open(&mut self.awaited).is_none_or(|message| message.kind != Kind::Welcome) {
                 return Err(Ending::lost("a message was forged, repeated or out of order"));

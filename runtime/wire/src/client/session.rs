@@ -107,7 +107,7 @@ impl Session {
     pub fn step(&mut self) -> Result<(), Ending> {
         let max_bytes = self.channel.as_ref().map_or(MAX_UNTRUSTED_BYTES, |_| codec::MAX_BYTES);
         for message in self.connection.exchange(max_bytes)? {
-            self.receive(&message)?;
+            self.receive(message)?;
         }
         let has_expired = self.owner.collect_requests()?;
         if self.owner.is_dormant() {
@@ -161,12 +161,12 @@ impl Session {
         self.connection.send(salt::DELIMITER, frame);
     }
 
-    fn receive(&mut self, Message { label, body }: &Message) -> Result<(), Ending> {
+    fn receive(&mut self, Message { label, mut body }: Message) -> Result<(), Ending> {
         match (label.as_deref().unwrap_or_default(), &mut self.channel) {
-            (SEALED, Some(Channel::Direct(channel))) => channel.receive(&mut self.owner, body),
-            (HINT, _) => self.take_hint(Hint::read(body)),
+            (SEALED, Some(Channel::Direct(channel))) => channel.receive(&mut self.owner, &mut body),
+            (HINT, _) => self.take_hint(Hint::read(&body)),
             (salt::DELIMITER, channel) => {
-                let reply = salt::outer(body).unwrap_or_default();
+                let reply = salt::outer(&body).unwrap_or_default();
                 match channel {
                     Some(Channel::Stock(channel)) if reply["enc"] != "clear" => {
                         channel.receive_reply(&mut self.owner, &reply);

@@ -104,7 +104,12 @@ impl Sequence {
 
     /// Opens only the very next message of this direction.
     pub fn open(&mut self, sealed: &[u8]) -> Option<Message> {
-        let plain = self.key.open(sealed)?;
+        self.open_in_place(&mut sealed.to_vec())
+    }
+
+    /// As [`Self::open`], with no copy. What another key sealed is left as it was.
+    pub fn open_in_place(&mut self, sealed: &mut [u8]) -> Option<Message> {
+        let plain = self.key.open_in_place(sealed)?;
         let (count, rest) = plain.strip_prefix(&[self.direction as u8])?.split_first_chunk()?;
         let (kind, rest) = rest.split_first()?;
         let (number, packed) = rest.split_first_chunk()?;

@@ -32,10 +32,10 @@ impl Channel {
         shared: &Arc<Shared>,
         handler: &dyn Handler,
         connection: &Arc<Connection>,
-        sealed: &[u8],
+        sealed: &mut [u8],
     ) -> Result<(), Hint> {
         if let Some(Session { link, incoming, .. }) = &mut self.session
-            && let Some(message) = incoming.open(sealed)
+            && let Some(message) = incoming.open_in_place(sealed)
         {
             if link.has_ended() {
                 return Ok(());
@@ -47,7 +47,7 @@ impl Channel {
         }
         let offer = self.offer.take().ok_or(Hint::Reset)?;
         let mut incoming = Sequence::new(&offer.session, Direction::ToMaster);
-        let hello = incoming.open(sealed).filter(|message| message.kind == Kind::Hello);
+        let hello = incoming.open_in_place(sealed).filter(|message| message.kind == Kind::Hello);
         let hello = hello.and_then(|hello| hello.body.ok());
         let hello = hello.filter(|hello| hello["id"] == *offer.id).ok_or(Hint::Reset)?;
         let link = self.greet(shared, connection, &offer, &hello)?;

@@ -126,17 +126,17 @@ impl Router {
     fn serve(&mut self, token: Token, buffer: &mut [u8]) {
         let mut input = self.connections.exchange(token, buffer);
         while let Some(message) = self.connections.next_request(token, &mut input) {
-            self.handle(token, &message);
+            self.handle(token, message);
         }
     }
 
-    fn handle(&mut self, token: Token, Message { label, body }: &Message) {
+    fn handle(&mut self, token: Token, Message { label, mut body }: Message) {
         let Some(asker) = self.connections.asker(token) else { return };
         let (shared, handler) = (&self.shared, &*self.handler);
         match label.as_deref() {
             Some(direct::SEALED) => {
                 let Asker { connection, channel, .. } = asker;
-                if let Err(hint) = channel.receive(shared, handler, connection, body) {
+                if let Err(hint) = channel.receive(shared, handler, connection, &mut body) {
                     tracing::debug!("refused a sealed message: {hint:?}");
                     channel.end(shared);
                     shared.outbox.post(Task::Hint(connection.clone(), hint));
@@ -144,7 +144,7 @@ impl Router {
                 self.follow_session(token);
             }
             Some(salt::DELIMITER) => {
-                match handle_salt(shared, handler, &mut self.gate, asker, body) {
+                match handle_salt(shared, handler, &mut self.gate, asker, &body) {
                     Ok(Some(id)) => self.connections.set_owner(token, Some(&id)),
                     Ok(None) => {}
                     Err(answer) => {
