@@ -3,6 +3,7 @@
 
 mod command_line;
 mod commands;
+mod compat;
 mod credentials;
 mod logging;
 mod manuals;

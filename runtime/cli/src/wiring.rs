@@ -12,6 +12,7 @@ pub fn surroundings(config: &Config) -> Surroundings {
         builtins: saltern_builtins::MODULES,
         packages: Some(package_source(config)),
         finder: Some(package_finder(config)),
+        natives: crate::compat::MODULES,
         resource_types: &[saltern_ssh::RESOURCE_TYPE],
         ..Surroundings::default()
     }

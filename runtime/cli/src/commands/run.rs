@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use saltern_core::Config;
+use saltern_core::config::{Config, Role};
 use saltern_core::{Arguments, CallError, ErrorKind, Reply};
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_master::client::{Client, Remark};
@@ -20,7 +20,7 @@ use crate::command_line::fail;
 use crate::credentials::ExternalAuth;
 use crate::logging::LogOptions;
 use crate::output::{OutputOptions, Outputter, Printer, harmless};
-use crate::{command_line, user, wiring};
+use crate::{command_line, compat, user, wiring};
 
 const EXIT_NO_USER: u8 = 67;
 
@@ -94,6 +94,10 @@ fn run(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
     settings.extend(options.output.settings());
     settings.extend(options.log.settings());
     settings.retain(|_, value| !value.is_null());
+    if options.function.as_deref() == Some(compat::FUNCTION) && !options.doc {
+        let folder = options.config_dir.as_deref();
+        return compat::run(Role::Master, folder, settings, &options.arguments);
+    }
     let config = options.external_auth.load_config(options.config_dir.as_deref(), settings)?;
     let is_limited = options.external_auth.is_limited(&config);
     if is_limited && !options.doc {

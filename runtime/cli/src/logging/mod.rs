@@ -96,7 +96,7 @@ impl LogOptions {
     }
 }
 
-fn level(name: &str) -> Result<LevelFilter> {
+pub fn level(name: &str) -> Result<LevelFilter> {
     Ok(match name.to_lowercase().as_str() {
         "all" | "garbage" | "trace" => LevelFilter::TRACE,
         "debug" => LevelFilter::DEBUG,

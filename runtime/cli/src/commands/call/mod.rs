@@ -16,7 +16,7 @@ use saltern_value::{Value, map};
 use self::options::Options;
 use crate::command_line::fail;
 use crate::output::{Outputter, Printer, harmless};
-use crate::{command_line, user, wiring};
+use crate::{command_line, compat, user, wiring};
 
 const EXIT_NO_USER: u8 = 67;
 const EXIT_NO_FUNCTION: u8 = 255;
@@ -34,6 +34,10 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 fn run(options: Options) -> Result<ExitCode> {
     options.refuse_unsupported()?;
     let role = if options.proxyid.is_some() { Role::Proxy } else { Role::Minion };
+    if options.function.as_deref() == Some(compat::FUNCTION) && !options.doc {
+        let folder = options.config_dir.as_deref();
+        return compat::run(role, folder, options.settings()?, &options.arguments);
+    }
     let config = Config::load(role, options.config_dir.as_deref(), options.settings()?)?;
     if let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
         return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
