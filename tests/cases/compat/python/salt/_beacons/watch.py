@@ -1,0 +1,2 @@
+def beacon(config):
+    return []

@@ -1,0 +1,2 @@
+def extra():
+    return True

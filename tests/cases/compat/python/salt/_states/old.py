@@ -1,0 +1,2 @@
+def present(name):
+    print "hello"

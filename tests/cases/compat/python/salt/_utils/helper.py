@@ -1,0 +1,1 @@
+__salt__["cmd.run"]("touch /case/ran")

@@ -1,0 +1,2 @@
+#!json
+{"a": {"lvm.vg_present": [{"devices": "/dev/sdb"}]}}

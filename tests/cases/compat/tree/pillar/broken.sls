@@ -1,0 +1,2 @@
+fine: 1
+password: !hunter2 x

@@ -1,0 +1,1 @@
+password: a{%hunter2 %}

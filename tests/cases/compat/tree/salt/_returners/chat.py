@@ -1,0 +1,2 @@
+def returner(ret):
+    pass

@@ -1,0 +1,2 @@
+#!mako|yaml
+a: test.nop

@@ -1,0 +1,7 @@
+base:
+  '*': [web]
+  'G@os:Debian and R@%web':
+    - web
+  'role:db':
+    - match: data
+    - web

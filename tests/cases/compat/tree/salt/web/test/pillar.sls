@@ -1,0 +1,3 @@
+sysctl:
+  vm.swappiness: 10
+  net.core.somaxconn: 128
