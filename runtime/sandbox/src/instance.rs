@@ -13,7 +13,7 @@ use crate::Module;
 use crate::bindings::wit::types;
 use crate::bindings::{Error, decode, decode_map};
 use crate::host::{Guest, Variables};
-use crate::limits::Exceeded;
+use crate::limits::{Exceeded, Pool, address_space_fault};
 use crate::python::{Role, Script, Virtual, notices};
 
 /// The instances of one job. Each is made on first use and kept until this is dropped.
@@ -22,12 +22,13 @@ pub struct Instances {
     /// An instance is out of this list while it runs, so a nested or parallel call makes another.
     idle: Mutex<Vec<Instance>>,
     variables: Arc<Variables>,
+    pool: Pool,
 }
 
 impl Instances {
     /// With changes to the environment that programs inherit. `None` removes a variable.
     pub fn with_variables(changes: BTreeMap<String, Option<String>>) -> Self {
-        Self { idle: Mutex::default(), variables: Arc::new(Variables(changes.into())) }
+        Self { variables: Arc::new(Variables(changes.into())), ..Self::default() }
     }
 
     /// Calls an execution or a runner function, named without its module.
@@ -43,11 +44,12 @@ impl Instances {
         scope: &Scope,
     ) -> Result<Reply, CallError> {
         let parameters = (function, types::Arguments::from(arguments));
-        self.run(module.answering(kind, function), function, job, scope, |instance| {
+        let reply = self.run(module.answering(kind, function), function, job, scope, |instance| {
             let (reply,): (Result<types::Reply, Error>,) =
                 instance.invoke(kind, "call", parameters)?;
-            Ok(reply.and_then(Reply::try_from))
-        })
+            Ok(reply)
+        })?;
+        Ok(Reply::try_from(reply)?)
     }
 
     /// Applies a state function, named without its module.
@@ -62,11 +64,12 @@ impl Instances {
         let parameters = (function, wire::encode_map(arguments));
         let module = module.answering(ModuleKind::State, function);
         notices::mark_unenforced(|| {
-            self.run(module, function, job, scope, |instance| {
+            let outcome = self.run(module, function, job, scope, |instance| {
                 let (outcome,): (Result<types::Outcome, Error>,) =
                     instance.invoke(ModuleKind::State, "apply", parameters)?;
-                Ok(outcome.and_then(Outcome::try_from))
-            })
+                Ok(outcome)
+            })?;
+            Ok(Outcome::try_from(outcome)?)
         })
     }
 
@@ -118,7 +121,7 @@ impl Instances {
         start: impl FnOnce(&Script, &mut Instance) -> wasmtime::Result<Result<T, Error>>,
     ) -> Result<(Instance, T), CallError> {
         let script = module.script.as_ref().expect("only a Python file is started");
-        let mut instance = Instance::new(module, self.variables.clone())?;
+        let mut instance = self.instantiate(module)?;
         let part = if script.role == Role::Template { "run" } else { "start-up" };
         let answer = instance.run(part, job, scope, |instance| start(script, instance))?;
         scope.cancellation.check()?;
@@ -138,16 +141,25 @@ impl Instances {
             None if module.script.is_some() => {
                 self.start_script(module, job.clone(), scope, Script::load_again)?.0
             }
-            None => Instance::new(module, self.variables.clone())?,
+            None => self.instantiate(module)?,
         };
         // A trap leaves the instance in an unknown state, so it is not kept.
         let answer = instance.run(function, job, scope, invoke)?;
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+        if !instance.guest().memory.is_swollen_by_output() {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+        }
         // However the guest words the failure of an interrupted host call, this is its cause.
         if answer.is_err() {
             scope.cancellation.check()?;
         }
         Ok(answer?)
+    }
+
+    fn instantiate(&self, module: &Arc<Module>) -> Result<Instance, CallError> {
+        let mut instance = Instance::new(module, self.variables.clone())?;
+        let guest = instance.guest();
+        guest.memory.join(self.pool.clone()).map_err(|trap| crashed(guest, "start-up", &trap))?;
+        Ok(instance)
     }
 
     fn take_idle(&self, module: &Arc<Module>) -> Option<Instance> {
@@ -169,7 +181,7 @@ impl Instance {
         let _ticking = module.ticker.ticking();
         let mut store = Store::new(module.prepared.engine(), Guest::new(module.clone(), variables));
         store.limiter(|guest| &mut guest.memory);
-        store.set_hostcall_fuel(module.limits.reply_bytes());
+        store.set_hostcall_fuel(module.limits.passed_bytes(module.is_builtin));
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
             store.data().check_cancellation()?;
@@ -284,9 +296,9 @@ fn crashed(guest: &mut Guest, function: &str, trap: &wasmtime::Error) -> CallErr
         (.., Some(other)) => other.to_string(),
         _ if trap.root_cause().to_string().contains("fuel") => format!(
             "it passed more than {} MB to the host at once\nhint: the limit is `reply_mb` under `module_limits` in the config",
-            guest.module.limits.reply_mb
+            guest.module.limits.passed_bytes(guest.module.is_builtin) >> 20
         ),
-        _ => trap.root_cause().to_string(),
+        _ => address_space_fault(trap).unwrap_or_else(|| trap.root_cause().to_string()),
     };
     let last_words = guest.take_error_tail();
     if !last_words.is_empty() && guest.crash_reason.is_none() && !trap.is::<Exceeded>() {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Resource, getrlimit};
 use rustix::time::{ClockId, clock_gettime};
 use saltern_core::config::ModuleLimits;
 
@@ -12,6 +13,15 @@ use saltern_core::config::ModuleLimits;
 const TICK: Duration = Duration::from_millis(50);
 /// Built-ins hash and copy files of any size, and the host's work for a guest counts as the guest's.
 const BUILTIN_CPU_FACTOR: u32 = 100;
+/// The most bytes that JSON takes for one byte of text, as in `\u0000`.
+const JSON_GROWTH: usize = 6;
+/// For each byte of a program's output: the text, its JSON, and the buffers that the JSON outgrew.
+const MEMORY_PER_OUTPUT_BYTE: usize = 2 + 4 * JSON_GROWTH;
+const LONG_OUTPUT_BYTES: usize = 16 << 20;
+/// A job's instances together may have this many times the memory of one.
+const JOB_MEMORY_FACTOR: u64 = 3;
+/// So much of each is left out of that sum: an interpreter starts as pages shared with its file.
+const UNPOOLED_BYTES: usize = 32 << 20;
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 
 /// The config's `module_limits`, with the defaults filled in.
@@ -41,6 +51,11 @@ impl Limits {
 
     pub fn reply_bytes(&self) -> usize {
         (self.reply_mb as usize) << 20
+    }
+
+    /// What a module may pass to the host at once. A built-in can return any output that it is given.
+    pub fn passed_bytes(&self, is_builtin: bool) -> usize {
+        self.reply_bytes().saturating_mul(if is_builtin { JSON_GROWTH + 1 } else { 1 })
     }
 }
 
@@ -162,13 +177,74 @@ impl Budget {
 pub(crate) struct Memory {
     limits: Limits,
     used_bytes: usize,
+    /// Allowed beyond the limit.
+    extra_bytes: usize,
     table_elements: usize,
+    pool: Pool,
+    pooled_bytes: usize,
 }
+
+/// The memory of a job's instances.
+#[derive(Clone, Default)]
+pub(crate) struct Pool(Arc<AtomicUsize>);
 
 impl Memory {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, used_bytes: 0, table_elements: 0 }
+        let pool = Pool::default();
+        Self { limits, used_bytes: 0, extra_bytes: 0, table_elements: 0, pool, pooled_bytes: 0 }
     }
+
+    /// Makes a new instance one of a job's.
+    pub fn join(&mut self, pool: Pool) -> wasmtime::Result<()> {
+        (self.pool, self.pooled_bytes) = (pool, 0);
+        self.draw_on_pool()
+    }
+
+    fn draw_on_pool(&mut self) -> wasmtime::Result<()> {
+        let covered = UNPOOLED_BYTES + self.extra_bytes + self.pooled_bytes;
+        let more = self.used_bytes.saturating_sub(covered);
+        self.pooled_bytes += more;
+        let total = self.pool.0.fetch_add(more, Ordering::Relaxed) + more;
+        let most_mb = self.limits.memory_mb.saturating_mul(JOB_MEMORY_FACTOR);
+        if more > 0 && (total >> 20) as u64 >= most_mb {
+            return Err(Exceeded::error(
+                format!(
+                    "and the job's other modules used more than {most_mb} MB of memory, \
+                     {JOB_MEMORY_FACTOR} times what one may"
+                ),
+                "memory_mb",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Lets a built-in hold and return a program's output, which has its own limit.
+    pub fn make_room_for_output(&mut self, bytes: usize) {
+        self.extra_bytes = self.extra_bytes.max(bytes.saturating_mul(MEMORY_PER_OUTPUT_BYTE));
+    }
+
+    /// A guest's memory never shrinks, so only a new instance gives back what a long output took.
+    pub fn is_swollen_by_output(&self) -> bool {
+        self.extra_bytes / MEMORY_PER_OUTPUT_BYTE > LONG_OUTPUT_BYTES
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.pool.0.fetch_sub(self.pooled_bytes, Ordering::Relaxed);
+    }
+}
+
+/// Explains a failure to map an instance's memory, if the process's own limit is the cause.
+pub(crate) fn address_space_fault(trap: &wasmtime::Error) -> Option<String> {
+    let cap = getrlimit(Resource::As).current?;
+    format!("{trap:#}").contains("mmap failed").then(|| {
+        format!(
+            "it reserves 4 GiB of addresses, and this process is limited to {} MiB of them\n\
+             hint: lift `ulimit -v` or LimitAS; to cap memory, use a cgroup, such as systemd's MemoryMax",
+            cap >> 20
+        )
+    })
 }
 
 impl wasmtime::ResourceLimiter for Memory {
@@ -179,13 +255,22 @@ impl wasmtime::ResourceLimiter for Memory {
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
         self.used_bytes = self.used_bytes.saturating_add(desired - current);
-        if self.used_bytes > self.limits.memory_bytes() {
+        if self.used_bytes.saturating_sub(self.extra_bytes) > self.limits.memory_bytes() {
             return Err(Exceeded::error(
                 format!("used more than {} MB of memory", self.limits.memory_mb),
                 "memory_mb",
             ));
         }
-        Ok(true)
+        self.draw_on_pool().map(|()| true)
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        let Some(cap) = getrlimit(Resource::Data).current else { return Ok(()) };
+        Err(wasmtime::Error::new(Exceeded(format!(
+            "was refused memory, and this process is limited to {} MiB of data\n\
+             hint: raise `ulimit -d` or LimitDATA",
+            cap >> 20
+        ))))
     }
 
     fn table_growing(

@@ -191,8 +191,12 @@ impl Host for Guest {
             output_bytes: self.module.limits.reply_bytes(),
             cancellation: self.current()?.scope.cancellation.clone(),
         };
-        child::run(process, &command.input, command.merge_errors, &bounds)
-            .map_err(|error| cannot_run(&command, error))
+        let output = child::run(process, &command.input, command.merge_errors, &bounds)
+            .map_err(|error| cannot_run(&command, error))?;
+        if self.module.is_builtin {
+            self.memory.make_room_for_output(output.stdout.len() + output.stderr.len());
+        }
+        Ok(output)
     }
 
     fn start(&mut self, command: Command) -> Result<u32> {
