@@ -60,10 +60,12 @@ pub fn run(
     );
     let chosen = Map::from_iter(settings.iter().filter(|(key, _)| *key == "output"));
     let (report, config) = check(role, config_dir, settings)?;
+    // Salt's sample config names the default outputter.
+    let is_plain = chosen.is_empty() && config.text("output").is_none_or(|name| name == "nested");
     let config = config.with(chosen);
     let printer = Printer::new(&config)?;
-    match (config.text("output"), role) {
-        (None, _) => printer.print_text(harmless(&report.to_string()).into())?,
+    match (is_plain, role) {
+        (true, _) => printer.print_text(harmless(&report.to_string()).into())?,
         (_, Role::Master) => {
             printer.print(&report.to_value(), Outputter::Nested, !report.is_clean())?
         }

@@ -73,13 +73,7 @@ pub fn check(request: Request) -> Result<(Report, Config)> {
         scratch,
     };
     if let Err(error) = check.catalog.files().environments() {
-        let place = written.place("gitfs_remotes", None);
-        let cause = error.message.lines().next().unwrap_or_default();
-        check.report.error(
-            &place,
-            cause,
-            "see that git can fetch it here: its files are not judged",
-        );
+        check.unfetched(&written.place("gitfs_remotes", None), &error.message);
         let local = check.config.replacing("fileserver_backend", None);
         check.catalog = Catalog::new(&local, &surroundings, check.scratch.path())?;
     }

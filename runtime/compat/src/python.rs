@@ -62,7 +62,7 @@ impl Check {
             }
         }
         found.path.strip_suffix(".py")?;
-        let (place, text) = self.read(found, saltenv)?;
+        let (place, text) = self.read(found, saltenv, false)?;
         if !takes_python(folder) {
             let problem = format!("Python modules in {folder} are not supported");
             let fix = match folder {

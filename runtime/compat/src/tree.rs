@@ -119,15 +119,24 @@ impl Check {
                 }
             }
         }
-        if self.config.flag("ext_pillar") {
-            let fix = "check a checkout of it: `salt-call --local --pillar-root DIR compat.check`";
-            self.report.unjudged(
-                &written.place("ext_pillar", Some("git")),
-                "pillar in git is not read",
-                fix,
-            );
+        let in_git = job.git_pillar_files().map_err(anyhow::Error::from).and_then(|all| {
+            all.iter()
+                .map(|(saltenv, roots)| self.open(roots, saltenv, true))
+                .collect::<Result<Vec<_>>>()
+        });
+        match in_git {
+            Ok(trees) => trees.into_iter().for_each(|tree| self.walk(tree, written, &mut scripts)),
+            Err(error) => {
+                self.unfetched(&written.place("ext_pillar", Some("git")), &error.to_string())
+            }
         }
         self.scripts(&scripts)
+    }
+
+    /// The error's own hint names a log, and a check keeps none.
+    pub(crate) fn unfetched(&mut self, place: &Place, error: &str) {
+        let cause = error.lines().next().unwrap_or_default();
+        self.report.error(place, cause, "see that git can fetch it here: its files are not judged");
     }
 
     fn open(&self, roots: &Roots, saltenv: &str, is_pillar: bool) -> Result<Tree> {
@@ -163,16 +172,24 @@ impl Check {
             paths.iter().for_each(|path| tree.add(path, usage));
             while let Some((path, usage)) = tree.queue.pop() {
                 let Ok(Some(found)) = tree.roots.find(&tree.saltenv, &path) else { continue };
-                let Some((place, text)) = self.read(&found, &tree.saltenv) else { continue };
+                let Some((place, text)) = self.read(&found, &tree.saltenv, tree.is_pillar) else {
+                    continue;
+                };
                 self.file(&mut tree, &path, usage, place, &text, scripts);
             }
         }
     }
 
-    pub(crate) fn read(&mut self, found: &Found, saltenv: &str) -> Option<(Place, String)> {
+    pub(crate) fn read(
+        &mut self,
+        found: &Found,
+        saltenv: &str,
+        is_pillar: bool,
+    ) -> Option<(Place, String)> {
         let is_copy = found.file().is_ok_and(|file| file.starts_with(self.scratch.path()));
+        let scheme = if is_pillar { "pillar" } else { "salt" };
         let place = match is_copy {
-            true => Place::file(format!("{}?saltenv={saltenv}", found.url())),
+            true => Place::file(format!("{scheme}://{}?saltenv={saltenv}", found.path)),
             false => Place::file(found),
         };
         self.report.has_read(&place);

@@ -251,6 +251,16 @@ impl Job {
         self.stores.pillar_files.as_ref().unwrap_or(&self.shared.trees.pillar)
     }
 
+    /// The trees of the git external pillar, each with its environment, when none is asked for.
+    pub fn git_pillar_files(&self) -> Result<Vec<(String, Roots)>, CallError> {
+        let wanted = crate::git::Wanted { pillarenv: None, saltenv: None };
+        let trees = self.shared.trees.git.pillar_trees(wanted)?.into_iter();
+        let trees = trees.zip(self.pillar_files().folders().into_iter().cycle());
+        Ok(trees
+            .map(|(it, own)| (it.environment.clone(), own.with_pillar_tree(it).into()))
+            .collect())
+    }
+
     pub(crate) fn instances(&self) -> &Instances {
         &self.shared.instances
     }
