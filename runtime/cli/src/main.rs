@@ -14,13 +14,17 @@ mod version;
 mod wiring;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, panic, thread};
 
-use saltern_core::Scope;
 use saltern_core::memory::Counted;
+use saltern_core::{Scope, programs};
 use saltern_sandbox::compiler;
+use signal_hook::iterator::Signals;
+
+use crate::commands::signals;
 
 #[global_allocator]
 static ALLOCATOR: Counted<mimalloc::MiMalloc> = Counted(mimalloc::MiMalloc);
@@ -66,19 +70,33 @@ fn main() -> ExitCode {
     if arguments.first().is_some_and(|name| name == saltern_master::pam::PROGRAM_NAME) {
         return saltern_master::pam::main();
     }
+    if arguments.get(1).is_some_and(|flag| flag == programs::ORPHANS_FLAG) {
+        programs::stop_orphans(arguments[2..].iter().filter_map(|pid| pid.to_str()?.parse().ok()));
+        return ExitCode::SUCCESS;
+    }
     if let Some(exit) = saltern_ssh::askpass::answer_if_asked() {
         return exit;
     }
     let Some(command) = take_command(&mut arguments) else { return list_commands() };
     exit_quietly_on_closed_output();
+    run(command, arguments).unwrap_or_else(|error| {
+        eprintln!("{}: cannot start: {error}", command.name);
+        ExitCode::FAILURE
+    })
+}
+
+/// The command gets a thread with a large stack, and this one waits for signals meanwhile.
+fn run(command: &'static Command, arguments: Vec<OsString>) -> io::Result<ExitCode> {
+    let mut endings = Signals::new(signals::endings())?;
+    let watch = endings.handle();
     let work = thread::Builder::new().name(command.name.into()).stack_size(Scope::STACK_BYTES);
-    match work.spawn(move || (command.main)(arguments)) {
-        Ok(work) => work.join().unwrap_or(ExitCode::FAILURE),
-        Err(error) => {
-            eprintln!("{}: cannot start a thread: {error}", command.name);
-            ExitCode::FAILURE
-        }
-    }
+    let work = work.spawn(move || {
+        let exit = panic::catch_unwind(|| (command.main)(arguments));
+        watch.close();
+        exit
+    })?;
+    signals::watch(&mut endings);
+    Ok(work.join().flatten().unwrap_or(ExitCode::FAILURE))
 }
 
 /// Finds the command by the program's name or the first argument, and leaves its name in front.
@@ -104,15 +122,19 @@ fn list_commands() -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// `println!` panics once its reader is gone, as after `| head`. That still unwinds, so that
+/// `println!` panics on a full disk, and after `| head`. That still unwinds, so that
 /// temporary files and locks are released, but it is not reported as a crash. SIGPIPE stays
 /// ignored: it would also kill a state run whose child closed its input.
 fn exit_quietly_on_closed_output() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         let message = panic.payload_as_str().unwrap_or_default();
-        if !(message.starts_with("failed printing to") && message.contains("Broken pipe")) {
-            report(panic);
+        match message.strip_prefix("failed printing to").and_then(|rest| rest.split_once(": ")) {
+            Some((_, cause)) if cause.contains("Broken pipe") => {}
+            Some((_, cause)) => {
+                _ = writeln!(io::stderr(), "error: cannot write the output: {cause}")
+            }
+            None => report(panic),
         }
     }));
 }

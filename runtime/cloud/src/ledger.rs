@@ -121,11 +121,9 @@ impl Ledger {
         let write = || {
             self.keys.create()?;
             DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+            let mut draft = saltern_core::disk::Draft::of(&path)?;
             draft.write_all(&serde_json::to_vec_pretty(record)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(&path)?;
-            anyhow::Ok(File::open(&self.folder)?.sync_all()?)
+            anyhow::Ok(draft.replace()?)
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }

@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use saltern_core::CallError;
+use saltern_core::disk::{Draft, folder_of};
 use saltern_value::{Map, map, wire};
 
 /// Keeps other writers out, in any process, until the result is dropped.
@@ -19,20 +20,14 @@ pub(crate) fn lock_folder_of(file: &Path) -> io::Result<File> {
 
 /// Replaces `file` in one step, keeping its owner and mode. A new one gets `mode`.
 pub fn replace(file: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(folder_of(file))?;
+    let mut draft = Draft::of(file)?;
     let old = file.metadata().ok();
     if let Some(old) = &old {
-        std::os::unix::fs::fchown(&draft, Some(old.uid()), Some(old.gid()))?;
+        std::os::unix::fs::fchown(draft.file(), Some(old.uid()), Some(old.gid()))?;
     }
-    draft.as_file().set_permissions(Permissions::from_mode(old.map_or(mode, |old| old.mode())))?;
+    draft.file().set_permissions(Permissions::from_mode(old.map_or(mode, |old| old.mode())))?;
     draft.write_all(content)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file)?;
-    Ok(())
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    draft.replace()
 }
 
 /// A mapping that the engine keeps between jobs, in a file that only its user may read.

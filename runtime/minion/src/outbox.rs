@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use saltern_core::{CallError, Upstream};
+use saltern_core::disk::Draft;
+use saltern_core::{CallError, ErrorKind, Upstream};
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::Uplink;
 use saltern_wire::codec;
@@ -21,11 +22,10 @@ use crate::report::Report;
 const HEADER: &[u8] = b"saltern return 1\n";
 /// Follows the jid of a return that is not the minion's own.
 const OF_A_RESOURCE: &str = "_resource";
-const DRAFT_PREFIX: &str = ".draft";
 /// Past either of these, the oldest returns are dropped.
 const MAX_KEPT: usize = 10_000;
 const MAX_KEPT_BYTES: usize = 256 << 20;
-/// A master also refuses when it is busy or its disk is full. This many take a quarter of an hour.
+/// Of those that may be final. This many take a quarter of an hour.
 const MAX_REFUSALS: u32 = 20;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -181,7 +181,7 @@ impl Outbox {
         let mut queue = Queue::default();
         for entry in entries {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with(DRAFT_PREFIX) {
+            if name.starts_with('.') {
                 fs::remove_file(entry.path())?;
             } else if let Some((_, jid)) = name.split_once('-') {
                 let size = entry.metadata()?.len() as usize;
@@ -269,7 +269,9 @@ impl Outbox {
         match parcel.place.load().map(|load| self.send(load)) {
             Ok(Ok(())) => tracing::info!("the return of job {jid} was delivered late"),
             Ok(Err(error)) if parcel.refusals < MAX_REFUSALS => {
-                parcel.refusals += u32::from(self.uplink.is_signed_in());
+                // Saltern's master fails without a denial when it is busy or its disk is full.
+                let may_be_final = error.kind == ErrorKind::Denied || !self.uplink.is_saltern();
+                parcel.refusals += u32::from(may_be_final && self.uplink.is_signed_in());
                 tracing::warn!("the return of job {jid} is not delivered yet: {error}");
                 return Some(parcel);
             }
@@ -298,12 +300,10 @@ impl Outbox {
 
 fn write(folder: &Path, file: &Path, packed: &[u8]) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
+    let mut draft = Draft::of(file)?;
     draft.write_all(HEADER)?;
     draft.write_all(packed)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file)?;
-    fs::File::open(folder)?.sync_all()
+    draft.replace()
 }
 
 #[cfg(test)]
