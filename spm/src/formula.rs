@@ -49,7 +49,7 @@ impl Formula {
     pub fn parse(yaml: &[u8]) -> Result<Self> {
         ensure!(yaml.len() <= MAX_BYTES, "{FILE_NAME} is larger than 64 KiB");
         let parse = || -> Result<Self> {
-            let formula: Self = serde_yaml::from_str(saltern_core::text::decode(yaml)?)?;
+            let formula: Self = saltern_core::text::parse_yaml(yaml)?;
             formula.check()?;
             Ok(formula)
         };

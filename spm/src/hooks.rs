@@ -41,7 +41,7 @@ struct Remote {
 /// The hooks of a FORMULA, in the order in which they run.
 pub fn parse(yaml: &[u8], formula: &Formula) -> Result<Vec<Hook>> {
     let parse = || -> Result<Vec<Hook>> {
-        let keys: Keys = serde_yaml::from_str(saltern_core::text::decode(yaml)?)?;
+        let keys: Keys = saltern_core::text::parse_yaml(yaml)?;
         let local = |data: Option<Yaml>| Some((None, data?));
         let remote = |remote: Option<Remote>| {
             let Remote { tgt, tgt_type, data } = remote?;

@@ -130,7 +130,7 @@ impl Spm<'_> {
 
 /// Salt's spm crashes on a list of names, so a FORMULA that has one is packed with commas instead.
 fn without_lists(yaml: Vec<u8>, formula: &Formula) -> Result<Vec<u8>> {
-    let mut keys: Mapping = serde_yaml::from_str(saltern_core::text::decode(&yaml)?)?;
+    let mut keys: Mapping = saltern_core::text::parse_yaml(&yaml)?;
     let count = keys.len();
     keys.retain(|key, value| {
         !(value.is_sequence() && LISTS_OF_NAMES.iter().any(|name| key == name))

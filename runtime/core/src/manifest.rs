@@ -4,7 +4,7 @@ use serde::Deserialize;
 use wasmparser::{Parser, Payload};
 
 use crate::permissions::Permissions;
-use crate::{Diagnostic, ModuleKind};
+use crate::{Diagnostic, ModuleKind, text};
 
 /// The custom section of a component that holds its manifest, as YAML.
 pub const SECTION: &str = "salt:manifest";
@@ -59,12 +59,12 @@ impl Manifest {
         if yaml.len() > MAX_MANIFEST_BYTES {
             return Err(invalid(&"it is larger than 64 KiB"));
         }
-        let yaml = yaml.strip_prefix('\u{feff}').unwrap_or(yaml);
-        let parsed = serde_yaml::from_str::<Self>(yaml);
+        let yaml = yaml.as_bytes();
+        let parsed = text::parse_yaml::<Self>(yaml);
         // A newer format explains whatever else could not be read.
         let format = match &parsed {
             Ok(manifest) => manifest.format,
-            Err(_) => serde_yaml::from_str::<Versioned>(yaml).map_or(FORMAT, |found| found.format),
+            Err(_) => text::parse_yaml::<Versioned>(yaml).map_or(FORMAT, |found| found.format),
         };
         if format != FORMAT {
             return Err(invalid(&format!(
@@ -130,7 +130,7 @@ pub fn inspect(wasm: &[u8]) -> Result<Inspection, Diagnostic> {
     if kinds.is_empty() {
         return Err(Diagnostic::new(format!("the component is of no `{WIT_PACKAGE}` world")));
     }
-    let yaml = crate::text::decode(manifest)
+    let yaml = text::decode(manifest)
         .map_err(|error| Diagnostic::new(format!("invalid manifest: {error}")))?;
     Ok(Inspection { manifest: Manifest::parse(yaml)?, kinds })
 }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
+
 /// The largest such file. A file that is only copied has no limit.
 pub const MAX_BYTES: u64 = 128 << 20;
 
@@ -35,6 +37,13 @@ pub fn read_verbatim(path: impl AsRef<Path>) -> io::Result<String> {
 pub fn decode(bytes: &[u8]) -> io::Result<&str> {
     let text = str::from_utf8(bytes).map_err(|error| not_utf8(bytes, error))?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+/// Reads YAML that has a fixed form, such as a FORMULA, from whoever wrote it.
+pub fn parse_yaml<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    let text = decode(bytes)?;
+    saltern_yaml::screen(text).map_err(|error| io::Error::new(ErrorKind::InvalidData, error))?;
+    serde_yaml::from_str(text).map_err(|error| io::Error::new(ErrorKind::InvalidData, error))
 }
 
 fn not_utf8(bytes: &[u8], error: std::str::Utf8Error) -> io::Error {

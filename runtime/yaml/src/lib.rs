@@ -9,10 +9,12 @@ mod emitter;
 mod load;
 mod parser;
 mod scalar;
+mod screen;
 
 pub use arguments::{parse_arguments, split_keyword, yamlify_arg};
 pub use dump::{Flow, Style, dump};
 pub use load::{Document, MAX_DEPTH, MAX_VALUES, load, load_document};
+pub use screen::screen;
 
 /// Why a text is not YAML that Salt would read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

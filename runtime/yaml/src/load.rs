@@ -17,7 +17,7 @@ const COPIES_PER_BYTE: usize = 64;
 /// However long the text is.
 const MAX_COPIED_BYTES: usize = 256 << 20;
 /// What a value takes beside its text.
-const VALUE_BYTES: usize = 64;
+pub const VALUE_BYTES: usize = 64;
 
 /// A value with the places of its top-level keys.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,7 +42,7 @@ pub fn load(text: &str) -> Result<Value, Error> {
 pub fn load_document(text: &str) -> Result<Document, Error> {
     let allowance = (COPY_ALLOWANCE + text.len() * COPIES_PER_BYTE).min(MAX_COPIED_BYTES);
     let mut loader = Loader {
-        parser: Parser::new(text),
+        parser: Parser::new(text)?,
         anchors: HashMap::new(),
         key_lines: Vec::new(),
         built_bytes: 0,
@@ -206,7 +206,7 @@ impl Loader<'_> {
     fn reach(&mut self, depth: usize, mark: Mark) -> Result<(), Error> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_DEPTH {
-            return Err(mark.error(format!("lists and mappings nest more than {MAX_DEPTH} deep")));
+            return Err(too_deep(mark));
         }
         Ok(())
     }
@@ -227,6 +227,10 @@ impl Loader<'_> {
         }
         Ok(())
     }
+}
+
+pub fn too_deep(mark: Mark) -> Error {
+    mark.error(format!("lists and mappings nest more than {MAX_DEPTH} deep"))
 }
 
 fn is_merge_key(event: &Event) -> bool {

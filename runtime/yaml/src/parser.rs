@@ -7,6 +7,10 @@ use libyaml_rs as sys;
 
 use crate::Error;
 
+/// libyaml compares each with all before it.
+const MAX_DIRECTIVES: usize = 100;
+const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
 /// A place in the text, counted from 1.
 #[derive(Clone, Copy)]
 pub struct Mark {
@@ -54,8 +58,13 @@ pub struct Parser<'text> {
 }
 
 impl<'text> Parser<'text> {
-    pub fn new(text: &'text str) -> Self {
+    pub fn new(text: &'text str) -> Result<Self, Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let is_directive = |(at, _): &(usize, _)| text[..*at].ends_with(LINE_BREAKS);
+        if text.match_indices("%TAG").filter(is_directive).nth(MAX_DIRECTIVES).is_some() {
+            let message = format!("the document has more than {MAX_DIRECTIVES} %TAG directives");
+            return Err(Mark { line: 1, column: 1 }.error(message));
+        }
         let raw = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
         // SAFETY: `raw` is allocated for a parser, and `text` outlives it.
         unsafe {
@@ -63,7 +72,7 @@ impl<'text> Parser<'text> {
             sys::yaml_parser_set_encoding(raw, sys::YAML_UTF8_ENCODING);
             sys::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
         }
-        Self { raw, text }
+        Ok(Self { raw, text })
     }
 
     pub fn next(&mut self) -> Result<Event, Error> {

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use saltern_value::{Value, json};
-use saltern_yaml::{Flow, MAX_DEPTH, Style, dump, load, load_document, parse_arguments};
+use saltern_yaml::{Flow, MAX_DEPTH, Style, dump, load, load_document, parse_arguments, screen};
 
 fn agrees_with_stock(name: &str, run: impl Fn(&Value) -> String) {
     let cases = std::fs::read_to_string(format!("tests/stock/{name}.jsonl")).unwrap();
@@ -128,6 +128,31 @@ fn alias_expansion_is_limited() {
     let level = |n: usize| format!("- &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(10));
     let text = format!("- &a0 {}\n{}", "x".repeat(1000), (1..20).map(level).collect::<String>());
     assert_eq!(load(&text).unwrap_err().message, "aliases expand to more than 64 MiB");
+}
+
+#[test]
+fn what_libyaml_or_a_mapping_would_take_quadratic_time_for_is_refused() {
+    let directives = |count| String::from_iter((0..count).map(|n| format!("%TAG !{n}! a\n")));
+    assert_eq!(load(&(directives(2) + "--- a %TAG")).unwrap(), "a %TAG");
+    let fault = load(&(directives(200) + "--- a")).unwrap_err();
+    assert_eq!(fault.message, "the document has more than 100 %TAG directives");
+    assert_eq!(load(".nan: 1\n.nan: 2").unwrap_err().message, "found conflicting ID 'nan'");
+}
+
+#[test]
+fn screening_refuses_only_what_is_costly() {
+    let nest = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    for text in ["", "a: &a !x [1]\na: &a [2]\nb: *a", &nest(MAX_DEPTH)] {
+        assert_eq!(screen(text), Ok(()), "{text}");
+    }
+    let copies = format!("- &a {}\n- [{}]", "x".repeat(10_000), "*a,".repeat(200));
+    for (text, message) in [
+        (&*nest(MAX_DEPTH + 1), "lists and mappings nest more than 100 deep"),
+        (&copies, "aliases expand to more than 1 MiB"),
+        ("&a [*a]", "aliases expand to more than 1 MiB"),
+    ] {
+        assert_eq!(screen(text).unwrap_err().message, message);
+    }
 }
 
 fn values() -> impl Strategy<Value = Value> {

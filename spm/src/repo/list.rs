@@ -209,9 +209,8 @@ pub fn load(config: &Path) -> Result<Vec<Repo>> {
 }
 
 fn parse(yaml: &[u8], file: &Path) -> Result<Vec<Repo>> {
-    let yaml = disk::without_bom(yaml);
-    let defined: Option<BTreeMap<String, RepoSettings>> =
-        serde_yaml::from_slice(yaml).map_err(|error| anyhow!(logins::hide(&error.to_string())))?;
+    let defined: Option<BTreeMap<String, RepoSettings>> = saltern_core::text::parse_yaml(yaml)
+        .map_err(|error| anyhow!(logins::hide(&error.to_string())))?;
     defined
         .into_iter()
         .flatten()

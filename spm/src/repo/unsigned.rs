@@ -8,8 +8,8 @@ use serde_yaml::Value;
 
 use super::index::{Entry, Index};
 use super::transport::Transport;
+use crate::Spm;
 use crate::formula::Formula;
-use crate::{Spm, disk};
 
 pub const FILE_NAME: &str = "SPM-METADATA";
 const MAX_BYTES: u64 = 16 << 20;
@@ -24,8 +24,7 @@ struct Listed<Info> {
 pub async fn index(spm: &Spm<'_>, transport: &Transport) -> Result<Index> {
     let yaml = transport.read(&transport.url(FILE_NAME)?, MAX_BYTES, &mut |_| ()).await?;
     let yaml = yaml.with_context(|| format!("its {FILE_NAME} is larger than 16 MiB"))?;
-    let yaml = disk::without_bom(&yaml);
-    let listed: BTreeMap<String, Listed<Value>> = serde_yaml::from_slice(yaml)
+    let listed: BTreeMap<String, Listed<Value>> = saltern_core::text::parse_yaml(&yaml)
         .ok()
         .with_context(|| format!("its {FILE_NAME} is not an index of packages"))?;
     let entries = listed.into_iter().filter_map(|(name, listed)| {
