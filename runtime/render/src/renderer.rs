@@ -6,8 +6,8 @@ use saltern_core::{CallError, Diagnostic, Template};
 use saltern_value::{Map, Value, json, map};
 use saltern_yaml::MAX_VALUES;
 
-use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::jinja::Survey;
+use crate::jinja::{Document, Jinja, Rendered, below_root};
 use crate::options::{Options, Syntax};
 use crate::{Guard, Host, Live, PythonTemplate, Secrets, gpg, stateconf, stateconf_options};
 
@@ -184,7 +184,7 @@ impl Renderer {
         document: &Document,
         pipeline: Option<&str>,
     ) -> Result<Vec<Step>, Diagnostic> {
-        let first_line = document.text.lines().next().unwrap_or_default();
+        let first_line = document.text.split(['\r', '\n']).next().unwrap_or_default();
         let shebang = first_line.strip_prefix("#!").filter(|rest| !rest.starts_with('/'));
         let steps = self.steps(shebang.or(pipeline).unwrap_or(&self.options.pipeline));
         steps.map_err(|fault| fault.at(document.location(shebang.map(|_| 1))))
@@ -386,7 +386,7 @@ fn run_python(
 fn read_json(input: &Rendered) -> Result<Value, Diagnostic> {
     // The `#!` line goes, but not its newline, so the lines keep their numbers.
     let start = if input.text.starts_with("#!") {
-        input.text.find('\n').unwrap_or(input.text.len())
+        input.text.find(['\r', '\n']).unwrap_or(input.text.len())
     } else {
         0
     };
