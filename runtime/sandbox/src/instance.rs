@@ -44,11 +44,12 @@ impl Instances {
         scope: &Scope,
     ) -> Result<Reply, CallError> {
         let parameters = (function, types::Arguments::from(arguments));
-        let reply = self.run(module.answering(kind, function), function, job, scope, |instance| {
-            let (reply,): (Result<types::Reply, Error>,) =
-                instance.invoke(kind, "call", parameters)?;
-            Ok(reply)
-        })?;
+        let reply =
+            self.run(module.answering(kind, function), function, job, scope, |instance| {
+                let (reply,): (Result<types::Reply, Error>,) =
+                    instance.invoke(kind, "call", parameters)?;
+                Ok(reply)
+            })?;
         Ok(Reply::try_from(reply)?)
     }
 
