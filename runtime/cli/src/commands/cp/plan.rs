@@ -107,7 +107,10 @@ impl Placement<'_> {
         if self.is_full_copy {
             vec![("managed", with(&always, map! { "mode" => mode, "dir_mode" => "0755" }))]
         } else {
-            vec![("managed", with(&always, if_new)), ("managed", always)]
+            // Only one of the two runs, so a new file is not read again to be compared.
+            let exists = map! { "fun" => "file.access", "args" => [self.path(item), "f".into()] };
+            let if_there = map! { "onlyif" => [exists] };
+            vec![("managed", with(&always, if_there)), ("managed", with(&always, if_new))]
         }
     }
 
