@@ -63,7 +63,7 @@ def highstates(run: Run, side: str, formulas: int) -> dict[str, float]:
         write_formulas(lab, names, word)
         lab.start_pair()
         commands = {"salt": lab.salt_command(MINION, "state.apply")}
-        # Stock Salt takes most of a minute for each run.
+        # Each of stock Salt's runs takes many seconds.
         if side == "ours":
             commands["salt-call"] = lab.on_minion("state.apply")
         for way, command in commands.items():
@@ -102,12 +102,12 @@ def long_link(run: Run) -> None:
     for port in (4505, 4506):
         relay(port)
     tenth = run.size(2)
-    large = {side: highstates(run, side, 10 * tenth) for side in run.sides}
-    for name in large.get("stock", {}):
-        trips = {side: large[side][name] for side in run.sides}
-        compare(f"100 ms away: {20 * tenth} SLS files: {name}", trips, "round trips")
+    # Stock Salt would take minutes at the full size.
+    small = {side: highstates(run, side, tenth) for side in run.sides}
+    title = f"100 ms away: {2 * tenth} SLS files"
+    for name in small.get("stock", {}):
+        compare(f"{title}: {name}", {side: small[side][name] for side in run.sides}, "trips")
     if "ours" in run.sides:
-        for name, small in highstates(run, "ours", tenth).items():
-            row = f"100 ms away: {2 * tenth} SLS files: {name}"
-            growth(row, small, large["ours"][name], "round trips", CONSTANT)
+        for name, large in highstates(run, "ours", 10 * tenth).items():
+            growth(f"{title}: {name}", small["ours"][name], large, "trips", CONSTANT)
         download(run)
