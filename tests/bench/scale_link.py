@@ -71,7 +71,8 @@ def highstates(run: Run, side: str, formulas: int) -> dict[str, float]:
                 shutil.rmtree(lab.folder / folder, ignore_errors=True)
             for name, changed in (("first contact", states), ("unchanged", 0)):
                 done = lab.watch(command)
-                expect_states(*done.returns.values(), states, changed)
+                (returned,) = done.returns.values()
+                expect_states(returned, states, changed)
                 trips[f"{way}, {name}"] = done.milliseconds / 1000 / ROUND_TRIP_SECONDS
             files = [f"{names[-1]}/static", f"{names[-1]}/rendered", f"tree/{names[-1]}/page"]
             texts = [(lab.folder / "target" / file).read_text().strip() for file in files]
