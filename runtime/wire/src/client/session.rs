@@ -93,7 +93,7 @@ impl Session {
 
     fn connections(&self) -> impl Iterator<Item = &Connection> {
         let subscription = match &self.channel {
-            Some(Channel::Stock(channel)) => channel.subscription.as_ref(),
+            Some(Channel::Stock(channel)) => channel.subscription.as_deref(),
             _ => None,
         };
         std::iter::once(&self.connection).chain(subscription)

@@ -23,7 +23,7 @@ pub struct Channel {
     requester: Requester,
     fleet: SharedKey,
     last_serial: i64,
-    pub subscription: Option<Connection>,
+    pub subscription: Option<Box<Connection>>,
     /// Sealed loads that the fleet key does not open.
     held: Vec<Value>,
     /// Unsealed answers. They name no request, so they are known only when all others are in.
@@ -50,7 +50,7 @@ impl Channel {
             requester: Requester { id, session, token, algorithms },
             last_serial: owner.last_serial(&fleet),
             fleet,
-            subscription: subscription.transpose().map_err(Ending::lost)?,
+            subscription: subscription.transpose().map_err(Ending::lost)?.map(Box::new),
             held: Vec::new(),
             failures: 0,
             complaint: None,
@@ -72,7 +72,7 @@ impl Channel {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.subscription.as_ref().is_none_or(Connection::is_up)
+        self.subscription.as_deref().is_none_or(Connection::is_up)
     }
 
     /// Whether it is time to sign in again. Requests that were turned away are queued for after.
