@@ -87,7 +87,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
     Native::live(
         "pillar.filter_by(lookup_dict, pillar, merge=None, default='default', base=None)",
         "As grains.filter_by, choosing by the value under the key `pillar`.",
-        |call| lookup::filter_by(call, call.job.pillar()?.traverse(&call.text("pillar"), ":")),
+        |call| lookup::filter_by(call, find(call, &call.job.pillar()?, &call.text("pillar"), ":")?),
     ),
     Native::data(
         "pillar.file_exists(path, saltenv=None)",
@@ -126,9 +126,29 @@ fn current(call: &Call) -> Result<Live, CallError> {
     if asks_for_another { compiled(call) } else { call.job.pillar() }
 }
 
+/// The value under a key. On the command line, one that is missing from a pillar with errors is an
+/// error too: the broken file may have it, and a script would take the default for the answer.
+fn find(call: &Call, pillar: &Live, key: &str, delimiter: &str) -> Result<Option<Live>, CallError> {
+    let found = pillar.traverse(key, delimiter);
+    if found.is_none()
+        && call.scope.depth == 1
+        && let Some(errors) = pillar.get("_errors").filter(Live::is_truthy)
+    {
+        let errors = Vec::from_iter(errors.items().iter().map(Live::to_string)).join("\n");
+        return Err(CallError::failed(format!(
+            "'{key}' is not in the pillar, which has errors:\n{errors}"
+        )));
+    }
+    Ok(found)
+}
+
 fn item(call: &Call) -> Result<Live, CallError> {
     let default = Some(call.get("default")).filter(|default| !default.is_null());
-    Ok(lookup::each_key(call, &current(call)?, &default.unwrap_or("".into())))
+    let (pillar, delimiter) = (current(call)?, lookup::delimiter(call));
+    for key in &call.rest {
+        find(call, &pillar, &key.to_string(), &delimiter)?;
+    }
+    Ok(lookup::each_key(call, &pillar, &default.unwrap_or("".into())))
 }
 
 fn items(call: &Call) -> Result<Live, CallError> {
@@ -137,7 +157,7 @@ fn items(call: &Call) -> Result<Live, CallError> {
 
 fn get(call: &Call) -> Result<Live, CallError> {
     let (options, default) = (call.job.options(), call.get("default"));
-    let value = match lookup::traverse(call, &current(call)?) {
+    let value = match find(call, &current(call)?, &call.text("key"), &lookup::delimiter(call))? {
         None if !call.was_given("default") && options["pillar_raise_on_missing"].is_truthy() => {
             return Err(not_found(call));
         }
