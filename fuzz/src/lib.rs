@@ -19,4 +19,5 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("regex", text::regex),
     ("target", text::target),
     ("yaml", text::yaml),
+    ("zmtp", wire::zmtp),
 ];

@@ -9,6 +9,7 @@ use saltern_yaml::{Flow, Style, dump, load};
 /// Whatever is read, and the input as one text, is written so that it reads back the same.
 pub fn yaml(input: &[u8]) {
     let Ok(text) = str::from_utf8(input) else { return };
+    _ = saltern_yaml::screen(text);
     let flow = [Flow::Auto, Flow::Flow, Flow::Block][text.len() % 3];
     for value in load(text).into_iter().chain([text.into()]) {
         let written = dump(&value, Style { flow, sort_keys: false, ..Style::default() });
