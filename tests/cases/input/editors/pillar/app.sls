@@ -1,0 +1,4 @@
+#!yaml
+motd: |-
+  Grüezi
+  mitenand
