@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::digest::Algorithm;
-use saltern_core::disk::Draft;
+use saltern_core::disk::{Draft, if_present};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -75,13 +75,6 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 pub fn delete(path: &Path) -> Result<()> {
     let deleted = if_present(fs::remove_file(path));
     deleted.map(drop).with_context(|| format!("cannot delete {}", path.display()))
-}
-
-pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 /// The entries of a folder in order; none if it is absent.

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use saltern_core::disk::Scratch;
+use saltern_core::disk::{Scratch, if_present};
 use saltern_core::git::{complaint, may_be_url};
 
-use crate::disk;
 use crate::package::Budget;
 
 const SETTINGS: [&str; 2] = ["core.warnAmbiguousRefs=true", "tar.umask=022"];
@@ -73,7 +72,7 @@ impl Export {
     }
 
     fn clone_from(&self, url: &str, options: &[&str]) -> Result<()> {
-        disk::if_present(fs::remove_dir_all(self.repository()))?;
+        if_present(fs::remove_dir_all(self.repository()))?;
         let clone = ["clone", "--quiet", "--bare", "--no-local", "--template="];
         run(git().args(clone).args(options).args(["--", url]).arg(self.repository())).map(drop)
     }

@@ -1,11 +1,12 @@
 //! Whom `salt`, `salt-run` and `salt-key` act for: a login, a saved token, or the process's account.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::config::{Config, Role, current_user};
+use saltern_core::disk::write_private;
 use saltern_master::client::{Client, Login, Proof, Refusal};
 use saltern_value::Map;
 
@@ -72,7 +73,8 @@ impl ExternalAuth {
         }
         let path = token_file(config).context("there is no home folder for the token")?;
         let token = client.login(login)?.token;
-        save(&path, &token).with_context(|| format!("cannot write {}", path.display()))?;
+        write_private(&path, token.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(client.acting_for(Proof::Token(token)))
     }
 
@@ -102,13 +104,6 @@ fn token_file(config: &Config) -> Option<PathBuf> {
         Some(rest) => Some(env::home_dir()?.join(rest)),
         None => Some(path.into()),
     }
-}
-
-/// In a new file that only its owner can read.
-fn save(path: &Path, token: &str) -> Result<()> {
-    let mut draft = saltern_core::disk::Draft::of(path)?;
-    draft.write_all(token.as_bytes())?;
-    Ok(draft.replace()?)
 }
 
 fn read_line(prompt: &str) -> Result<String> {

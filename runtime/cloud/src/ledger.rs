@@ -1,13 +1,12 @@
 //! What salt-cloud remembers of each machine that it has asked for. It holds no secret.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use saltern_core::Config;
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::{create_private, if_present, write_private};
 use saltern_value::Value;
 use saltern_wire::keys::{KeyFolder, Pem, is_safe_id};
 use serde::{Deserialize, Serialize};
@@ -120,10 +119,8 @@ impl Ledger {
             self.file(name, RECORD).with_context(|| format!("{name:?} is no file's name"))?;
         let write = || {
             self.keys.create()?;
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            let mut draft = saltern_core::disk::Draft::of(&path)?;
-            draft.write_all(&serde_json::to_vec_pretty(record)?)?;
-            anyhow::Ok(draft.replace()?)
+            create_private(&self.folder)?;
+            anyhow::Ok(write_private(&path, &serde_json::to_vec_pretty(record)?)?)
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -158,7 +155,7 @@ impl Ledger {
 
     fn lock_file(&self, subject: &str) -> Result<File> {
         let path = self.locks.join(Algorithm::Sha256.hex(subject.as_bytes()));
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.locks);
+        let made = create_private(&self.locks);
         let file = made.and_then(|()| File::create(&path));
         file.with_context(|| format!("cannot write {}", path.display()))
     }
@@ -168,11 +165,4 @@ fn remove(path: Option<PathBuf>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     let removed = if_present(fs::remove_file(&path));
     removed.map(drop).with_context(|| format!("cannot remove {}", path.display()))
-}
-
-fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
 }

@@ -1,7 +1,8 @@
-//! Files that appear whole or not at all, and folders for scratch work.
+//! Files that appear whole or not at all, private folders, and folders for scratch work.
 //!
-//! Each takes the first free name of a fixed series, and is locked while it is in use. The next
-//! that wants the name thus finds and removes what a killed process left, so litter cannot grow.
+//! A draft or a scratch folder takes the first free name of a fixed series, and is locked while it
+//! is in use. The next that wants the name thus finds and removes what a killed process left, so
+//! litter cannot grow.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -46,6 +47,32 @@ fn abandoned(folder: impl AsFd, name: &Path) -> Option<File> {
 /// The folder that holds `path`, which may be a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// `None` in place of the error that there is no such file.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Makes a folder, and those above it, with mode 0700. One that exists stays as it is.
+pub fn create_private(folder: impl AsRef<Path>) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// As [`create_private`], but the folders above follow the umask, as other users may need them.
+pub fn create_private_in_shared(folder: &Path) -> io::Result<()> {
+    folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+    create_private(folder)
+}
+
+/// Puts a file of mode 0600 in the place of `path`, by [`Draft::replace`].
+pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut draft = Draft::of(path)?;
+    draft.write_all(content)?;
+    draft.replace()
 }
 
 /// Has a folder's names outlast a power cut.

@@ -1,13 +1,13 @@
 //! A built module on the real engine and sandbox, under a temporary `root_dir`.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::{DirBuilderExt, symlink};
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use saltern_core::config::{Config, Role};
-use saltern_core::disk::Scratch;
+use saltern_core::disk::{Scratch, create_private};
 use saltern_core::manifest::Builtin;
 use saltern_core::{Arguments, CallError, ModuleKind, Reply, Scope};
 use saltern_engine::{Engine, Job, JobSpec, Surroundings};
@@ -193,7 +193,7 @@ fn configure(role: Role, root: &Path, module: &str, setting: &Setting) -> Result
 /// Keeps machine code in the user's cache, which spares the next command seconds.
 fn share_compiled_code(cache_dir: &Path) -> Result<()> {
     let shared = toolchain::cache()?.join("compiled");
-    (DirBuilder::new().recursive(true).mode(0o700).create(&shared)).with_context(|| {
+    create_private(&shared).with_context(|| {
         format!("cannot create {}\nhint: set SALTERN_CACHE to another folder", shared.display())
     })?;
     fs::create_dir_all(cache_dir)?;

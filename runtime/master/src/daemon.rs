@@ -1,12 +1,11 @@
 //! Puts the master's parts together.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::fs;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use saltern_core::Config;
+use saltern_core::disk::create_private_in_shared;
 use saltern_engine::{Engine, Surroundings};
 use saltern_wire::server::Server;
 
@@ -53,7 +52,8 @@ impl Daemon {
     /// Returns once minions and commands can connect.
     pub fn start(config: Config, surroundings: Surroundings) -> Result<Self> {
         for folder in ["cachedir", "sock_dir"].into_iter().filter_map(|key| config.path(key)) {
-            make_private(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            create_private_in_shared(&folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
         }
         // This comes first because it keeps a second master away from the first one's files.
         let listener = local::bind(&config)?;
@@ -84,12 +84,6 @@ impl Daemon {
         self.0.server().flush();
         Ok(())
     }
-}
-
-/// The folders above it are shared with a minion on the same machine, which may have another user.
-fn make_private(folder: &Path) -> std::io::Result<()> {
-    folder.parent().map_or(Ok(()), fs::create_dir_all)?;
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 impl Master {

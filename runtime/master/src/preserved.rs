@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use saltern_core::Config;
-use saltern_core::disk::Draft;
+use saltern_core::disk::write_private;
 
 /// The file's first line. Each further line is an id.
 const FORMAT: &str = "format 1";
@@ -20,17 +20,13 @@ fn path(config: &Config) -> PathBuf {
 /// Call it before the keys go: the master drops a minion's data as soon as it sees that.
 pub fn replace(config: &Config, ids: &[&str]) -> Result<()> {
     let path = path(config);
-    let write = || -> Result<()> {
-        let mut draft = Draft::of(&path)?;
-        draft.write_all([&[FORMAT], ids].concat().join("\n").as_bytes())?;
-        Ok(draft.replace()?)
-    };
     // A master that has never run has no data to keep.
     let is_needed = if ids.is_empty() { path.exists() } else { config.cache_dir().exists() };
     if !is_needed {
         return Ok(());
     }
-    write().with_context(|| format!("cannot write {}", path.display()))
+    write_private(&path, [&[FORMAT], ids].concat().join("\n").as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub(crate) fn read(config: &Config) -> Result<HashSet<String>> {

@@ -1,14 +1,13 @@
 //! Returns on their way to the master. One that does not get there at once waits on disk.
 
 use std::collections::VecDeque;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use saltern_core::disk::Draft;
+use saltern_core::disk::{Draft, create_private};
 use saltern_core::{CallError, ErrorKind, Upstream};
 use saltern_value::{Map, Value, map};
 use saltern_wire::client::Uplink;
@@ -175,7 +174,7 @@ pub(crate) struct Outbox {
 impl Outbox {
     /// Takes up the returns that an earlier run left.
     pub fn open(folder: PathBuf, uplink: Arc<Uplink>) -> io::Result<Arc<Self>> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        create_private(&folder)?;
         let mut entries = fs::read_dir(&folder)?.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_key(fs::DirEntry::file_name);
         let mut queue = Queue::default();
@@ -299,7 +298,7 @@ impl Outbox {
 }
 
 fn write(folder: &Path, file: &Path, packed: &[u8]) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    create_private(folder)?;
     let mut draft = Draft::of(file)?;
     draft.write_all(HEADER)?;
     draft.write_all(packed)?;

@@ -9,11 +9,11 @@
 mod prune;
 
 use std::cell::Cell;
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -21,6 +21,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::geteuid;
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::create_private;
 use saltern_core::manifest::{self, Inspection};
 use wasm_encoder::RawSection;
 use wasmparser::{Parser, Payload};
@@ -54,7 +55,7 @@ pub(crate) struct Cache<'a> {
 impl<'a> Cache<'a> {
     pub fn open(settings: &'a Settings, path: &'a Path) -> Result<Self> {
         let open = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+            create_private(path)?;
             check_private(File::open(path)?)
         };
         let directory =

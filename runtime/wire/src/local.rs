@@ -1,14 +1,15 @@
 //! A daemon's Unix socket: values in frames, each after its length as four big-endian bytes.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
 use nix::sys::socket::{getsockopt, sockopt};
 use nix::unistd::geteuid;
+use saltern_core::disk::create_private;
 use saltern_value::Value;
 
 use crate::codec;
@@ -39,7 +40,7 @@ impl Credentials {
 /// replaced; a live one's is `AddrInUse`. Check each connection's [`Credentials`] all the same.
 pub fn bind(path: &Path) -> io::Result<UnixListener> {
     if let Some(folder) = path.parent() {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        create_private(folder)?;
     }
     match connect(path) {
         Ok(_) => return Err(ErrorKind::AddrInUse.into()),

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::AccessFlags;
+use saltern_core::disk::if_present;
 use serde::{Deserialize, Serialize};
 
 use crate::generation::Generation;
@@ -104,7 +105,7 @@ fn link(target: &Path, place: &Path) -> Result<()> {
     let folder = place.parent().context("it is in no folder")?;
     disk::create_folder(folder)?;
     let next = folder.join(".spm-next");
-    disk::if_present(fs::remove_file(&next))?;
+    if_present(fs::remove_file(&next))?;
     symlink(target, &next)?;
     fs::rename(&next, place)?;
     Ok(saltern_core::disk::sync_folder(folder)?)

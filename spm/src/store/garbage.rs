@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::{Context, Result};
+use saltern_core::disk::if_present;
 
 use super::{MARK, Store, file_name, history, number_of};
 use crate::disk;
@@ -13,7 +14,7 @@ use crate::record::Record;
 impl Store<'_> {
     /// Deletes what neither the current generation nor a running reader's has.
     pub(super) fn collect_garbage(&self) -> Result<()> {
-        let current = disk::if_present(self.paths.current().read_link())?;
+        let current = if_present(self.paths.current().read_link())?;
         let current = current.as_deref().and_then(number_of);
         let mut used = BTreeSet::new();
         for path in disk::list(&self.paths.generations())? {
@@ -46,7 +47,7 @@ impl Store<'_> {
             saltern_core::disk::sync_folder(&self.paths.packages())?;
         }
         for folder in unused {
-            disk::if_present(fs::remove_dir_all(&folder))
+            if_present(fs::remove_dir_all(&folder))
                 .with_context(|| format!("cannot delete {}", folder.display()))?;
         }
         history::prune(self.paths, &self.current()?)

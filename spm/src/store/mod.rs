@@ -14,6 +14,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use saltern_core::disk::if_present;
 
 use crate::contents::{self, Member};
 use crate::generation::{Generation, Installed};
@@ -177,7 +178,7 @@ impl<'a> Store<'a> {
         let next = current.with_extension("next");
         let target = file.strip_prefix(&store)?;
         let replace_link = || -> io::Result<()> {
-            disk::if_present(fs::remove_file(&next))?;
+            if_present(fs::remove_file(&next))?;
             symlink(target, &next)?;
             nix::unistd::syncfs(File::open(&store)?)?;
             fs::rename(&next, &current)?;

@@ -10,15 +10,15 @@
 //! | `unused` | The files that no branch had at the last tidying |
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, Once};
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use saltern_core::disk::{create_private, if_present, write_private};
 use saltern_core::{CallError, git, lock};
 use walkdir::WalkDir;
 
@@ -130,10 +130,7 @@ impl Mirror {
     }
 
     fn read_refs(&self) -> io::Result<Option<Arc<Refs>>> {
-        let file = match File::open(self.folder.join("refs")) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            opened => opened?,
-        };
+        let Some(file) = if_present(File::open(self.folder.join("refs")))? else { return Ok(None) };
         let (stamp, mut last) = (Stamp::from(&file.metadata()?), lock(&self.last_read));
         if last.as_ref().is_none_or(|(known, _)| *known != stamp) {
             *last = Some((stamp, Refs::parse(&io::read_to_string(file)?).into()));
@@ -143,7 +140,7 @@ impl Mirror {
     }
 
     fn locked(&self, name: &str) -> io::Result<File> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        create_private(&self.folder)?;
         let path = self.folder.join(name);
         let is_new = !path.exists();
         let file = File::options().create(true).append(true).open(path)?;
@@ -236,10 +233,7 @@ impl Mirror {
                 tracing::warn!("running jobs may lose their commit: {error}");
             }
         }
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_data()?;
-        file.persist(self.folder.join("refs"))?;
+        write_private(&self.folder.join("refs"), text.as_bytes())?;
         tracing::info!("fetched changes from {}", self.access.shown_url());
         Ok(true)
     }

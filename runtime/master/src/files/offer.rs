@@ -2,13 +2,14 @@
 //!
 //! So they travel like any source, and are in no job, event or broadcast.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::Config;
+use saltern_core::disk::create_private;
 use saltern_core::parting::Cleanup;
 use saltern_engine::roots::protocol::OFFER_PREFIX;
 
@@ -94,7 +95,7 @@ impl Offer {
 }
 
 fn private_folder(path: &Path, owner: (u32, u32)) -> io::Result<File> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    create_private(path)?;
     let flags = nix::libc::O_NOFOLLOW | nix::libc::O_DIRECTORY;
     let folder = File::options().read(true).custom_flags(flags).open(path)?;
     hand_over(&folder, owner, 0o700)?;

@@ -1,12 +1,13 @@
 //! Takes what minions send with `cp.push`, each into its own `CACHEDIR/minions/ID/files`.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::Config;
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::create_private;
 use saltern_engine::roots::is_plain;
 use saltern_engine::roots::protocol::{as_bytes, as_number};
 use saltern_value::{Map, Value};
@@ -67,5 +68,5 @@ fn store(config: &Config, id: &str, fields: &Map) -> Result<()> {
 }
 
 fn create_folder_of(file: &Path) -> std::io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file))
+    create_private(file.parent().unwrap_or(file))
 }

@@ -1,9 +1,8 @@
-use std::fs::DirBuilder;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
 use saltern_core::CallError;
+use saltern_core::disk::create_private;
 use saltern_core::permissions::{Capability, OWN_CACHE};
 use wasmtime::component::Resource;
 
@@ -279,8 +278,7 @@ impl Host for Guest {
         self.current()?.grants.check(&[Capability::Write], &OWN_CACHE, &|entry| {
             self.granted_paths.covers_own_cache(entry)
         })?;
-        let created = rehearsal::resolved_on_disk(cache)
-            .and_then(|cache| DirBuilder::new().recursive(true).mode(0o700).create(cache));
+        let created = rehearsal::resolved_on_disk(cache).and_then(create_private);
         created.map_err(|error| Error::io(format_args!("create {}", cache.display()), error))?;
         Ok(cache.to_string_lossy().into())
     }

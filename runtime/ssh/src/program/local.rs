@@ -9,8 +9,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use saltern_core::digest::Algorithm;
+use saltern_core::disk::Draft;
 use saltern_core::lock;
-use tempfile::NamedTempFile;
 
 use crate::transport::Folder;
 use crate::{Error, Failure};
@@ -90,9 +90,9 @@ impl Programs {
             Some(hash) => hash.into(),
             None => {
                 let hash = Algorithm::Sha256.hex_of_stream(&mut file)?;
-                let mut draft = NamedTempFile::new_in(&cache.path)?;
+                let mut draft = Draft::of(&note)?;
                 write!(draft, "{stamp}{hash}")?;
-                draft.persist(note)?;
+                draft.replace_unsynced()?;
                 hash
             }
         };

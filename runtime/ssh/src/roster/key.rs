@@ -1,12 +1,12 @@
 //! The key pair of `salt-ssh`'s own, and how it gets to a host.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use saltern_core::Config;
+use saltern_core::disk::create_private_in_shared;
 
 use crate::{Error, Host, Run, quote};
 
@@ -25,8 +25,7 @@ fn public(key: &Path) -> PathBuf {
 pub(super) fn make_if_missing(key: &Path) -> Result<()> {
     let make = || {
         let folder = key.parent().unwrap_or(key);
-        folder.parent().map_or(Ok(()), fs::create_dir_all)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        create_private_in_shared(folder)?;
         // Two first runs must end with one pair.
         let turn = fs::File::open(folder)?;
         turn.lock()?;

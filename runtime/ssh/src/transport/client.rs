@@ -1,18 +1,18 @@
 //! What all hosts share: a private folder, and the limits on sessions.
 
 use std::collections::HashMap;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::geteuid;
+use saltern_core::disk::{Draft, create_private_in_shared};
 use saltern_core::{Config, lock};
 use saltern_value::Value;
-use tempfile::NamedTempFile;
 
 use super::Host;
 use super::gate::Gate;
@@ -115,10 +115,10 @@ impl Folder {
         make_private(path)?;
         let file = path.join("salt");
         if !file.exists() {
-            let mut draft = NamedTempFile::new_in(path)?;
+            let mut draft = Draft::of(&file)?;
             draft.write_all((token() + &token()).as_bytes())?;
             // Another process may be first.
-            _ = draft.persist_noclobber(&file);
+            _ = draft.create_unsynced();
         }
         Ok(Self { path: path.into(), salt: fs::read_to_string(file)? })
     }
@@ -126,8 +126,7 @@ impl Folder {
 
 fn make_private(path: &Path) -> io::Result<()> {
     let found = fs::symlink_metadata(path).or_else(|_| {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        create_private_in_shared(path)?;
         fs::symlink_metadata(path)
     })?;
     if found.is_dir() && found.uid() == geteuid().as_raw() && found.mode() & 0o077 == 0 {

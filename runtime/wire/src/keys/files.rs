@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use saltern_core::disk::{self, Draft};
+use saltern_core::disk::{self, Draft, if_present};
 use saltern_core::{Config, Diagnostic};
 
 pub fn failed(act: &str, path: &Path, cause: impl ToString) -> Diagnostic {
@@ -17,14 +17,6 @@ pub fn io_failed(act: &str, path: &Path, error: io::Error) -> Diagnostic {
     match error.kind() {
         ErrorKind::PermissionDenied => diagnostic.hint("run this as root or as the daemon's user"),
         _ => diagnostic,
-    }
-}
-
-/// `None` in place of the error that there is no such file.
-pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use saltern_core::disk::if_present;
 use saltern_core::{Config, Diagnostic};
 
-use super::files::{self, if_present, io_failed};
+use super::files::{self, io_failed};
 use crate::crypto::{KeyDigest, Pem};
 
 const MAX_ID_BYTES: usize = 255;

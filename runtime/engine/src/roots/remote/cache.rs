@@ -3,14 +3,14 @@
 //! An entry appears whole and never changes, so jobs and processes share the folder with no lock.
 //! Its time of modification says when it was last used, to within a day.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use saltern_core::digest::Algorithm;
-use saltern_core::disk::{Draft, Scratch};
+use saltern_core::disk::{Draft, Scratch, create_private, if_present};
 
 use crate::roots::protocol::{Facts, Key, SMALL_BYTES};
 
@@ -57,10 +57,6 @@ fn has_hash(mut file: &File, hash: &str) -> io::Result<bool> {
 
 fn age(facts: &fs::Metadata) -> Duration {
     facts.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
-}
-
-fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 impl Cache {
@@ -177,10 +173,7 @@ impl Cache {
 
 /// An entry and its mode. A crash can spoil a small one, which is not synced, so that is hashed.
 fn open_intact(path: &Path, facts: &Facts) -> io::Result<Option<(File, u32)>> {
-    let file = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        opened => opened?,
-    };
+    let Some(file) = if_present(File::open(path))? else { return Ok(None) };
     let found = file.metadata()?;
     let is_intact = (found.len() > SMALL_BYTES && facts.size == Some(found.len()))
         || has_hash(&file, &facts.hash)?;
