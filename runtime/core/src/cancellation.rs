@@ -1,9 +1,9 @@
 //! Stops a job from outside.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use crate::{CallError, ErrorKind};
+use crate::{CallError, ErrorKind, lock};
 
 /// Shared by a job's calls and whoever may stop it. The default one can never be cancelled.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,7 @@ impl From<Cause> for CallError {
 
 impl Shared {
     fn programs(&self) -> MutexGuard<'_, Vec<u32>> {
-        self.programs.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.programs)
     }
 }
 

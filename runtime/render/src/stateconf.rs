@@ -1,9 +1,9 @@
 //! The `stateconf` renderer. An ID that starts with a dot belongs to its file, a `.goal` state
 //! requires all the others, and `stateconf.set` states above a marker line become variables.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use saltern_core::Diagnostic;
+use saltern_core::{Diagnostic, lock};
 use saltern_value::{Map, Value, map};
 
 use crate::Live;
@@ -30,7 +30,7 @@ impl Overrides {
         sls: &str,
         context: &Live,
     ) -> Result<(), Diagnostic> {
-        let overrides = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let overrides = lock(&self.0);
         for (id, mut values) in settings(&scoped(declarations(states)?, sls)?) {
             let given = overrides.iter().filter(|(extended, _)| *extended == id);
             values.extend(given.flat_map(|(_, values)| values.clone()));
@@ -57,7 +57,7 @@ impl Overrides {
         }
         let states = scoped(states, sls)?;
         let extended = states["extend"].as_map().map(settings).unwrap_or_default();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(extended);
+        lock(&self.0).extend(extended);
         Ok(states.into())
     }
 }

@@ -1,10 +1,10 @@
 //! Calls into modules.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use saltern_core::manifest::{WIT_PACKAGE, WIT_VERSION};
-use saltern_core::{Arguments, CallError, ErrorKind, Job, ModuleKind, Outcome, Reply, Scope};
+use saltern_core::{Arguments, CallError, ErrorKind, Job, ModuleKind, Outcome, Reply, Scope, lock};
 use saltern_value::{Map, Value, wire};
 use wasmtime::component::{ComponentNamedList, Func, Lift, Lower};
 use wasmtime::{Store, Trap, UpdateDeadline};
@@ -85,7 +85,7 @@ impl Instances {
             self.start_script(module, job, scope, Script::load)?;
         if let (Virtual::Named(_), Some(&kind)) = (&decision, module.kinds().first()) {
             module.functions[kind as usize].get_or_init(|| Ok(functions));
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+            lock(&self.idle).push(instance);
         }
         Ok(decision)
     }
@@ -147,7 +147,7 @@ impl Instances {
         // A trap leaves the instance in an unknown state, so it is not kept.
         let answer = instance.run(function, job, scope, invoke)?;
         if !instance.guest().memory.is_swollen_by_output() {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(instance);
+            lock(&self.idle).push(instance);
         }
         // However the guest words the failure of an interrupted host call, this is its cause.
         if answer.is_err() {
@@ -164,7 +164,7 @@ impl Instances {
     }
 
     fn take_idle(&self, module: &Arc<Module>) -> Option<Instance> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = lock(&self.idle);
         let index =
             idle.iter().rposition(|instance| Arc::ptr_eq(&instance.store.data().module, module))?;
         Some(idle.remove(index))

@@ -1,10 +1,10 @@
 //! The text that `file.accumulated` collects. It is kept here so that `parallel` states see it too.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use indexmap::IndexMap;
-use saltern_core::{CallError, Reply};
+use saltern_core::{CallError, Reply, lock};
 use saltern_value::{Map, Value, map};
 
 use super::{Call, Native};
@@ -36,7 +36,7 @@ struct Accumulator {
 
 impl Accumulators {
     fn lock(&self) -> MutexGuard<'_, HashMap<String, IndexMap<String, Accumulator>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

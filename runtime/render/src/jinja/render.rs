@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use foldhash::HashMap;
 use minijinja::value::Object;
 use minijinja::{State, Value};
-use saltern_core::Store;
+use saltern_core::{Store, lock};
 
 use super::guarded::Watch;
 use super::salt::Salt;
@@ -83,7 +83,7 @@ impl Render {
     }
 
     pub(super) fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 
     /// The first template and all that it loaded.

@@ -1,9 +1,9 @@
 //! The templates that a job has met. Each is known to minijinja by its number.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indexmap::IndexSet;
-use saltern_core::Location;
+use saltern_core::{Location, lock};
 
 use crate::error::Place;
 
@@ -50,6 +50,6 @@ impl Sources {
     }
 
     fn lock(&self) -> MutexGuard<'_, IndexSet<Document, foldhash::fast::RandomState>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

@@ -1,8 +1,9 @@
 //! Salt's filters for text, patterns, paths and dates.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use minijinja::Value;
+use saltern_core::lock;
 use saltern_core::pyregex::{self, Flags, Regex};
 use saltern_value::glob;
 
@@ -82,7 +83,7 @@ fn flags(call: &mut Call) -> Result<Flags> {
 
 fn compiled(pattern: &str, flags: Flags) -> Result<Arc<Regex>> {
     static RECENT: Mutex<Vec<(String, Flags, Arc<Regex>)>> = Mutex::new(Vec::new());
-    let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut recent = lock(&RECENT);
     if let Some((.., regex)) = recent.iter().find(|known| known.0 == pattern && known.1 == flags) {
         return Ok(regex.clone());
     }

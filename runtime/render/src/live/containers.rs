@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
 use indexmap::IndexMap;
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
+use saltern_core::lock;
 
 use super::{deep_copy, is_hashable};
 
@@ -47,7 +48,7 @@ impl Dict {
     }
 
     fn lock_as_is(&self) -> MutexGuard<'_, Entries> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.entries)
     }
 
     fn uncopied(&self) -> Option<&Self> {
@@ -145,7 +146,7 @@ impl List {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Vec<Value>> {
-        self.items.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.items)
     }
 
     pub fn items(&self) -> Vec<Value> {

@@ -4,11 +4,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use nix::unistd::{self, Gid, Uid, User};
-use saltern_core::CallError;
 use saltern_core::permissions::{Capability, Grants};
+use saltern_core::{CallError, lock};
 
 use super::accounts::{existing_user, group_ids};
 use super::{Call, Guest, Result, child, rehearsal};
@@ -25,7 +25,7 @@ pub(crate) struct Variables(pub Mutex<BTreeMap<String, Option<String>>>);
 impl Variables {
     fn granted(&self, grants: &Grants) -> BTreeMap<OsString, OsString> {
         let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
-        for (name, value) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        for (name, value) in lock(&self.0).iter() {
             match value {
                 Some(value) => variables.insert(name.into(), value.into()),
                 None => variables.remove(&OsString::from(name)),
@@ -242,7 +242,7 @@ impl Host for Guest {
         check_variable(&name, value.as_deref().unwrap_or_default())?;
         grants.check(&[Capability::Environment], &"*", &|entry| entry == "*")?;
         grants.check_change(scope, &format_args!("set the environment variable {name}"))?;
-        let mut changes = self.variables.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut changes = lock(&self.variables.0);
         if changes.len() >= MAX_VARIABLES
             || name.len() + value.as_ref().map_or(0, String::len) > MAX_VARIABLE_BYTES
         {

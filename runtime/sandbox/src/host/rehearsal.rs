@@ -7,9 +7,9 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use saltern_core::{Arguments, CallError, ErrorKind, Reply};
+use saltern_core::{Arguments, CallError, ErrorKind, Reply, lock};
 use saltern_value::{Value, glob};
 
 use super::{Guest, Reader, Result};
@@ -90,7 +90,7 @@ impl Rehearsal {
     }
 
     fn scene(&self) -> MutexGuard<'_, (Script, Record)> {
-        self.scene.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.scene)
     }
 }
 

@@ -1,11 +1,11 @@
 //! Ctrl-C, which ends the command and leaves its jobs running.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{process, thread};
 
 use anyhow::Result;
 use nix::sys::signal::Signal;
-use saltern_core::parting;
+use saltern_core::{lock, parting};
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 
@@ -24,7 +24,7 @@ impl Interrupt {
         thread::Builder::new().name("interrupt".into()).spawn(move || {
             signals.forever().next();
             eprintln!("\nExiting gracefully on Ctrl-c");
-            for jid in running.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+            for jid in lock(&running).iter() {
                 eprintln!("This job's jid is: {jid}\n{}", lookup_hint(jid));
             }
             parting::clear_away(Signal::SIGINT);
@@ -36,6 +36,6 @@ impl Interrupt {
     pub fn name<'a>(&self, jids: impl IntoIterator<Item = &'a String>) {
         let mut jids: Vec<_> = jids.into_iter().cloned().collect();
         jids.sort();
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = jids;
+        *lock(&self.0) = jids;
     }
 }
