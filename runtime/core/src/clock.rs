@@ -1,5 +1,6 @@
-//! Local time, and lengths of time as users write them.
+//! Local time, job ids, and lengths of time as users write them.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -21,4 +22,9 @@ pub fn seconds(value: &Value) -> Option<Duration> {
 
 pub fn local_now() -> Zoned {
     Timestamp::now().to_zoned(local_zone())
+}
+
+/// The id of a job that began at `time`: twenty digits, in UTC, to the microsecond.
+pub fn jid(time: Timestamp) -> impl Display {
+    time.strftime("%Y%m%d%H%M%S%6f")
 }

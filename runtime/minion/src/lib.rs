@@ -25,7 +25,7 @@ mod worker;
 
 use std::sync::Arc;
 
-use saltern_core::{CallError, Config, lock};
+use saltern_core::{CallError, Config, clock, lock};
 use saltern_engine::{Engine, JobSpec, Surroundings};
 use saltern_value::Value;
 pub use saltern_wire::client::Error as SignInError;
@@ -67,7 +67,7 @@ fn autosign_grain(engine: Result<Arc<Engine>, CallError>, name: &str) -> Value {
 
 /// An id in a master's form, for a job that no master sent.
 pub fn new_jid() -> String {
-    jiff::Timestamp::now().strftime("%Y%m%d%H%M%S%6f").to_string()
+    clock::jid(jiff::Timestamp::now()).to_string()
 }
 
 /// Starts a thread that nobody joins.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
+use saltern_core::clock;
 use saltern_value::Value;
 
 /// Microseconds since 1970, which is also the job's key in the store.
@@ -46,7 +47,7 @@ impl From<Timestamp> for Jid {
 
 impl Display for Jid {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        self.time().strftime("%Y%m%d%H%M%S%6f").fmt(out)
+        clock::jid(self.time()).fmt(out)
     }
 }
 
