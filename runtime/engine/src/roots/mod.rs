@@ -2,6 +2,7 @@
 
 mod folders;
 mod found;
+mod on_disk;
 pub mod protocol;
 mod remote;
 mod rules;
@@ -13,9 +14,10 @@ use std::sync::Arc;
 use saltern_core::{CallError, SaltUrl, SourceEntry, SourceKind};
 use saltern_value::{Value, glob};
 
-pub use folders::{Folders, OnDisk, Stamp};
+pub use folders::Folders;
 pub use found::Found;
 pub(crate) use found::Version;
+pub use on_disk::{OnDisk, Stamp};
 pub(crate) use remote::{CACHE_FOLDER, Remote};
 pub(crate) use rules::Rules;
 pub use withheld::Withheld;

@@ -1,21 +1,21 @@
 //! Decides which component a module's name means: a built-in, or a file in a root or a package.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod synced;
+
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
 use saltern_core::config::Config;
 use saltern_core::manifest::check_module_name;
 use saltern_core::{CallError, ErrorKind, ModuleKind, python};
 use saltern_sandbox::Module;
-use saltern_value::{Map, Value};
+use saltern_value::Map;
 
 use crate::engine::Trees;
 use crate::python::{Load, Python, PythonFile};
 use crate::roots::{Found, OnDisk};
-use crate::store::Record;
 use crate::{Engine, Job, lock};
 
 /// A kind, a name, and the environments to look in.
@@ -331,25 +331,6 @@ impl Loader {
         Ok(())
     }
 
-    fn record(&self) -> Record {
-        Record(self.engine.config().cache_dir().join("synced.json"))
-    }
-
-    /// A record that cannot be read only loses the modules of other environments.
-    fn synced(&self) -> Arc<Map> {
-        let read = || self.record().read().unwrap_or_default().into();
-        lock(&self.known.synced).get_or_insert_with(read).clone()
-    }
-
-    /// `environments`, then the others of the last sync of a folder such as `_modules`.
-    pub fn with_synced(&self, folder: &str, environments: &[String]) -> Vec<String> {
-        let synced = self.synced();
-        let others = synced[word(folder)].one_or_many().iter().map(Value::to_string);
-        IndexSet::<String>::from_iter(environments.iter().cloned().chain(others))
-            .into_iter()
-            .collect()
-    }
-
     /// Fetches and compiles a module, so that its first call is quick.
     pub fn prepare(&self, kind: ModuleKind, name: &str, file: &Found) -> Result<(), CallError> {
         if !self.is_open(name) {
@@ -366,52 +347,6 @@ impl Loader {
         }
         is_open
     }
-
-    /// Notes that these are all the files of a folder such as `_modules`.
-    pub fn record_sync(
-        &self,
-        folder: &str,
-        environments: &[String],
-        files: &BTreeMap<String, Found>,
-    ) -> Result<Synced, CallError> {
-        let (word, mut now) = (word(folder), Map::new());
-        for (name, file) in files {
-            now.insert(format!("{word}.{name}"), file.hash()?);
-        }
-        let before = self.synced();
-        let changed = now.iter().filter(|(key, hash)| before.get(*key) != Some(hash));
-        let changed = changed.map(|(key, _)| key.to_string()).collect();
-        if !files.is_empty() {
-            now.insert(word, Value::from_iter(environments.iter().collect::<IndexSet<_>>()));
-        }
-        let is_of_kind =
-            |key: &Value| key.as_str().and_then(|key| key.split('.').next()) == Some(word);
-        let before = Map::from_iter(before.iter().filter(|(key, _)| is_of_kind(key)));
-        let is_different = before != now;
-        if is_different {
-            let gone =
-                before.keys().filter(|key| !now.contains_key(*key)).filter_map(Value::as_str);
-            for name in gone.filter_map(|key| Some(key.split_once('.')?.1)) {
-                let kinds = ModuleKind::ALL.into_iter().filter(|kind| kind.folder() == folder);
-                kinds.for_each(|kind| self.engine.components.unload(kind, name));
-            }
-            self.record().change(|entries| {
-                entries.retain(|key, _| !is_of_kind(key));
-                entries.extend(now);
-            })?;
-            lock(&self.known.synced).take();
-        }
-        Ok(Synced { changed, is_different })
-    }
-}
-
-/// How a folder compares with its last sync.
-#[derive(Default)]
-pub(crate) struct Synced {
-    /// The new and the changed, such as `modules.mycheck`.
-    pub changed: Vec<String>,
-    /// Also if a file has gone.
-    pub is_different: bool,
 }
 
 /// The folders that the config adds to one such as `_modules`.
@@ -427,11 +362,6 @@ pub fn loose_folders<'a>(
         _ => "module_dirs",
     };
     config.list(key).iter().filter_map(|folder| folder.as_str().map(Path::new))
-}
-
-/// As in `sync_modules`.
-fn word(folder: &str) -> &str {
-    folder.trim_start_matches('_')
 }
 
 fn name_is_taken(file: &Found, name: &str) -> String {
