@@ -9,7 +9,7 @@ use crate::run::{Finished, Run};
 use crate::words;
 
 pub fn random_word() -> String {
-    system::random_bytes(8).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(system::random_bytes(8))
 }
 
 impl Run {

@@ -32,7 +32,7 @@ impl Signer {
             let mac = Hmac::<Sha256>::new_from_slice(&key).expect("HMAC takes a key of any length");
             mac.chain_update(part).finalize().into_bytes().to_vec()
         });
-        let signature = String::from_iter(signature.iter().map(|byte| format!("{byte:02x}")));
+        let signature = hex::encode(signature);
         let key = &self.access_key;
         format!(
             "{ALGORITHM} Credential={key}/{scope}, SignedHeaders={names}, Signature={signature}"

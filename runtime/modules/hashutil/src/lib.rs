@@ -185,15 +185,13 @@ fn github_signature(
     /// `sha1=`, `sha256=` or `sha512=`, then the HMAC in hexadecimal.
     challenge_hmac: String,
 ) -> Result<bool> {
-    let (verify, hex): (fn(&Data, &Data, &[u8]) -> _, _) = match challenge_hmac.split_once('=') {
-        Some(("sha1", hex)) => (verify::<Hmac<Sha1>>, hex),
-        Some(("sha256", hex)) => (verify::<Hmac<Sha256>>, hex),
-        Some(("sha512", hex)) => (verify::<Hmac<Sha512>>, hex),
+    let (verify, digits): (fn(&Data, &Data, &[u8]) -> _, _) = match challenge_hmac.split_once('=') {
+        Some(("sha1", digits)) => (verify::<Hmac<Sha1>>, digits),
+        Some(("sha256", digits)) => (verify::<Hmac<Sha256>>, digits),
+        Some(("sha512", digits)) => (verify::<Hmac<Sha512>>, digits),
         _ => bail!("the signature must start with sha1=, sha256= or sha512="),
     };
-    let byte = |start| u8::from_str_radix(hex.get(start..start + 2)?, 16).ok();
-    let claimed: Option<Vec<u8>> = (0..hex.len()).step_by(2).map(byte).collect();
-    verify(&shared_secret, &string, &claimed.unwrap_or_default())
+    verify(&shared_secret, &string, &hex::decode(digits).unwrap_or_default())
 }
 
 fn keyed<M: Mac + KeyInit>(key: &Data, message: &Data) -> Result<M> {

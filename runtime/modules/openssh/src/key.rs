@@ -40,8 +40,7 @@ impl Fingerprints {
         let bytes = BASE64
             .decode(format!("{}=", encoded.trim_end_matches('=')))
             .context("the fingerprint")?;
-        Ok(system::digest("sha256", BASE64.decode(key)?)?
-            == String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))))
+        Ok(system::digest("sha256", BASE64.decode(key)?)? == hex::encode(bytes))
     }
 }
 
