@@ -1,5 +1,4 @@
 //! The functions that reach another repository.
-#![allow(clippy::too_many_arguments, reason = "Salt fixes their parameters")]
 
 use std::collections::BTreeMap;
 

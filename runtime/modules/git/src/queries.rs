@@ -36,7 +36,6 @@ pub fn describe(
 
 /// The output of `git diff`.
 #[salt::function]
-#[allow(clippy::too_many_arguments)]
 pub fn diff(
     /// A directory in the repository.
     cwd: String,

@@ -11,7 +11,6 @@ use crate::repo::{Layout, Name, Repo, Utf8, Who};
 
 /// Clones a repository if it is not there, and never updates it.
 #[salt::function]
-#[allow(clippy::too_many_arguments)]
 pub fn cloned(
     /// The repository's URL.
     name: String,
