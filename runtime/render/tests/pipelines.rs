@@ -205,6 +205,15 @@ fn a_runaway_template_is_stopped() {
             ),
             (format!("{{{{ 1{} }}}}", "+1".repeat(100_000)), "more than 5000 parts"),
             (format!("{{{{ {} }}}}", "(".repeat(1000)), "recursion"),
+            ("{{ ('<' * 5 * 10 ** 7) | escape }}".into(), "256 MiB"),
+            ("{{ 1 | strftime('%255d' * 10 ** 7) }}".into(), "256 MiB"),
+            ("{{ a.b }}".repeat(250_000), "more than 1000000 words and signs"),
+            (
+                (0..3000)
+                    .map(|n| format!("{{% macro m() %}}{{% include name{n} %}}{{% endmacro %}}"))
+                    .collect(),
+                "grows by more than 16 MiB",
+            ),
         ];
         for (sls, message) in cases {
             let fault = data("", &sls, &[]).unwrap_err();
