@@ -70,6 +70,8 @@ impl<'a> Guards<'a> {
                     }
                     Err(error) => return Err(could_not_run(keyword, &error)),
                 },
+                // What a template wrote for `{{ CONDITION }}`, or YAML made of the command `false`.
+                Value::Bool(holds) => *holds,
                 Value::Map(call) => {
                     self.function_holds(call).map_err(|error| could_not_run(keyword, &error))?
                 }

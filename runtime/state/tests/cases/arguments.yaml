@@ -11,7 +11,7 @@ guards:
       unless 1: {fake.run: [unless: [exit 0, exit 0]]}
       unless 2: {fake.run: [unless: [exit 0, exit 1]]}
       unless 3: {fake.run: [unless: [{fun: test.echo, args: [x]}]]}
-      no command: {fake.run: [onlyif: false, unless: true]}
+      no command: {fake.run: [onlyif: 0, unless: 1]}
       creates 1: {fake.run: [creates: /etc]}
       creates 2: {fake.run: [creates: [/, /etc]]}
       creates 3: {fake.run: [creates: [/etc, /missing]]}
@@ -20,6 +20,17 @@ guards:
 an unless that cannot run, in a dry run:
   test: true
   files: {main.sls: {a: {fake.run: [unless: exit 1, cwd: /missing]}}}
+
+a guard that is a boolean holds:
+  files:
+    main.sls:
+      a: {fake.run: [onlyif: false]}
+      b: {fake.run: [unless: true]}
+      c: {fake.run: [onlyif: true, unless: false]}
+  ours: |
+    0 fake/a/a/run True 'onlyif condition is false'
+    1 fake/b/b/run True 'unless condition is true'
+    2 fake/c/c/run True 'ran'
 
 an unless that cannot run is not true:
   files: {main.sls: {a: {fake.run: [unless: exit 1, cwd: /missing]}}}
