@@ -244,10 +244,18 @@ fn collect(
 ) -> Result<(), CallError> {
     let matcher =
         option(items, "match").map_or(Ok(Matcher::Compound), |name| name.to_string().parse());
-    let matcher = matcher.map_err(|error| {
-        CallError::failed(format!("in the top file's target '{target}': {error}"))
-    })?;
-    if !minion.matches(matcher, target, ":")? {
+    let faulty = |error| CallError::failed(format!("in the top file's target '{target}': {error}"));
+    let matcher = matcher.map_err(faulty)?;
+    // The nodegroups are the master's, and a machine without one may share its top file.
+    let is_match = match matcher == Matcher::Nodegroup || target.to_string().contains("N@") {
+        true => minion.matches(matcher, target, ":"),
+        false => minion.matches_or_fails(matcher, target, ":"),
+    };
+    let located = |error: CallError| match error.kind {
+        saltern_core::ErrorKind::InvalidArguments => faulty(error),
+        _ => error,
+    };
+    if !is_match.map_err(located)? {
         return Ok(());
     }
     matches.entry(saltenv.into()).or_default();

@@ -117,14 +117,23 @@ impl Minion<'_> {
         target: &Value,
         delimiter: &str,
     ) -> Result<bool, CallError> {
-        let expression = self.parse(matcher, target, delimiter);
-        match expression.and_then(|expression| expression.matches(self.id, self)) {
+        match self.matches_or_fails(matcher, target, delimiter) {
             Err(error) if error.kind == ErrorKind::InvalidArguments => {
                 tracing::error!("the target '{target}' is malformed: {error}");
                 Ok(false)
             }
-            outcome => Ok(outcome? == Some(true)),
+            outcome => outcome,
         }
+    }
+
+    /// A malformed target is an error of the kind `InvalidArguments`.
+    pub(crate) fn matches_or_fails(
+        &self,
+        matcher: Matcher,
+        target: &Value,
+        delimiter: &str,
+    ) -> Result<bool, CallError> {
+        Ok(self.parse(matcher, target, delimiter)?.matches(self.id, self)? == Some(true))
     }
 
     fn parse(
