@@ -61,14 +61,14 @@ impl Fleet {
         self.kwargs.refuse(&["ssh", "roster", "ret", "ret_config", "ret_kwargs"])
     }
 
-    /// Sends a job through `master.publish` or `master.apply`. Unless `expects_all`, minions that
-    /// do not return are only named in a warning.
+    /// Sends a job through `master.publish` or `master.apply`. A minion that does not return is
+    /// only named in a warning unless it is expected to. With no word on that, an offline one is.
     pub fn send(
         self,
         through: &str,
         function: &str,
         (arg, kwarg): (Vec<Value>, Map),
-        expects_all: bool,
+        expects_all: Option<bool>,
     ) -> Result<Run> {
         let options = map! {
             "arg" => arg,
@@ -91,8 +91,9 @@ impl Fleet {
         for (id, answer) in Map::from_value(run.remove("minions").unwrap_or_default())? {
             let (id, mut answer) = (id.to_string(), Map::from_value(answer)?);
             let is_halted = answer["status"] == "halted";
+            let is_missed = answer["status"] == "offline" && self.subset.is_none();
             match answer.remove("return") {
-                None if !expects_all && !is_halted => silent.push(id),
+                None if !expects_all.unwrap_or(is_missed) && !is_halted => silent.push(id),
                 value => answers.push(Answer {
                     value,
                     has_error_code: answer["retcode"].is_truthy(),

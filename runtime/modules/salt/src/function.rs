@@ -14,8 +14,9 @@ pub fn function(
     arg: Option<Value>,
     /// Its keywords.
     kwarg: Map,
-    /// Whether a minion that does not return has failed.
-    expect_minions: bool,
+    /// Whether a minion that does not return has failed. By default only one that was offline has,
+    /// since it never ran the function.
+    expect_minions: Option<bool>,
     /// An execution function that is called on the master with each return, and says if it is good.
     fail_function: Option<String>,
     fleet: Fleet,

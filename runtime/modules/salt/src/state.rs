@@ -71,7 +71,7 @@ pub fn state(
     fleet.check()?;
     let is_dry_run = job::is_dry_run() || states.test == Some(true);
     let (function, arguments) = states.into_job()?;
-    let run = fleet.send("master.apply", function, arguments, expect_minions)?;
+    let run = fleet.send("master.apply", function, arguments, Some(expect_minions))?;
     ensure!(!run.answers.is_empty() || !expect_minions, "No minions returned");
 
     let (mut changed, mut unchanged, mut failed) = (Map::new(), Vec::new(), Map::new());

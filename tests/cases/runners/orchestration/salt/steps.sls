@@ -1,6 +1,8 @@
 expected:
   salt.state: [{tgt: '*'}, {sls: mark}, {test: true}]
 not expected:
+  salt.function: [{name: test.ping}, {tgt: '*'}, {expect_minions: false}]
+never sent:
   salt.function: [{name: test.ping}, {tgt: '*'}]
 judged:
   salt.function: [{name: test.echo}, {tgt: one}, {arg: ['']}, {fail_function: test.echo}]
