@@ -10,6 +10,9 @@ use saltern_value::{Map, Value};
 
 use crate::{Refresh, Surroundings};
 
+/// The one key of a pillar that could not be had, with the reason. Reading that pillar is an error.
+pub const UNAVAILABLE_PILLAR: &str = "_unavailable";
+
 /// A type that is part of the program. Every other type is a driver component.
 #[derive(Clone, Copy)]
 pub struct NativeType {

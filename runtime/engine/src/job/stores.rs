@@ -13,6 +13,7 @@ use saltern_value::{Map, Value};
 
 use super::Job;
 use crate::engine::Trees;
+use crate::resource::UNAVAILABLE_PILLAR;
 use crate::roots::{Found, Roots};
 use crate::{lock, pillar};
 
@@ -78,6 +79,11 @@ impl Stores {
     }
 }
 
+/// An empty pillar in its place would have a formula apply its defaults.
+fn available(pillar: Live) -> Result<Live, CallError> {
+    pillar.get(UNAVAILABLE_PILLAR).map_or(Ok(pillar), |reason| Err(CallError::failed(reason)))
+}
+
 impl Job {
     /// The grains that functions see.
     pub fn grains(&self) -> Result<Live, CallError> {
@@ -98,6 +104,11 @@ impl Job {
 
     /// The pillar that functions see. Whatever could not be compiled is listed under `_errors`.
     pub fn pillar(&self) -> Result<Live, CallError> {
+        self.pillar_or_stand_in().and_then(available)
+    }
+
+    /// For what jobs and built-in modules look up, whether or not a state needs a pillar.
+    pub(crate) fn pillar_or_stand_in(&self) -> Result<Live, CallError> {
         self.pillars().map(|[for_functions, _]| for_functions)
     }
 
@@ -116,7 +127,7 @@ impl Job {
                     was_read.store(true, Ordering::Relaxed);
                     so_far.clone()
                 }
-                PillarSource::Copied(original) => original.pillar()?,
+                PillarSource::Copied(original) => original.pillar_or_stand_in()?,
             };
             Ok([pillar.copy_on_demand(), pillar.copy_on_demand()])
         })
@@ -181,7 +192,7 @@ impl Job {
         match (store, is_sls) {
             (Store::Grains, true) => self.stores.sls_grains.get_or_make(|| self.load_grains()),
             (Store::Grains, false) => self.grains(),
-            (Store::Pillar, true) => self.pillars().map(|[_, for_sls]| for_sls),
+            (Store::Pillar, true) => self.pillars().and_then(|[_, for_sls]| available(for_sls)),
             (Store::Pillar, false) => self.pillar(),
             (Store::Config, _) => self.opts(),
         }
@@ -190,7 +201,7 @@ impl Job {
     pub(super) fn look_up(&self, store: Store, key: &str) -> Result<Option<Value>, CallError> {
         let data = match store {
             Store::Grains => self.grains()?,
-            Store::Pillar => self.pillar()?,
+            Store::Pillar => self.pillar_or_stand_in()?,
             Store::Config if key.is_empty() => return Ok(Some(self.options().clone().into())),
             Store::Config => self
                 .options()

@@ -163,6 +163,10 @@ impl Host for TemplateHost {
                 grants.check_call(function, &arguments.to_arguments()?)?;
             }
         }
+        // Formulas read their pillar this way, and it does not fail for one that is unavailable.
+        if matches!(self.author, Author::StateFile) && function == "config.get" {
+            self.job.pillar()?;
+        }
         self.job.call_with_live(function, arguments, &self.scope)
     }
 

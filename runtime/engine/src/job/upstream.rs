@@ -161,7 +161,7 @@ impl Job {
             if reads_files {
                 drop(thread::Builder::new().spawn_scoped(threads, || self.files().look_ahead()));
             }
-            self.pillar()
+            self.pillar_or_stand_in()
         })?;
         let view = self.with(Overrides { options: self.master_options()?, pillar: Map::new() })?;
         view.take_pillar_of(self)?;

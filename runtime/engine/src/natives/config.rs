@@ -105,8 +105,8 @@ impl Source {
         match self {
             Self::Config => job.opts(),
             Self::Grains => job.grains(),
-            Self::Pillar => job.pillar(),
-            Self::Master => Ok(job.pillar()?.get("master").unwrap_or_default()),
+            Self::Pillar => job.pillar_or_stand_in(),
+            Self::Master => Ok(job.pillar_or_stand_in()?.get("master").unwrap_or_default()),
             Self::Defaults => Ok(Live::from_iter(DEFAULTS)),
         }
     }

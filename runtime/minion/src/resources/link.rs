@@ -1,10 +1,12 @@
 //! The master, as one resource sees it. A remote host is trusted less than its manager, so it can
 //! ask for nothing in the manager's name, and never for its pillar.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, Sender};
 use saltern_core::{CallError, Upstream};
+use saltern_engine::resource::UNAVAILABLE_PILLAR;
 use saltern_engine::roots::protocol::{HAS_FOLDER, LIST, LOOK, STARTING_WITH};
 use saltern_engine::target::{Facts, Managed};
 use saltern_render::Live;
@@ -43,12 +45,15 @@ pub struct Trunk {
     pillar_turns: (Sender<()>, Receiver<()>),
     /// Told of grains that a stock master has yet to hear.
     news: Sender<()>,
+    /// Whether the manager's pillar has more than its resources. Salt gives that to their states.
+    pub has_pillar_to_miss: AtomicBool,
 }
 
 impl Trunk {
     pub fn new(uplink: Arc<Uplink>, manager: &str, news: Sender<()>) -> Arc<Self> {
         let pillar_turns = crossbeam_channel::bounded(PILLARS_AT_ONCE);
-        Arc::new(Self { uplink, manager: manager.into(), pillar_turns, news })
+        let has_pillar_to_miss = false.into();
+        Arc::new(Self { uplink, manager: manager.into(), pillar_turns, news, has_pillar_to_miss })
     }
 }
 
@@ -110,7 +115,16 @@ impl Link {
     /// A stock master has none for a resource.
     fn pillar(&self, fields: Map) -> Result<Value, CallError> {
         if !self.is_saltern() {
-            return Ok(fields["pillar_override"].as_map().cloned().unwrap_or_default().into());
+            let mut given = fields["pillar_override"].as_map().cloned().unwrap_or_default();
+            if given.is_empty() && self.trunk.has_pillar_to_miss.load(Ordering::Relaxed) {
+                let reason = format!(
+                    "Salt's master has no pillar for the resource '{}', which does not see its manager's\n\
+                     hint: give the values with pillar='{{...}}', or run Saltern's master",
+                    self.id
+                );
+                given.insert(UNAVAILABLE_PILLAR, reason);
+            }
+            return Ok(given.into());
         }
         let (taken, freed) = &self.trunk.pillar_turns;
         taken.send(()).ok();

@@ -291,6 +291,8 @@ impl Resources {
             crate::spawn("resources", move || tend(&watched, &heard));
             Roll::new(Trunk::new(minion.uplink.clone(), minion.engine.config().id(), news))
         });
+        let has_more = minion.engine.last_pillar().is_some_and(|pillar| pillar.len() > 1);
+        roll.trunk.has_pillar_to_miss.store(has_more, std::sync::atomic::Ordering::Relaxed);
         let mut faults = Vec::new();
         self.install(roll.read(minion, &declared, &self.members(), &mut faults));
         self.advance(Stage::Read);

@@ -21,7 +21,7 @@ const DESCRIPTORS_EACH: u64 = 8;
 
 /// The types that have been loaded.
 pub struct Roll {
-    trunk: Arc<Trunk>,
+    pub trunk: Arc<Trunk>,
     types: BTreeMap<String, Arc<dyn ResourceType>>,
 }
 

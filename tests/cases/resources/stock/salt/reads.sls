@@ -1,0 +1,1 @@
+a: {test.show_notification: [text: 'colour is {{ pillar.get("colour", "default") }}']}
