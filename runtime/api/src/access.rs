@@ -48,7 +48,9 @@ impl Call {
         if let Some(token) = low.text("token")? {
             Ok(self.with_token(&token)?.0)
         } else if low.has("eauth") {
-            Ok(self.api.master.acting_for(Proof::Login(self.credentials(low)?)))
+            let login = self.credentials(low)?;
+            self.claimed_user.get_or_init(|| login.username.clone());
+            Ok(self.api.master.acting_for(Proof::Login(login)))
         } else if let Some(token) = self.header(TOKEN_HEADER) {
             Ok(self.with_token(token)?.0)
         } else {

@@ -34,6 +34,8 @@ pub struct Call {
     pub body: Vec<u8>,
     /// For the access log, once the master has named one.
     pub user: OnceCell<String>,
+    /// The name beside a password that the master checks only along with the work.
+    pub claimed_user: OnceCell<String>,
 }
 
 impl Call {

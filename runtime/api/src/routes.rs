@@ -140,18 +140,22 @@ async fn serve(
     };
     let admitted = admit.await;
     let answer = move || {
-        let mut user = None;
+        let (mut named, mut claimed) = (None, None);
         let reply = admitted.and_then(|(tail, body)| {
             let (api, query) = (api.clone(), head.uri.query().unwrap_or_default().into());
-            let call =
-                Call { api, peer, headers: head.headers, tail, query, body, user: OnceCell::new() };
+            let (headers, user, claimed_user) = (head.headers, OnceCell::new(), OnceCell::new());
+            let call = Call { api, peer, headers, tail, query, body, user, claimed_user };
             let reply = endpoint(&call);
-            user = call.user.into_inner();
+            (named, claimed) = (call.user.into_inner(), call.claimed_user.into_inner());
             reply
         });
         let response = reply.unwrap_or_else(Failure::into_reply).write(format);
+        // Only work that has run, or goes on, shows that the password was good.
+        let status = response.status();
+        let has_run = status.is_success() || status == StatusCode::GATEWAY_TIMEOUT;
+        let user = named.or(claimed.filter(|_| has_run));
         // The route and not the path, which may hold a secret.
-        let (user, status) = (user.as_deref().unwrap_or("-").escape_debug(), response.status());
+        let user = user.as_deref().unwrap_or("-").escape_debug();
         log(&api.settings, &format!("{peer} {user} {} {pattern} {}", head.method, status.as_u16()));
         response
     };
