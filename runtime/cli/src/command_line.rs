@@ -77,8 +77,12 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
     parsed?.ok_or(ExitCode::SUCCESS)
 }
 
-/// A function's arguments, read as YAML but for the keywords in `no_parse`.
+/// A function's arguments, read as YAML but for the keywords in `no_parse`. Those with a secret
+/// are taken out of the process list.
 pub fn typed_arguments(words: &[String], no_parse: &[String]) -> Arguments {
+    for (_, text) in words.iter().filter_map(|word| saltern_core::secrets::keyword(word)) {
+        crate::commands::ssh::password::hide_from_ps(text);
+    }
     let (positional, mut keywords) = saltern_yaml::parse_arguments(words);
     for (key, text) in words.iter().filter_map(|word| saltern_yaml::split_keyword(word)) {
         if no_parse.iter().any(|name| name == key) {

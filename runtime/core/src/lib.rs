@@ -22,6 +22,7 @@ pub mod programs;
 pub mod pyregex;
 pub mod pytext;
 pub mod python;
+pub mod secrets;
 mod signature;
 pub mod suggest;
 pub mod text;

@@ -1,13 +1,16 @@
-//! Remembers what the `gpg` renderer decrypted, to keep it out of diffs.
+//! Remembers what the `gpg` renderer decrypted, and the pillar's secrets, to keep them out of results.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use saltern_value::Value;
+use saltern_core::{Diagnostic, secrets};
+use saltern_value::{Map, Value};
 
 /// Anything shorter would be found in most files by chance.
 const MIN_CHARACTERS: usize = 4;
-const WITHHELD: &str = "<diff withheld: it holds a decrypted value>";
+const WITHHELD: &str = "<diff withheld: it holds a secret>";
+/// How the hint starts that quotes a line with its values filled in.
+pub(crate) const RENDERED_AS: &str = "the line was rendered as: ";
 
 /// Kept line by line, since a diff puts a mark before each.
 #[derive(Default)]
@@ -20,7 +23,7 @@ impl Secrets {
         self.lines().extend(lines.map(Into::into));
     }
 
-    pub(crate) fn remember(&self, data: &Value) {
+    pub fn remember(&self, data: &Value) {
         match data {
             Value::List(items) => items.iter().for_each(|item| self.remember(item)),
             Value::Map(map) => map.values().for_each(|value| self.remember(value)),
@@ -29,19 +32,51 @@ impl Secrets {
         }
     }
 
-    /// Replaces each unified diff in `value` that shows a secret. All of the diff goes, since its
-    /// other lines may hold the secret that this one replaces.
-    pub fn withhold_diffs(&self, value: &mut Value) {
-        match value {
-            Value::List(items) => items.iter_mut().for_each(|item| self.withhold_diffs(item)),
-            Value::Map(map) => map.values_mut().for_each(|value| self.withhold_diffs(value)),
-            Value::Str(text)
-                if text.starts_with("--- ")
-                    && self.lines().iter().any(|line| text.contains(line)) =>
-            {
-                *text = WITHHELD.into();
+    /// Replaces each diff in `changes` that shows a secret. All of the diff goes, since its other
+    /// lines may hold the secret that this one replaces. `prepare` runs before each is judged.
+    pub fn withhold_diffs(&self, changes: &mut Map, prepare: &dyn Fn()) {
+        let mut pending = Vec::from_iter(changes.iter_mut().map(|(key, it)| (key == "diff", it)));
+        while let Some((is_named_so, value)) = pending.pop() {
+            let is_diff = match value.as_str() {
+                // A summary such as `New file` has one line.
+                Some(text) => text.starts_with("--- ") || (is_named_so && text.contains('\n')),
+                None => is_named_so,
+            };
+            if is_diff {
+                prepare();
+                if self.are_in(value) {
+                    *value = WITHHELD.into();
+                }
+                continue;
             }
-            _ => {}
+            match value {
+                Value::List(items) => pending.extend(items.iter_mut().map(|it| (false, it))),
+                Value::Map(map) => {
+                    pending.extend(map.iter_mut().map(|(key, it)| (key == "diff", it)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A password with a quote or a colon in it is a common cause of an error in YAML.
+    pub fn withhold_line(&self, error: Diagnostic) -> Diagnostic {
+        match error.hint.as_deref().and_then(|hint| hint.strip_prefix(RENDERED_AS)) {
+            Some(line) if self.are_in(&line.into()) => {
+                error.hint("the rendered line holds a secret; write such a value with `| json`")
+            }
+            _ => error,
+        }
+    }
+
+    fn are_in(&self, diff: &Value) -> bool {
+        match diff {
+            Value::List(items) => items.iter().any(|item| self.are_in(item)),
+            Value::Map(map) => map.values().any(|value| self.are_in(value)),
+            scalar => {
+                let text = scalar.to_string();
+                secrets::has_private_key(&text) || self.lines().iter().any(|it| text.contains(it))
+            }
         }
     }
 

@@ -1,9 +1,8 @@
 //! Keeps the config's passwords out of the log, whatever message quotes one.
 
+use saltern_core::secrets::is_name;
 use saltern_value::{Map, Value};
 
-/// How the name of a key that holds a secret ends.
-const ENDINGS: [&str; 5] = ["password", "passwd", "passphrase", "secret", "token"];
 /// Anything shorter would be found in ordinary words.
 const SHORTEST: usize = 6;
 
@@ -20,12 +19,12 @@ impl Secrets {
     }
 
     fn gather(&mut self, key: &Value, value: &Value) {
-        let is_secret = |key: &str| ENDINGS.iter().any(|ending| key.ends_with(ending));
         match value {
             Value::Map(map) => map.iter().for_each(|(key, value)| self.gather(key, value)),
             Value::List(items) => items.iter().for_each(|item| self.gather(key, item)),
-            Value::Str(text) if text.len() >= SHORTEST && key.as_str().is_some_and(is_secret) => {
-                self.0.push(text.clone());
+            // YAML makes a number of a password of digits.
+            Value::Str(_) | Value::Int(_) if key.as_str().is_some_and(is_name) => {
+                self.0.extend(Some(value.to_string()).filter(|text| text.len() >= SHORTEST));
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use saltern_value::{Map, Value, glob};
 
 use super::{Address, Capability, Permissions, command, device, has_parent_segment};
 use crate::python::Granted;
-use crate::{Arguments, CallError, Scope};
+use crate::{Arguments, CallError, Scope, secrets};
 
 /// What a loaded module may do: its manifest's permissions, less what the operator took away.
 #[derive(Clone, Debug)]
@@ -121,8 +121,13 @@ impl Grants {
 
     /// A query always runs; any other allowed command only outside a dry run.
     pub fn check_command(&self, argv: &[String], scope: &Scope) -> Result<(), CallError> {
-        let line = shlex::try_join(argv.iter().map(String::as_str))
-            .map_err(|_| CallError::invalid("a program's argument has a NUL byte in it"))?;
+        if argv.iter().any(|argument| argument.contains('\0')) {
+            return Err(CallError::invalid("a program's argument has a NUL byte in it"));
+        }
+        let line = std::fmt::from_fn(|out| {
+            let shown = secrets::hide_in_command(argv);
+            out.write_str(&shlex::try_join(shown.iter().map(String::as_str)).unwrap_or_default())
+        });
         let covers = |pattern: &str| command::matches(&command::words(pattern), argv);
         // A query that admits any program is no more than the word of whoever chose the program.
         let is_in_doubt = scope.dry_run && scope.has_foreign_caller

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use saltern_core::{
-    Arguments, CallError, Diagnostic, Function, Job as _, ModuleKind, Outcome, Reply, Scope,
+    Arguments, CallError, Diagnostic, Function, Job as _, ModuleKind, Outcome, Reply, Scope, Store,
+    lock, secrets,
 };
-use saltern_render::Live;
+use saltern_render::{Live, Secrets};
 use saltern_state::{Event, Host, Reload, Rendered, Sources};
 use saltern_value::{Map, Value, map};
 
@@ -16,7 +17,12 @@ impl Sources for Session<'_> {
     fn render(&self, saltenv: &str, sls: &str) -> Result<Option<Rendered>, Diagnostic> {
         let found = self.job.files().find_sls(saltenv, sls).map_err(Diagnostic::new)?;
         let Some(found) = found else { return Ok(None) };
-        let data = self.job.render_sls(saltenv, sls, &found, Live::default(), &self.scope)?;
+        let known = self.job.renderer()?.secrets();
+        let data = self.job.render_sls(saltenv, sls, &found, Live::default(), &self.scope);
+        let data = data.map_err(|error| {
+            self.learn_secrets(known);
+            known.withhold_line(error)
+        })?;
         for include in data["include"].one_or_many().iter().filter_map(Value::as_str) {
             self.job.files().expect_sls(saltenv, include);
         }
@@ -38,6 +44,15 @@ impl Session<'_> {
     /// Where the modules of a state from `saltenv` are looked for.
     fn scope_in(&self, saltenv: Option<&Arc<str>>) -> Scope {
         Scope { saltenv: saltenv.or(self.scope.saltenv.as_ref()).cloned(), ..Scope::default() }
+    }
+
+    /// Only a run that has a diff or an error to show walks the whole pillar.
+    fn learn_secrets(&self, known: &Secrets) {
+        let mut has_learnt = lock(&self.has_learnt_secrets);
+        if !*has_learnt && let Ok(Some(pillar)) = self.job.lookup(Store::Pillar, "") {
+            secrets::search(&pillar, &mut |secret| known.remember(secret));
+            *has_learnt = true;
+        }
     }
 }
 
@@ -61,8 +76,8 @@ impl Host for Session<'_> {
         scope: &Scope,
     ) -> Result<Outcome, CallError> {
         let mut outcome = self.job.call_state(function, arguments, scope)?;
-        let secrets = self.job.renderer()?.secrets();
-        outcome.changes.values_mut().for_each(|change| secrets.withhold_diffs(change));
+        let known = self.job.renderer()?.secrets();
+        known.withhold_diffs(&mut outcome.changes, &|| self.learn_secrets(known));
         Ok(outcome)
     }
 
@@ -82,6 +97,7 @@ impl Host for Session<'_> {
     }
 
     fn reload(&self, what: Reload) {
+        *lock(&self.has_learnt_secrets) &= !matches!(what, Reload::Pillar);
         match what {
             Reload::Grains => self.job.refresh_grains(),
             Reload::Pillar => self.job.refresh_pillar(),

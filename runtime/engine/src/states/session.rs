@@ -1,6 +1,6 @@
 //! One call of a `state.*` function, with the options and the pillar that its arguments ask for.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use saltern_core::suggest::near_names;
 use saltern_core::{CallError, Diagnostic, Job as _, Reply, Scope, Store};
@@ -59,6 +59,8 @@ pub(super) struct Session<'a> {
     pub job: Arc<Job>,
     pub scope: Scope,
     pub settings: Settings,
+    /// Whether the renderer has been told of those in the pillar.
+    pub has_learnt_secrets: Mutex<bool>,
 }
 
 impl<'a> Session<'a> {
@@ -136,7 +138,7 @@ impl<'a> Session<'a> {
             disabled_functions: disable::disabled(&job)?,
         };
         let scope = Scope { dry_run, saltenv: Some(job.saltenv().into()), ..call.scope.clone() };
-        Ok(Self { call, keywords, job, scope, settings })
+        Ok(Self { call, keywords, job, scope, settings, has_learnt_secrets: false.into() })
     }
 
     pub fn auto_order(&self) -> bool {

@@ -76,6 +76,7 @@ pub fn publish(
         map! { "fun" => function, "arg" => arguments, "jid" => jid, "user" => publisher.user },
     );
     let mut load = job.clone();
+    saltern_core::secrets::redact_arguments(&mut load);
     load.extend(target_fields(target));
     load.extend(publisher.minion.map(|id| ("publisher".into(), id.into())));
     if !syndics.unsurveyed.is_empty() {

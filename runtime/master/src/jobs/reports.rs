@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use saltern_core::secrets;
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::Responder;
 
@@ -31,6 +32,7 @@ pub fn returned(master: &Arc<Master>, sender: String, mut fields: Map, reply: Re
     };
     master.metrics.denied_on_minion(&fields.remove("sandbox_denials").unwrap_or_default());
     fields.extend(map! { "cmd" => "_return", "id" => &id });
+    secrets::redact_arguments(&mut fields);
     let (jid, unbidden) = match (fields["jid"].as_str(), Jid::from_value(&fields["jid"])) {
         _ if !fields.contains_key("return") => return reply.deny("the return has no value"),
         (Some("nocache"), _) => {
@@ -94,7 +96,7 @@ fn author(master: &Master, sender: &str, fields: &Map) -> Option<String> {
 
 /// Returns an error in the name of a target that could not safely be sent the job.
 pub(super) fn withhold(master: &Arc<Master>, live: &Live, id: &str, reason: &str) {
-    let fields = map! {
+    let mut fields = map! {
         "cmd" => "_return",
         "id" => id,
         "jid" => live.jid,
@@ -105,6 +107,7 @@ pub(super) fn withhold(master: &Arc<Master>, live: &Live, id: &str, reason: &str
         "success" => false,
         "out" => "nested",
     };
+    secrets::redact_arguments(&mut fields);
     let is_kept = master.jobs.keeps_returns;
     let new = NewReturn { jid: live.jid, id: id.into(), fields, unbidden: None, is_kept };
     let master_then = master.clone();

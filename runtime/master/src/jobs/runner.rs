@@ -63,6 +63,7 @@ impl RunnerJob {
             "fun_args" => arguments,
         };
         wheel::hide_keys(&mut data);
+        saltern_core::secrets::redact_arguments(&mut data);
         let mut load = data.clone();
         load.extend(map! { "id" => &id, "tgt" => &id });
         load.extend(caller.eauth.iter().map(|eauth| ("eauth".into(), eauth.into())));

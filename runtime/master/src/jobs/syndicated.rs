@@ -245,6 +245,7 @@ pub fn take_reports(master: &Arc<Master>, syndic: &str, loads: Vec<Value>) -> Re
             fields.extend(map! { "fun" => &job["fun"], "fun_args" => &job["arg"] });
             fields.extend(map! { "user" => &job["user"], "out" => &load["out"] });
             fields.retain(|_, value| !value.is_null());
+            saltern_core::secrets::redact_arguments(&mut fields);
             for key in ["return", "retcode", "success", "out"] {
                 fields.extend(reply.remove(key).map(|value| (key.into(), value)));
             }

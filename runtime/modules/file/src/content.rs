@@ -12,6 +12,7 @@ const PIECE_BYTES: u32 = 256 << 10;
 const MAX_DIFFED_BYTES: u64 = 4 << 20;
 /// How much of a file decides whether it is text.
 const SAMPLE_BYTES: usize = 512;
+pub const PRIVATE: &str = "<diff withheld: the file is private; show_changes=True shows it>";
 
 pub enum Content {
     Bytes(Vec<u8>),
@@ -111,11 +112,18 @@ pub enum Secrecy {
     Hidden,
     /// The content is a pillar value.
     Pillar,
+    /// Only its owner may read the file.
+    Private,
 }
 
 impl Secrecy {
-    pub fn unless(show_changes: bool) -> Self {
-        if show_changes { Self::Shown } else { Self::Hidden }
+    /// `modes` are those that the file has or gets.
+    pub fn of(show_changes: Option<bool>, modes: impl IntoIterator<Item = u32>) -> Self {
+        match show_changes {
+            Some(false) => Self::Hidden,
+            None if modes.into_iter().any(|mode| mode & 0o044 == 0) => Self::Private,
+            _ => Self::Shown,
+        }
     }
 
     /// What stands in place of the diff, if anything does.
@@ -124,6 +132,7 @@ impl Secrecy {
             _ if job::config("obfuscate_templates")? => Some("<Obfuscated Template>"),
             Self::Hidden => Some("<show_changes=False>"),
             Self::Pillar => Some("<contents_pillar>"),
+            Self::Private => Some(PRIVATE),
             Self::Shown => None,
         })
     }

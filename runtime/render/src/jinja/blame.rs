@@ -215,5 +215,5 @@ fn likeliest_source(
 fn rendered_hint(written: &str, blamed: Option<&Location>) -> Option<String> {
     let shown: String = written.chars().take(SHOWN_CHARACTERS).collect();
     let is_as_written = blamed.and_then(|location| location.source.as_ref()) == Some(&shown);
-    (!is_as_written).then(|| format!("the line was rendered as: {shown}"))
+    (!is_as_written).then(|| format!("{}{shown}", crate::secrets::RENDERED_AS))
 }

@@ -87,6 +87,7 @@ pub fn pass_down(upper: &Arc<Upper>, job: Map) {
             ["jid", "tgt", "tgt_type", "user", "fun", "arg"].map(|key| (key, &job[key])),
         );
         data.insert("minions", run.minions.clone());
+        saltern_core::secrets::redact_arguments(&mut data);
         announce(upper, &job, "new", data);
     }
     let Some(jid) = run.jid.as_deref().and_then(Jid::parse).filter(|_| is_followed) else { return };

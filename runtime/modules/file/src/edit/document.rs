@@ -4,7 +4,7 @@
 use salt::fs::{self, FileKind, Metadata};
 use salt::prelude::*;
 
-use crate::content::{self, Content};
+use crate::content::{self, Content, Secrecy};
 use crate::{diff, tree};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -59,6 +59,10 @@ impl Document {
 
     pub fn exists(&self) -> bool {
         self.found.is_some()
+    }
+
+    pub fn secrecy(&self, show_changes: Option<bool>) -> Secrecy {
+        Secrecy::of(show_changes, self.found.as_ref().map(|found| found.mode))
     }
 
     /// For an edit that is about the carriage returns themselves.
@@ -142,6 +146,14 @@ impl Edited {
     pub fn report(&self, show_changes: bool) -> Value {
         let [old, new] = self.texts();
         if show_changes { diff::unified(&old, &new).into() } else { self.is_changed().into() }
+    }
+
+    /// As [`Self::report`], for a state's changes, which are stored and announced.
+    pub fn report_of_state(&self, show_changes: Option<bool>) -> Value {
+        match self.document.secrecy(show_changes) {
+            Secrecy::Private => content::PRIVATE.into(),
+            secrecy => self.report(secrecy == Secrecy::Shown),
+        }
     }
 
     pub fn save(self, backup: &Backup) -> Result<()> {

@@ -28,9 +28,8 @@ pub struct Line {
     before: Option<String>,
     /// Finds the one line that it goes after.
     after: Option<String>,
-    /// Shows the diff.
-    #[default(true)]
-    pub show_changes: bool,
+    /// Shows the diff. By default it does, but not in a state whose file only its owner may read.
+    pub show_changes: Option<bool>,
     /// Keeps the old text in a file with the time added to its name.
     backup: bool,
     /// Lets the execution function answer `False` for a missing file.

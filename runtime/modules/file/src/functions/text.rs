@@ -180,7 +180,7 @@ pub fn line(
         return Ok(false.into());
     }
     let edited = line.edit(Document::open(&path.located()?)?)?;
-    let show_changes = line.show_changes && edited.is_changed();
+    let show_changes = line.show_changes != Some(false) && edited.is_changed();
     conclude(edited, &line.backup()?, show_changes, job::is_dry_run())
 }
 

@@ -4,7 +4,6 @@ use salt::prelude::*;
 use salt::{fs, job};
 
 use crate::access::Access;
-use crate::content::Secrecy;
 use crate::diff;
 use crate::edit::{Backup, Document};
 use crate::origin::Verification;
@@ -63,9 +62,8 @@ pub struct Addition {
     /// Makes the missing directories above the file.
     makedirs: bool,
     pieces: Pieces,
-    /// Shows the diff.
-    #[default(true)]
-    show_changes: bool,
+    /// Shows the diff. By default it does, unless only its owner may read the file.
+    show_changes: Option<bool>,
 }
 
 /// Adds text at the end of a file, unless the file has it somewhere.
@@ -129,7 +127,7 @@ impl Addition {
             End::Top => ("Prepended", format!("{lines}{}", document.text)),
             End::Bottom => ("Appended", document.terminated() + &lines),
         };
-        let diff = match Secrecy::unless(self.show_changes).placeholder()? {
+        let diff = match document.secrecy(self.show_changes).placeholder()? {
             Some(placeholder) => placeholder.into(),
             None if end == End::Top => diff::unified(&document.text, &text),
             None => diff::unified_by_bare_lines(&document.text, &text),

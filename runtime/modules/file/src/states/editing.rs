@@ -7,7 +7,6 @@ use salt::prelude::*;
 use super::accumulated;
 use super::adding::Pieces;
 use crate::access::Owner;
-use crate::content::Secrecy;
 use crate::edit::block::{Block, Placement};
 use crate::edit::comment::Commenting;
 use crate::edit::key_value::Settings;
@@ -19,11 +18,16 @@ use crate::path::Path;
 const NO_CHANGES: &str = "No changes needed to be made";
 const MADE: &str = "Changes were made";
 
-fn conclude(edited: Edited, backup: &Backup, show_changes: bool, would: &str) -> Result<Outcome> {
+fn conclude(
+    edited: Edited,
+    backup: &Backup,
+    show_changes: Option<bool>,
+    would: &str,
+) -> Result<Outcome> {
     if !edited.is_changed() {
         return Ok(Outcome::unchanged(NO_CHANGES));
     }
-    Change::new(map! { "diff" => edited.report(show_changes) })
+    Change::new(map! { "diff" => edited.report_of_state(show_changes) })
         .would(would)
         .did(MADE)
         .apply(|| edited.save(backup))
@@ -35,9 +39,8 @@ pub fn replace(
     /// The file.
     name: Path,
     replace: Replace,
-    /// Shows the diff.
-    #[default(true)]
-    show_changes: bool,
+    /// Shows the diff. By default it does, unless only its owner may read the file.
+    show_changes: Option<bool>,
     /// Accepts a missing file.
     ignore_if_missing: bool,
     reading: Reading,
@@ -72,7 +75,7 @@ pub fn line(
     let access = owner.with_mode(file_mode)?;
     let found = fs::metadata(name)?;
     let mut changes = match (edited.is_changed(), &found) {
-        (true, _) => map! { "diff" => edited.report(line.show_changes) },
+        (true, _) => map! { "diff" => edited.report_of_state(line.show_changes) },
         (false, None) => map! { "new" => name },
         (false, Some(_)) => Map::new(),
     };
@@ -99,9 +102,8 @@ pub fn blockreplace(
     name: Path,
     mut block: Block,
     pieces: Pieces,
-    /// Shows the diff.
-    #[default(true)]
-    show_changes: bool,
+    /// Shows the diff. By default it does, unless only its owner may read the file.
+    show_changes: Option<bool>,
     placement: Placement,
     /// The state's ID, which Saltern supplies.
     __id__: Option<String>,
@@ -161,7 +163,7 @@ fn toggle(name: &Path, commenting: &Commenting, comments: bool) -> Result<Option
     let changes = if job::is_dry_run() {
         map! { &**name => "updated" }
     } else {
-        map! { "diff" => edited.report(true) }
+        map! { "diff" => edited.report_of_state(None) }
     };
     let change = Change::new(changes)
         .would(format!("File {name} is set to be updated"))
@@ -177,9 +179,8 @@ pub fn keyvalue(
     mut settings: Settings,
     /// Has no effect.
     _search_only: bool,
-    /// Shows the diff.
-    #[default(true)]
-    show_changes: bool,
+    /// Shows the diff. By default it does, unless only its owner may read the file.
+    show_changes: Option<bool>,
     /// Accepts a missing file.
     ignore_if_missing: bool,
     /// Creates a missing file.
@@ -197,7 +198,7 @@ pub fn keyvalue(
     }
     let (changed, pruned) = (revision.changed, revision.pruned);
     let diff =
-        Secrecy::unless(show_changes).placeholder()?.map_or(revision.diff.concat(), String::from);
+        document.secrecy(show_changes).placeholder()?.map_or(revision.diff.concat(), String::from);
     Change::new(map! { "diff" => diff })
         .would(format!(
             "File {name} is set to be changed ({changed} lines modified, {pruned} deleted)"

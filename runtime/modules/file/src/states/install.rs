@@ -65,12 +65,10 @@ pub struct Install {
     pub dir_mode: Option<Mode>,
     /// With `minion`, keeps the replaced file under `file_backup` in the minion's cache.
     pub backup: Option<Value>,
-    /// Shows the diff.
-    #[default(true)]
-    pub show_changes: bool,
+    /// Shows the diff. By default it does, unless only its owner may read the file.
+    pub show_changes: Option<bool>,
     /// An older name for `show_changes`.
-    #[default(true)]
-    pub show_diff: bool,
+    pub show_diff: Option<bool>,
     /// Shows the diff of a new file too.
     pub new_file_diff: bool,
     /// If the name is a link, manages the file that it leads to. Otherwise replaces the link.
@@ -96,10 +94,9 @@ impl Install {
         ensure!(found.kind == FileKind::File, "Specified target {name} is not a regular file");
         let mut changes = Map::new();
         if !content.is_in(name, found)? {
-            changes.insert(
-                "diff",
-                content.difference_from(&Content::of_file(name, found), self.secrecy(wanted))?,
-            );
+            let secrecy = self.secrecy(wanted, Some(found));
+            changes
+                .insert("diff", content.difference_from(&Content::of_file(name, found), secrecy)?);
         } else if !self.follow_symlinks && is_link(name)? {
             changes.insert("diff", "Replace symbolic link with regular file");
         }
@@ -124,7 +121,8 @@ impl Install {
 
     fn create(&self, wanted: &Wanted<'_>) -> Result<Outcome> {
         let Wanted { name, content, access, given, .. } = wanted;
-        let diff = || content.difference_from(&Content::Bytes(Vec::new()), self.secrecy(wanted));
+        let diff =
+            || content.difference_from(&Content::Bytes(Vec::new()), self.secrecy(wanted, None));
         let mut changes = match (given, job::is_dry_run()) {
             (Given::Source | Given::Contents, _) if self.new_file_diff => {
                 map! { "diff" => diff()? }
@@ -174,9 +172,11 @@ impl Install {
         Ok(outcome.verdict != Verdict::Failed)
     }
 
-    pub fn secrecy(&self, wanted: &Wanted<'_>) -> Secrecy {
-        match Secrecy::unless(self.show_changes && self.show_diff) {
-            Secrecy::Shown if wanted.is_secret => Secrecy::Pillar,
+    pub fn secrecy(&self, wanted: &Wanted<'_>, found: Option<&Metadata>) -> Secrecy {
+        let is_shown = self.show_changes.into_iter().chain(self.show_diff).min();
+        let modes = [found.map(|found| found.mode), wanted.access.mode.map(|mode| mode.0)];
+        match Secrecy::of(is_shown, modes.into_iter().flatten()) {
+            Secrecy::Shown | Secrecy::Private if wanted.is_secret => Secrecy::Pillar,
             asked => asked,
         }
     }

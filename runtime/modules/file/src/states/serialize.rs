@@ -130,7 +130,7 @@ pub fn serialize(
     }
     if let Some(differences) = differences
         && outcome.changes.contains_key("diff")
-        && install.secrecy(&wanted).placeholder()?.is_none()
+        && install.secrecy(&wanted, found.as_ref()).placeholder()?.is_none()
     {
         outcome.changes.insert("diff", differences);
     }
