@@ -78,6 +78,10 @@ fn main() -> ExitCode {
         return exit;
     }
     let Some(command) = take_command(&mut arguments) else { return list_commands() };
+    // A host's roster may give its jobs any `cmd_umask`.
+    if command.name != SERVE_SSH.name {
+        user::tighten_umask();
+    }
     exit_quietly_on_closed_output();
     run(command, arguments).unwrap_or_else(|error| {
         eprintln!("{}: cannot start: {error}", command.name);

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::CString;
 
 use anyhow::{Context, Result};
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, User};
 
 /// Becomes `name` for good. Call it before the command starts any thread.
@@ -26,4 +27,10 @@ pub fn switch_to(name: &str) -> Result<()> {
         env::set_var("LOGNAME", name);
     }
     Ok(())
+}
+
+/// Under a umask of 0, as some container tools set, any user could add a file to `minion.d` or
+/// rewrite one that a state made.
+pub fn tighten_umask() {
+    umask(umask(Mode::S_IRWXO) | Mode::S_IWOTH);
 }

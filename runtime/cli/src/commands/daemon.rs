@@ -239,6 +239,7 @@ fn run(
         return Ok(EXIT_NO_USER.into());
     }
     options.log.start(&config)?;
+    options.log.warn_if_shut_out(&config);
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     if options.in_background {
         std::env::set_current_dir("/")?;

@@ -12,6 +12,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, bail};
+use nix::unistd::{AccessFlags, access};
 use saltern_core::Config;
 use saltern_value::{Map, map};
 use tracing::level_filters::LevelFilter;
@@ -65,6 +66,20 @@ impl LogOptions {
     /// Starts logging, with the config's own warnings. No file is touched until there is a record.
     pub fn start(&self, config: &Config) -> Result<()> {
         self.start_in(config, config.text("log_file"))
+    }
+
+    /// For a daemon, which has nowhere else to log once it has left the terminal.
+    pub fn warn_if_shut_out(&self, config: &Config) {
+        let Some(file) = self.log_file.as_deref().or(config.text("log_file")) else { return };
+        if let Some(nearest) = Path::new(file).ancestors().find(|path| path.exists())
+            && let Err(error) = access(nearest, AccessFlags::W_OK)
+        {
+            tracing::warn!(
+                "nothing will be logged to {file}: {}\nhint: give {} to the daemon's user",
+                error.desc(),
+                nearest.display()
+            );
+        }
     }
 
     /// As [`Self::start`], for a command that has a `log_file` of its own.
