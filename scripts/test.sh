@@ -39,23 +39,23 @@ check_shell() {
   "$linters/shellcheck" "${scripts[@]}"
 }
 
-[[ ${CI:-} != true ]] || install_system_tools
-linters=$(scripts/provide.sh linters)
+provide_tools() {
+  local tool status=0
+  for tool in linters cargo-deny js-linters c-linters go stock devices moto pepper terraform; do
+    scripts/provide.sh "$tool" >/dev/null || status=$?
+  done
+  return $status
+}
 
-step shellcheck check_shell
-step "ruff check" "$linters/ruff" check --quiet
-step "ruff format" "$linters/ruff" format --quiet --diff
-step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin tests/formats/record.py scripts
-step "mypy, Python SDK" scripts/lint-python.sh
-step "mypy, Python component" scripts/lint-python-salt.sh
-step "Biome and tsc" scripts/lint-js.sh
-step "clang-format and clang-tidy" scripts/lint-c.sh
-step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
-step cargo-deny scripts/lint-dependencies.sh
-step "order of the crates" scripts/layers.py
+[[ ${CI:-} != true ]] || install_system_tools
+# Downloads wait for the network, so they go on beside the build.
+provide_tools &
+readonly providing=$!
+
 step rustfmt cargo fmt --all --check
 step "rustfmt, guests" cargo fmt --all --check "${guests[@]}"
 step "rustfmt, conformance" rustfmt --edition 2024 --check tests/conformance/rust/src/lib.rs
+step "order of the crates" scripts/layers.py
 step clippy cargo clippy --workspace --locked --all-targets -- -D warnings
 step "clippy, guests" cargo clippy "${guest_build[@]}" --all-targets --target wasm32-unknown-unknown -- -D warnings
 step "Rust tests" cargo test --workspace --locked --quiet --no-fail-fast
@@ -66,13 +66,22 @@ for guest in tests/modules/*; do
   step "build, $guest" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend build "$guest"
 done
 step "first interface" env CARGO_TARGET_DIR="$PWD/target/guests" target/debug/salt-extend test tests/modules/frozen
+
+step tools wait "$providing"
+linters=$(scripts/provide.sh linters)
 step toolchains target/debug/salt-extend doctor --install
+step shellcheck check_shell
+step "ruff check" "$linters/ruff" check --quiet
+step "ruff format" "$linters/ruff" format --quiet --diff
+step mypy "$linters/mypy" --strict --cache-dir target/mypy tests/harness tests/bench tests/bin tests/faults tests/formats/record.py scripts
+step "mypy, Python SDK" scripts/lint-python.sh
+step "mypy, Python component" scripts/lint-python-salt.sh
+step "Biome and tsc" scripts/lint-js.sh
+step "clang-format and clang-tidy" scripts/lint-c.sh
 step "gofmt and go vet" scripts/lint-go.sh
+step cargo-deny scripts/lint-dependencies.sh
+step "harness tests" env PYTHONPATH=tests python3 -m unittest --quiet harness.selftest
 step "module reference" scripts/reference.py --check
-step "emulated devices" scripts/provide.sh devices
-step "emulated EC2" scripts/provide.sh moto
-step pepper scripts/provide.sh pepper
-step "Terraform and OpenTofu" scripts/provide.sh terraform
 step "Python component" scripts/prepare-python.sh
 step cases tests/run
 
