@@ -1,0 +1,3 @@
+/case/motd:
+  file.managed:
+    - source: salt://motd

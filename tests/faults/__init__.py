@@ -1,0 +1,1 @@
+"""Trials that put real processes through faults. `trials` runs inside a case."""
