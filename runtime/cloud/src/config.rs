@@ -56,7 +56,9 @@ pub fn load(config_dir: Option<&Path>, flags: Map) -> Result<(Config, Catalog)> 
             overlay.insert(key, value);
         }
     }
-    let config = Config::load(Role::Master, master.parent(), overlay)?;
+    // Only a folder that the user named is missed.
+    let folder = master.parent().filter(|folder| folder.exists() || *folder != DEFAULT_CONFIG_DIR);
+    let config = Config::load(Role::Master, folder, overlay)?;
 
     if let Some(inline) = main.remove("providers").filter(|inline| inline.is_truthy()) {
         ensure!(

@@ -18,3 +18,4 @@ pub mod spm;
 pub mod ssh;
 pub mod syndic;
 pub mod targeting;
+pub mod usage;

@@ -60,12 +60,17 @@ fn fully_qualified_name() -> String {
     qualify(&host.to_string_lossy(), &hosts).into()
 }
 
-/// The name of the user that this process runs as, or its number if it has none.
+/// The [`account_name`] of the user that this process runs as.
 pub fn current_user() -> String {
-    match nix::unistd::geteuid() {
+    account_name(nix::unistd::geteuid().as_raw())
+}
+
+/// A user's name, or the number if there is none.
+pub fn account_name(uid: u32) -> String {
+    match uid {
         // The usual case, in which the user database is not worth loading.
-        uid if uid.is_root() => "root".into(),
-        uid => (nix::unistd::User::from_uid(uid).ok().flatten())
+        0 => "root".into(),
+        _ => (nix::unistd::User::from_uid(uid.into()).ok().flatten())
             .map_or(uid.to_string(), |user| user.name),
     }
 }

@@ -18,7 +18,7 @@ use saltern_value::{Map, Value, glob};
 
 use self::files::Settings;
 pub use self::files::expand;
-pub use self::identity::current_user;
+pub use self::identity::{account_name, current_user};
 pub use self::modules::ModuleLimits;
 pub use self::survey::{Survey, Verdict};
 use crate::permissions::Permissions;

@@ -46,8 +46,7 @@ fn run(options: &Options) -> Result<ExitCode> {
     let command = Command { cloud, options, is_changing };
 
     let Some(report) = command.perform()? else {
-        let message = "error: nothing was asked for\nhint: --help lists what salt-cloud does";
-        return Ok(command_line::fail(EXIT_USAGE, message));
+        return Ok(super::usage::lacking::<Options>(EXIT_USAGE, "nothing was asked for"));
     };
     report.errors.iter().for_each(|error| tell(&format!("error: {error}")));
     let has_failed = report.has_failed();

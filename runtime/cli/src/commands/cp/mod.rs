@@ -36,9 +36,8 @@ fn run(options: Options) -> Result<ExitCode> {
     let (Some(target), [sources @ .., dest], 2..) =
         (&options.target, &options.paths[..], options.paths.len())
     else {
-        eprintln!("error: a target, a source and a destination are needed");
-        eprintln!("hint: salt-cp '*' SOURCE... DEST");
-        return Ok(command_line::EXIT_USAGE.into());
+        let cause = "a target, a source and a destination are needed";
+        return Ok(super::usage::lacking::<Options>(command_line::EXIT_USAGE, cause));
     };
     let config = Config::load(Role::Master, options.config_dir.as_deref(), options.settings())?;
     options.log.start(&config)?;

@@ -20,9 +20,9 @@ use crate::command_line;
 use crate::logging::ConsoleLog;
 use crate::output::harmless;
 
-/// Scaffold, build and test Saltern modules. With no arguments it asks what to write.
+/// Scaffolds, builds and tests modules, and with no arguments asks what to write
 #[derive(Parser)]
-#[command(name = "salt-extend", version)]
+#[command(name = "salt-extend", version = crate::version::short())]
 struct Options {
     /// Accepted as by every command; salt-extend reads no config
     #[arg(short, long, value_name = "DIR", global = true)]
@@ -83,14 +83,7 @@ struct Project {
 
 /// `arguments` starts with the command's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    match command_line::parse::<Options>(arguments).map(perform) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        Ok(Err(error)) => {
-            complain(&error);
-            ExitCode::FAILURE
-        }
-        Err(exit) => exit,
-    }
+    command_line::run(arguments, |options| perform(options).map(|()| ExitCode::SUCCESS))
 }
 
 fn perform(Options { new, verb, .. }: Options) -> Result<()> {
@@ -120,7 +113,7 @@ fn perform(Options { new, verb, .. }: Options) -> Result<()> {
 }
 
 fn complain(error: &anyhow::Error) {
-    eprintln!("salt-extend: {}", harmless(&format!("{error:#}")));
+    eprintln!("error: {}", harmless(&format!("{error:#}")));
 }
 
 /// Lines up the further lines of a failure under its first.

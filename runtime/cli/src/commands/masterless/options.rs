@@ -82,7 +82,7 @@ pub struct Options {
     /// Further flags for `spm sync` on the host, such as --allow-hooks
     #[arg(long, alias = "spm_args", value_name = "ARGS", allow_hyphen_values = true)]
     pub spm_args: Option<String>,
-    /// This machine's config folder [default: $SALT_CONFIG_DIR, or /etc/salt]
+    /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, alias = "config_dir", value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
     /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
@@ -116,7 +116,7 @@ pub struct Connection {
     /// Look host keys up, and record them, in this file
     #[arg(long, alias = "known_hosts_file", value_name = "FILE")]
     known_hosts_file: Option<String>,
-    /// As after `ssh -o`; may be repeated
+    /// Pass this to ssh -o; may be repeated
     #[arg(long, alias = "ssh_option", value_name = "OPTION")]
     ssh_option: Vec<String>,
     /// Wait this long for SSH to come up

@@ -10,7 +10,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::CommandFactory;
 use saltern_core::Config;
 use saltern_master::batch::{self, Batch, Plan, Size, Step};
 use saltern_master::client::{Client, Order, Progress, Run};
@@ -78,9 +77,9 @@ fn run(options: Options) -> Result<ExitCode> {
     }
 }
 
+/// Salt exits with 1 here, and not with `EX_USAGE`.
 fn usage() -> Result<ExitCode> {
-    Options::command().print_help()?;
-    Ok(ExitCode::FAILURE)
+    Ok(super::usage::lacking::<Options>(1, "a target and a function are needed"))
 }
 
 struct Job<'a> {

@@ -21,17 +21,7 @@ use crate::command_line;
 
 /// `arguments` starts with the command's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    let options = match command_line::parse(arguments) {
-        Ok(options) => options,
-        Err(code) => return code,
-    };
-    match run(options) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    command_line::run(arguments, |options| run(options).map(|()| ExitCode::SUCCESS))
 }
 
 fn run(Options { verb, config_dir, out, common, log }: Options) -> Result<()> {

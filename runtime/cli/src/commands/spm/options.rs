@@ -10,13 +10,13 @@ use crate::logging::LogOptions;
 
 /// Builds, publishes and installs packages of states and modules.
 #[derive(Parser)]
-#[command(name = "spm", version, arg_required_else_help = true)]
+#[command(name = "spm", version = crate::version::short(), arg_required_else_help = false)]
 // As in Salt, any option may follow the verb.
 #[command(mut_args = |option| option.global(true))]
 pub struct Options {
     #[command(subcommand)]
     pub verb: Verb,
-    /// The folder of the config files [default: /etc/salt]
+    /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
     /// Print the result as `text` or `json`

@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(value_name = "FUNCTION", allow_negative_numbers = true)]
     pub words: Vec<String>,
 
-    /// Read the master's config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
+    /// Read the config from this folder [default: $SALT_CONFIG_DIR, or /etc/salt]
     #[arg(short, long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ pub struct Options {
     /// Run each host's ssh_pre_flight script, even if it has had a job before
     #[arg(long = "pre-flight")]
     ssh_run_pre_flight: bool,
-    /// Use this job id
+    /// Give the job this id
     #[arg(long)]
     pub jid: Option<String>,
     /// Take these keywords' values as text, not as YAML
