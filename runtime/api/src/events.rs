@@ -9,6 +9,7 @@ use axum::http::HeaderName;
 use axum::http::header::COOKIE;
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
+pub use saltern_core::clock::stamp;
 use saltern_master::client::{Client, Events, Heard};
 use saltern_value::{Map, Value, map};
 use tokio::sync::mpsc::{self, Sender};
@@ -22,10 +23,6 @@ pub const MOST_STREAMS: usize = 256;
 /// How soon a reader that has left, or a master that is back, is noticed.
 const GLANCE: Duration = Duration::from_millis(250);
 const MISSED_TAG: &str = "salt/netapi/missed";
-
-pub fn stamp() -> String {
-    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
-}
 
 pub fn stream(call: &Call) -> Result<Reply> {
     if !call.query.is_empty() {

@@ -1,4 +1,4 @@
-//! Local time, job ids, and lengths of time as users write them.
+//! Local time, job ids, the times of events, and lengths of time as users write them.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -27,4 +27,9 @@ pub fn local_now() -> Zoned {
 /// The id of a job that began at `time`: twenty digits, in UTC, to the microsecond.
 pub fn jid(time: Timestamp) -> impl Display {
     time.strftime("%Y%m%d%H%M%S%6f")
+}
+
+/// The present, as an event's `_stamp`.
+pub fn stamp() -> String {
+    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
 }

@@ -1,10 +1,29 @@
-//! Counts the memory that each thread takes, so that work done in the host can have a limit.
+//! Counts the memory that each thread takes, so that work done in the host can have a limit,
+//! and estimates what a value takes, so that a queue can.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 
+use saltern_value::{Map, Value};
+
 thread_local! {
     static BALANCE: Cell<isize> = const { Cell::new(0) };
+}
+
+/// About how much memory a value takes.
+pub fn footprint(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::List(items) => items.iter().map(footprint).sum(),
+            Value::Map(map) => footprint_of_entries(map),
+            Value::Str(text) => text.len(),
+            Value::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        }
+}
+
+pub fn footprint_of_entries(map: &Map) -> usize {
+    map.iter().map(|(key, value)| footprint(key) + footprint(value)).sum()
 }
 
 /// The bytes that this thread has allocated, less those that it has freed. Only the difference

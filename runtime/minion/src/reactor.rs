@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use anyhow::{Result, ensure};
-use saltern_core::{CallError, Cancellation};
+use saltern_core::{CallError, Cancellation, clock};
 use saltern_engine::reactor::{self, Cause, Kind, Performer, Reaction, Reactor};
 use saltern_engine::{Job, Native};
 use saltern_value::{Map, Value, map};
@@ -48,7 +48,7 @@ impl Minion {
     pub fn fire_here(&self, tag: &str, data: &Value, jid: Option<&str>) {
         let Some(reactor) = self.reactor.get() else { return };
         let mut data: Map = data.as_map().cloned().unwrap_or_else(|| map! { "data" => data });
-        data.insert("_stamp", reactor::stamp());
+        data.insert("_stamp", clock::stamp());
         reactor.hear(reactor.files_for(tag), tag, data, jid.map(String::from));
     }
 }

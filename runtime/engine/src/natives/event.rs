@@ -56,7 +56,7 @@ pub(super) const STATES: &[Native] = &[
 
 fn fire(call: &Call, tag: &str, data: Value) -> Result<bool, CallError> {
     let tag = call.text(tag);
-    let is_sent = call.job.fire_master(&tag, data, optional_mapping(call, "preload")?)?;
+    let is_sent = call.job.fire_master(&tag, data, call.optional_map("preload")?)?;
     if !is_sent {
         tracing::warn!("the event {tag} was not sent: there is no master");
     }
@@ -94,7 +94,7 @@ fn send(call: &Call, tag: &str) -> Result<bool, CallError> {
         );
     }
     data.extend(call.extra_map()?);
-    data.extend(optional_mapping(call, "data")?);
+    data.extend(call.optional_map("data")?);
     fire(call, tag, data.into())
 }
 
@@ -107,14 +107,6 @@ fn subset(all: Live, wanted: &Live) -> Result<Value, CallError> {
     };
     Live::from_iter(keys.into_iter().filter_map(|key| Some((key.clone(), all.get(key)?))))
         .to_value()
-}
-
-fn optional_mapping(call: &Call, name: &str) -> Result<Map, CallError> {
-    match call.value(name)? {
-        Value::Map(map) => Ok(map),
-        Value::Null => Ok(Map::new()),
-        _ => Err(call.wrong_type(name, "a mapping")),
-    }
 }
 
 fn send_state(call: &Call) -> Result<Outcome, CallError> {

@@ -230,6 +230,15 @@ impl Call {
         Some(self.get(name)).filter(Live::is_map).ok_or_else(|| self.wrong_type(name, "a mapping"))
     }
 
+    /// A copy of a mapping, which is empty if the argument is `None`.
+    pub fn optional_map(&self, name: &str) -> Result<Map, CallError> {
+        match self.value(name)? {
+            Value::Map(map) => Ok(map),
+            Value::Null => Ok(Map::new()),
+            _ => Err(self.wrong_type(name, "a mapping")),
+        }
+    }
+
     /// A copy of what `**kwargs` took.
     pub fn extra_map(&self) -> Result<Map, CallError> {
         self.extra.iter().map(|(name, value)| Ok((name, value.to_value()?))).collect()

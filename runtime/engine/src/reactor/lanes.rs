@@ -91,17 +91,3 @@ impl Lanes {
         self.by_files.values().map(|lane| lane.events.len()).sum()
     }
 }
-
-/// About how much memory a value takes.
-pub(super) fn footprint(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::List(items) => items.iter().map(footprint).sum(),
-            Value::Map(map) => {
-                map.iter().map(|(key, value)| footprint(key) + footprint(value)).sum()
-            }
-            Value::Str(text) => text.len(),
-            Value::Bytes(bytes) => bytes.len(),
-            _ => 0,
-        }
-}

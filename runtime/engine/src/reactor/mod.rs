@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
-use saltern_core::{CallError, Config, Diagnostic, Scope};
+use saltern_core::{CallError, Config, Diagnostic, Scope, memory};
 use saltern_value::{Map, Value, map};
 
 pub use self::causes::Cause;
@@ -60,11 +60,6 @@ pub struct Counts {
     pub looped: AtomicU64,
     /// Events that found their queue full.
     pub dropped: AtomicU64,
-}
-
-/// An event's `_stamp`.
-pub fn stamp() -> String {
-    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
 }
 
 fn count(counter: &AtomicU64) {
@@ -136,7 +131,7 @@ impl Reactor {
             return;
         }
         let event = Value::from(map! { "tag" => tag, "data" => data });
-        let waiting = Waiting { bytes: lanes::footprint(&event), files, event, jid };
+        let waiting = Waiting { bytes: memory::footprint(&event), files, event, jid };
         let pushed = lock(&self.lanes).push(waiting, self.most_waiting);
         match pushed {
             Pushed::Queued => {}

@@ -1,11 +1,12 @@
 //! Which files react to which tags.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use saltern_core::{Diagnostic, Location};
 use saltern_value::{Value, glob, map};
+
+use crate::roots::Stamp;
 
 #[derive(Clone)]
 struct Route {
@@ -14,14 +15,11 @@ struct Route {
     files: Value,
 }
 
-/// What tells that a file has been edited or replaced.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
 #[derive(Default)]
 pub(super) struct Routes {
     configured: Vec<Route>,
     /// The file that holds `configured`, if the config does not.
-    file: Option<(PathBuf, Stamp)>,
+    file: Option<(PathBuf, Option<Stamp>)>,
     added: Vec<Route>,
 }
 
@@ -79,8 +77,8 @@ impl Routes {
     }
 }
 
-fn stamp(path: &Path) -> Stamp {
-    fs::metadata(path).ok().map(|it| (it.ino(), it.size(), it.ctime(), it.ctime_nsec()))
+fn stamp(path: &Path) -> Option<Stamp> {
+    fs::metadata(path).ok().as_ref().map(Stamp::from)
 }
 
 fn read_file(path: &Path) -> Result<Vec<Route>, Diagnostic> {

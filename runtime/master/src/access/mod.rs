@@ -15,8 +15,8 @@ mod tokens;
 use std::sync::Mutex;
 
 use anyhow::{Result, bail, ensure};
-use nix::unistd::User;
 use saltern_core::Config;
+use saltern_core::config::account_name;
 use saltern_wire::local::Credentials;
 
 pub(crate) use self::check::{
@@ -239,11 +239,4 @@ pub(crate) fn unauthenticated(cause: &str) -> Refusal {
 
 fn forbidden(cause: &str) -> Refusal {
     Refusal { reason: Reason::Forbidden, message: format!("Authorization error occurred: {cause}") }
-}
-
-fn account_name(uid: u32) -> String {
-    match uid {
-        0 => "root".into(),
-        _ => User::from_uid(uid.into()).ok().flatten().map_or(uid.to_string(), |user| user.name),
-    }
 }

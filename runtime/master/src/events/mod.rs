@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use saltern_core::Config;
-pub use saltern_engine::reactor::stamp;
+pub use saltern_core::clock::stamp;
 use saltern_engine::reactor::{Reactor, SENDING_JOB};
 use saltern_value::{Map, Value, glob, map};
 use saltern_wire::{codec, local};

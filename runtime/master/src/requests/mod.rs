@@ -93,19 +93,6 @@ impl Switch {
     }
 }
 
-/// About how much memory a request takes.
-pub(crate) fn footprint(fields: &Map) -> usize {
-    fn of(value: &Value) -> usize {
-        size_of::<Value>()
-            + match value {
-                Value::List(items) => items.iter().map(of).sum(),
-                Value::Map(map) => footprint(map),
-                other => codec::bytes(other).map_or(0, <[u8]>::len),
-            }
-    }
-    fields.iter().map(|(key, value)| of(key) + of(value)).sum()
-}
-
 pub fn answer(reply: Responder, outcome: Result<Value>) {
     match outcome {
         Ok(value) => reply.send(value),

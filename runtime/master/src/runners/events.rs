@@ -12,12 +12,12 @@ use saltern_value::{Value, glob, json, map};
 
 use super::inbox::{Event, Inbox};
 use super::run::{Run, client};
-use super::{Note, duration, failed, mapping};
+use super::{Note, duration, failed};
 use crate::client::Heard;
 
 pub(super) const FUNCTIONS: &[Native] = &[
     Native::data("master.fire(tag, data=None)", "Puts an event on the master's bus.", |call| {
-        let mut data = mapping(call, "data")?;
+        let mut data = call.optional_map("data")?;
         data.insert(SENDING_JOB, call.job.jid());
         client(call)?.fire(&call.text("tag"), data).map_err(failed)?;
         Ok(true.into())
@@ -91,7 +91,7 @@ fn wait_for_events(call: &Call) -> Result<Reply, CallError> {
 }
 
 fn progress(call: &Call) -> Result<Reply, CallError> {
-    let (run, data) = (Run::of(call)?, mapping(call, "data")?);
+    let (run, data) = (Run::of(call)?, call.optional_map("data")?);
     if let Ok(client) = client(call) {
         client.fire(&format!("salt/run/{}/progress", run.jid), data.clone()).map_err(failed)?;
     }

@@ -8,7 +8,7 @@ use saltern_value::{Map, Value};
 use saltern_wire::keys::{KeyFolder, KeyState};
 
 use super::run::{Run, client};
-use super::{failed, mapping, target};
+use super::{failed, target};
 use crate::client::Presence;
 use crate::minions::{Kind, Minions, PillarRequest, Resolved, compile_pillar, pillar_job};
 use crate::resources::{Registry, Resource};
@@ -165,7 +165,7 @@ fn pillar_request(call: &Call) -> Result<PillarRequest, CallError> {
         if keys.contains(KeyState::Accepted, &id) { None } else { registry(call)?.get(&id) };
     let key = resource.as_ref().map_or(id.clone(), |resource| resource.data_key());
     let mut grains = minions.read(&key, Kind::Grains, None)?.unwrap_or_default();
-    grains.extend(mapping(call, "grains")?);
+    grains.extend(call.optional_map("grains")?);
     let [saltenv, pillarenv] = ["saltenv", "pillarenv"].map(|name| call.optional_text(name));
     Ok(PillarRequest { id, grains, saltenv, pillarenv, resource, ..PillarRequest::default() })
 }

@@ -163,15 +163,6 @@ fn failed(error: anyhow::Error) -> CallError {
     CallError::failed(format!("{error:#}"))
 }
 
-/// An argument that is a mapping, or is left out.
-fn mapping(call: &Call, name: &str) -> Result<Map, CallError> {
-    match call.value(name)? {
-        Value::Map(map) => Ok(map),
-        Value::Null => Ok(Map::new()),
-        _ => Err(call.wrong_type(name, "a mapping")),
-    }
-}
-
 /// An argument that is a number of seconds, or is left out.
 fn duration(call: &Call, name: &str) -> Result<Option<Duration>, CallError> {
     let read =

@@ -59,7 +59,7 @@ fn arguments(call: &Call, function: &str) -> Result<Arguments, CallError> {
         arguments.positional.extend(positional);
         arguments.keywords.extend(keywords);
     }
-    arguments.keywords.extend(super::mapping(call, "kwarg")?);
+    arguments.keywords.extend(call.optional_map("kwarg")?);
     arguments.keywords.extend(call.extra_map()?);
     if let Some(saltenv) = call.optional_text("saltenv")
         && let Ok(described) = call.job.describe(ModuleKind::Runner, function, &call.scope)

@@ -9,7 +9,7 @@ use saltern_engine::{Call, Native};
 use saltern_value::{Map, Value, map};
 
 use super::run::{Run, client};
-use super::{duration, failed, mapping, target};
+use super::{duration, failed, target};
 use crate::batch::{self, Batch, Plan, Step};
 use crate::client::{Client, Order, Progress};
 
@@ -68,7 +68,7 @@ fn cmd(call: &Call) -> Result<Reply, CallError> {
 }
 
 fn arguments(call: &Call) -> Result<Arguments, CallError> {
-    Ok(Arguments::new(call.value("arg")?.one_or_many().to_vec(), mapping(call, "kwarg")?))
+    Ok(Arguments::new(call.value("arg")?.one_or_many().to_vec(), call.optional_map("kwarg")?))
 }
 
 fn apply(call: &Call) -> Result<Reply, CallError> {

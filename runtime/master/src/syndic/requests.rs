@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
+use saltern_core::memory::footprint_of_entries;
 use saltern_value::{Map, Value, map};
 use saltern_wire::server::{Peer, Responder};
 
@@ -11,7 +12,7 @@ use super::{MATCHED, RETURNS, ROSTER, claim, held_by, instance};
 use crate::daemon::Master;
 use crate::events::is_open_to;
 use crate::jobs::{Jid, syndicated};
-use crate::requests::{answer, footprint};
+use crate::requests::answer;
 use crate::support::{lock, take_list};
 
 const LONGEST_TAG: usize = 4096;
@@ -74,7 +75,8 @@ pub fn route(master: &Arc<Master>, peer: Peer, command: &str, fields: Map, reply
         ROSTER if master.server().has_syndic(&id) => _ = lock(&syndics.present).insert(id.clone()),
         _ => {}
     }
-    let (for_worker, command, bytes) = (master.clone(), command.to_owned(), footprint(&fields));
+    let (for_worker, command, bytes) =
+        (master.clone(), command.to_owned(), footprint_of_entries(&fields));
     let work = move || answer(reply, serve(&for_worker, &peer, &command, fields));
     if !master.quick.submit(&id, bytes, work) {
         tracing::warn!("refused a request from {id}: too many are waiting");
