@@ -36,6 +36,7 @@ usage: ./x demo          build, then show Saltern at work in a temporary folder
        ./x bench [NAME]  time Saltern beside stock Salt
        ./x dist          build a release as a tarball and a .deb; --check tries them
        ./x faults [NAME] kill, cut off and soak real processes at full length
+       ./x fuzz NAME S   feed one parser made-up input for S seconds
        ./x cargo ARGS    run cargo with a Rust that can build WebAssembly
        ./x run COMMAND   run any command with that Rust on PATH
 USAGE
@@ -48,6 +49,6 @@ shift
 case $task in
   cargo) find_rust && exec cargo "$@" ;;
   run) find_rust && exec "$@" ;;
-  demo | test | bench | dist | faults) find_rust && cd "$root" && exec "scripts/$task.sh" "$@" ;;
+  demo | test | bench | dist | faults | fuzz) find_rust && cd "$root" && exec "scripts/$task.sh" "$@" ;;
   *) usage ;;
 esac
