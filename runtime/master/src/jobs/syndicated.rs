@@ -262,7 +262,9 @@ pub fn take_reports(master: &Arc<Master>, syndic: &str, loads: Vec<Value>) -> Re
         }
     }
     drop(stored);
-    outcomes.into_iter().try_for_each(|receipt| receipt.map(drop))
+    let receipts = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
+    // The answer lets the syndic forget them.
+    if receipts.is_empty() { Ok(()) } else { master.jobs.flush() }
 }
 
 /// The return of a job that began below, or the answer to the master's own `find_job`.

@@ -6,6 +6,7 @@ use saltern_master::client::{Order, Progress, Run};
 use saltern_master::jobs::Jid;
 use saltern_master::minions::Target;
 use saltern_value::{Value, map};
+use saltern_wire::client::Mode;
 
 use crate::{Lab, next_event, until};
 
@@ -163,6 +164,34 @@ fn old_jobs_expire_unless_they_still_run() {
     minion.answer(&long, 1).unwrap();
     until(|| lab.jobs().is_empty());
     assert_eq!(stored(&lab, &long), [""; 0]);
+}
+
+#[test]
+fn a_return_is_acknowledged_only_once_the_store_is_synced() {
+    let lab = Lab::start("order_masters: true\nsyndics: [hub]\n");
+    let web = lab.minion("web");
+    lab.enrol_like("hub", "web");
+    let hub = lab.sign_in("hub", Mode::Syndic);
+    hub.ask("_syndic_minions", map! { "ids" => ["deep"] }).unwrap();
+    std::thread::scope(|threads| {
+        threads.spawn(|| drop(lab.client.publish(lab.order("*e*")).unwrap()));
+        let answer = map! { "ticket" => &hub.next_job()["ticket"], "ids" => ["deep"] };
+        hub.ask("_syndic_matched", answer).unwrap();
+    });
+    let jid = web.next_jid();
+    let report = map! { "jid" => &jid, "return" => map! { "deep" => map! { "return" => "b" } } };
+    let send_both =
+        || [web.answer(&jid, "a"), hub.ask("_syndic_return", map! { "load" => [report.clone()] })];
+
+    // SQLite keeps its log open, so only the sync misses it.
+    let [log, aside] = ["jobs.db-wal", "aside"].map(|name| lab.config.cache_dir().join(name));
+    std::fs::rename(&log, &aside).unwrap();
+    for outcome in send_both() {
+        assert!(outcome.unwrap_err().message.starts_with("cannot sync the job store"));
+    }
+    std::fs::rename(&aside, &log).unwrap();
+    assert_eq!(send_both(), [Ok(Value::Null), Ok(Value::Null)]);
+    assert_eq!(stored(&lab, &jid), ["deep:b", "web:a"]);
 }
 
 #[test]

@@ -90,10 +90,14 @@ impl Lab {
         keys.write(KeyState::Accepted, id, &key).unwrap();
     }
 
+    fn sign_in(&self, id: &str, mode: Mode) -> Minion {
+        let uplink = Uplink::connect(&self.minion_config(id), mode, |_| Value::Null).unwrap();
+        assert_eq!(uplink.notices().recv_timeout(PATIENCE), Ok(Notice::SignedIn));
+        Minion(Arc::new(uplink))
+    }
+
     fn connect(&self, id: &str, held: &[&str]) -> Minion {
-        let uplink = Uplink::connect(&self.minion_config(id), Mode::Daemon, |_| Value::Null);
-        let minion = Minion(Arc::new(uplink.unwrap()));
-        assert_eq!(minion.0.notices().recv_timeout(PATIENCE), Ok(Notice::SignedIn));
+        let minion = self.sign_in(id, Mode::Daemon);
         minion.ask("_jobs_held", map! { "jids" => held.to_vec() }).unwrap();
         minion
     }

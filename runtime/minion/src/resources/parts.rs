@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use nix::sys::signal::Signal;
-use saltern_core::{CallError, Cancellation, Cause};
+use saltern_core::{CallError, Cancellation, Cause, programs};
 use saltern_value::{Map, Value};
 
 use crate::order::Order;
@@ -14,7 +14,6 @@ use crate::outbox::{Outbox, Parcel};
 use crate::report::Report;
 use crate::worker::PATIENCE;
 use crate::{lock, natives};
-use saltern_core::programs;
 
 /// Each has a thread, so a device that hangs must not collect them without end.
 const MAX_IN_HAND: usize = 32;
