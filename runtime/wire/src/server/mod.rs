@@ -180,7 +180,8 @@ impl Server {
     pub fn broadcast(&self, job: &Map) -> Result<(), Diagnostic> {
         let _in_order = lock(&self.publishing);
         let frame = stock::publish_frame(&self.shared, job)?;
-        let topics = self.shared.settings.uses_topics.then(|| stock::topics(job));
+        let Settings { uses_topics, has_syndics, .. } = self.shared.settings;
+        let topics = uses_topics.then(|| stock::topics(job, has_syndics));
         self.shared.outbox.post(Task::Publish(Publish::new(topics, frame)));
         Ok(())
     }

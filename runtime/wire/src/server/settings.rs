@@ -16,6 +16,7 @@ pub struct Settings {
     pub backlog: i32,
     pub publish_queue: usize,
     pub uses_topics: bool,
+    pub has_syndics: bool,
     pub publish_signing: Option<Hash>,
     pub session_lifetime: Duration,
     /// How old a stock minion's request may say it is, in seconds. 0 is any age.
@@ -57,6 +58,7 @@ impl Settings {
                 most => most,
             },
             uses_topics: config.flag("zmq_filtering"),
+            has_syndics: config.flag("order_masters"),
             publish_signing: is_on_by_default("sign_pub_messages").then_some(signing),
             session_lifetime: seconds(config, "publish_session", 86_400.0)
                 .max(Duration::from_secs(1)),

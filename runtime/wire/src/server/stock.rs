@@ -143,10 +143,12 @@ pub fn publish_frame(shared: &Shared, job: &Map) -> Result<Vec<u8>, Diagnostic> 
         .map_err(|error| Diagnostic::new(format!("cannot sign the job: {error}")))
 }
 
-/// Under `zmq_filtering`, a minion hears only its own topic and `broadcast`.
-pub fn topics(job: &Map) -> Vec<String> {
-    match job["tgt"].as_list().filter(|_| job["tgt_type"] == "list") {
-        Some(ids) => ids.iter().map(|id| Algorithm::Sha1.hex(id.to_string().as_bytes())).collect(),
-        None => vec!["broadcast".into()],
-    }
+/// Under `zmq_filtering`, a minion hears only `broadcast` and its own topic, and a syndic only
+/// `broadcast` and `syndic`.
+pub fn topics(job: &Map, has_syndics: bool) -> Vec<String> {
+    let Some(ids) = job["tgt"].as_list().filter(|_| job["tgt_type"] == "list") else {
+        return vec!["broadcast".into()];
+    };
+    let of_minions = ids.iter().map(|id| Algorithm::Sha1.hex(id.to_string().as_bytes()));
+    of_minions.chain(has_syndics.then(|| "syndic".into())).collect()
 }

@@ -177,6 +177,20 @@ fn publishes_are_signed_and_counted() {
     }
 }
 
+#[test]
+fn under_filtering_a_syndic_hears_the_jobs_for_a_list() {
+    for (has_syndics, first_heard) in [(true, "syndic"), (false, "broadcast")] {
+        let lab = Lab::with(map! { "zmq_filtering" => true, "order_masters" => has_syndics });
+        let mut syndic = Line::connect(lab.ports.publish, SocketType::Sub);
+        syndic.stream.subscribe(b"broadcast");
+        syndic.stream.subscribe(b"syndic");
+        syndic.sync();
+        lab.server().broadcast(&map! { "tgt" => ["deep"], "tgt_type" => "list" }).unwrap();
+        lab.server().broadcast(&job("1")).unwrap();
+        assert_eq!(syndic.message().label, Some(first_heard.into()));
+    }
+}
+
 /// An empty answer would pass for an empty folder.
 #[test]
 fn a_dropped_request_is_not_answered_as_a_refused_one_is() {
