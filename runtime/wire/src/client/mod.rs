@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
+use saltern_core::memory::footprint_of_entries;
 use saltern_core::{CallError, Config, Diagnostic, Upstream};
 use saltern_value::{Map, Value};
 
@@ -199,7 +200,10 @@ impl Upstream for Uplink {
     /// fails, and the master may or may not have carried it out.
     fn request(&self, command: &str, fields: Map) -> Result<Value, CallError> {
         let Settings { request_timeout, request_tries, .. } = self.shared.settings;
-        self.request_within(command, fields, request_timeout * request_tries)
+        // On a slow link a large one would otherwise be given up, and sent again, without end.
+        let mebibytes = u32::try_from(footprint_of_entries(&fields) >> 20).unwrap_or(u32::MAX);
+        let timeout = request_timeout.saturating_mul(request_tries.saturating_add(mebibytes));
+        self.request_within(command, fields, timeout)
     }
 
     /// Of the master that it last signed in to.

@@ -17,6 +17,21 @@ fn failure(lab: &Lab, id: &str, settings: Map) -> Option<ErrorKind> {
 }
 
 #[test]
+fn a_large_request_has_longer_than_a_small_one() {
+    let lab = Lab::new();
+    let settings = map! { "request_channel_timeout" => 2, "request_channel_tries" => 1 };
+    let web = lab.uplink("web", Mode::Caller, settings).unwrap();
+    let large = map! { "x" => Value::Bytes(vec![0; 30 << 20]) };
+    thread::scope(|threads| {
+        let waiting = threads.spawn(|| web.request("hold", large));
+        let reply = next(&lab.held);
+        assert!(web.request("hold", map! {}).is_err());
+        reply.send(true.into());
+        assert_eq!(waiting.join().unwrap(), Ok(true.into()));
+    });
+}
+
+#[test]
 fn requests_from_many_threads_get_their_own_answers() {
     let lab = Lab::new();
     let web = &lab.daemon("web");
