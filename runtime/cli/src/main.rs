@@ -1,6 +1,7 @@
 //! `salt-unity`: every command of Saltern in one program, and the one place that wires the parts
 //! together. It parses command lines and prints results; the work itself is done elsewhere.
 
+mod background;
 mod command_line;
 mod commands;
 mod compat;

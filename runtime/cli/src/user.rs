@@ -6,6 +6,8 @@ use std::ffi::CString;
 use anyhow::{Context, Result};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{self, User};
+use saltern_core::Config;
+use saltern_core::disk::create_private_in_shared;
 
 /// Becomes `name` for good. Call it before the command starts any thread.
 pub fn switch_to(name: &str) -> Result<()> {
@@ -25,6 +27,22 @@ pub fn switch_to(name: &str) -> Result<()> {
         env::set_var("HOME", &user.dir);
         env::set_var("USER", name);
         env::set_var("LOGNAME", name);
+    }
+    Ok(())
+}
+
+/// Makes the folders that `name` could not make for itself under /etc and /var.
+pub fn make_folders_for(name: &str, config: &Config) -> Result<()> {
+    if !unistd::geteuid().is_root() || name == saltern_core::config::current_user() {
+        return Ok(());
+    }
+    let user = User::from_name(name)?.with_context(|| format!("there is no user '{name}'"))?;
+    let log_folder = config.path("log_file").and_then(|file| Some(file.parent()?.to_owned()));
+    let folders = ["pki_dir", "cachedir", "sock_dir"].map(|key| config.path(key));
+    for folder in folders.into_iter().chain([log_folder]).flatten().filter(|path| !path.exists()) {
+        create_private_in_shared(&folder)
+            .and_then(|()| Ok(unistd::chown(&folder, Some(user.uid), Some(user.gid))?))
+            .with_context(|| format!("cannot make {} for {name}", folder.display()))?;
     }
     Ok(())
 }

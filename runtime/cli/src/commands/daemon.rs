@@ -1,20 +1,19 @@
-//! What the daemons share: options, `-d`, the pidfile, the user and signals.
+//! What the daemons share: their options, their start and the signals that stop them.
+
+mod pidfile;
 
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::os::unix::process::CommandExt;
-use std::path::{self, Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use nix::sys::stat::{Mode, umask};
-use nix::unistd::{self, User};
+use nix::unistd;
 use saltern_core::config::{Config, Role};
 use saltern_core::programs;
 use saltern_value::{Map, map};
@@ -22,9 +21,10 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+use self::pidfile::Pidfile;
 use super::signals;
 use crate::logging::LogOptions;
-use crate::{command_line, user};
+use crate::{background, command_line, user};
 
 const EXIT_NO_USER: u8 = 67;
 
@@ -180,7 +180,7 @@ fn launch(
         Err(exit) => return exit,
     };
     let outcome = if options.daemon && !options.in_background {
-        start_in_background(arguments).context("cannot start in the background")
+        background::start(arguments).context("cannot start in the background")
     } else {
         run(role, options, serve)
     };
@@ -234,7 +234,7 @@ fn run(
     let pidfile = pidfile.or(config.path("pidfile"));
     let _pidfile = pidfile.map(|path| Pidfile::claim(path, daemon)).transpose()?;
     let name = config.text("user").unwrap_or_default();
-    if let Err(error) = make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
+    if let Err(error) = user::make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
         eprintln!("error: {error:#}");
         return Ok(EXIT_NO_USER.into());
     }
@@ -259,7 +259,7 @@ impl Daemon {
             tracing::warn!("cannot tell systemd that the daemon has started: {error}");
         }
         HAS_LEFT_TERMINAL.store(self.is_in_background, Ordering::Relaxed);
-        if self.is_in_background { leave_terminal() } else { Ok(()) }
+        if self.is_in_background { background::leave_terminal() } else { Ok(()) }
     }
 
     /// Waits for SIGTERM or SIGINT. One that came during start-up counts.
@@ -314,99 +314,4 @@ pub fn release_memory() {
     mi_collect(true);
     #[cfg(target_env = "gnu")]
     malloc_trim(0);
-}
-
-/// Starts this command again and waits until it is ready, so that a failure to start is seen.
-/// A fork would leave the other threads behind.
-pub(super) fn start_in_background(arguments: &[OsString]) -> Result<ExitCode> {
-    let mut child = Command::new(std::env::current_exe()?)
-        .arg0(&arguments[0])
-        .arg("--in-background")
-        .args(&arguments[1..])
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    if child.stdout.take().context("it has no output")?.read(&mut [0])? > 0 {
-        return Ok(ExitCode::SUCCESS);
-    }
-    Ok(child.wait()?.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()))
-}
-
-/// Tells [`start_in_background`] that this process is ready, and prints nothing more.
-pub(super) fn leave_terminal() -> Result<()> {
-    io::stdout().write_all(b"\n")?;
-    let null = File::options().write(true).open("/dev/null")?;
-    unistd::dup2_stderr(&null)?;
-    Ok(unistd::dup2_stdout(&null)?)
-}
-
-/// Makes the folders that `name` could not make for itself under /etc and /var.
-fn make_folders_for(name: &str, config: &Config) -> Result<()> {
-    if !unistd::geteuid().is_root() || name == saltern_core::config::current_user() {
-        return Ok(());
-    }
-    let user = User::from_name(name)?.with_context(|| format!("there is no user '{name}'"))?;
-    let log_folder = config.path("log_file").and_then(|file| Some(file.parent()?.to_owned()));
-    let folders = ["pki_dir", "cachedir", "sock_dir"].map(|key| config.path(key));
-    for folder in folders.into_iter().chain([log_folder]).flatten().filter(|path| !path.exists()) {
-        make_parent(&folder)
-            .and_then(|()| DirBuilder::new().mode(0o700).create(&folder))
-            .and_then(|()| Ok(unistd::chown(&folder, Some(user.uid), Some(user.gid))?))
-            .with_context(|| format!("cannot make {} for {name}", folder.display()))?;
-    }
-    Ok(())
-}
-
-fn make_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-/// Locked while the daemon lives, so one that was left by a crash stands in nobody's way.
-struct Pidfile {
-    path: PathBuf,
-    file: File,
-}
-
-impl Pidfile {
-    fn claim(path: PathBuf, daemon: &str) -> Result<Self> {
-        let mut open = File::options();
-        open.read(true).write(true).create(true).mode(0o644).custom_flags(nix::libc::O_NOFOLLOW);
-        let file = make_parent(&path).and_then(|()| open.open(&path)).map_err(|error| {
-            let hint = match error.kind() {
-                ErrorKind::PermissionDenied => "\nhint: run as root, or set `root_dir`",
-                _ => "",
-            };
-            anyhow::anyhow!("cannot write {}: {error}{hint}", path.display())
-        })?;
-        let is_locked = match file.try_lock() {
-            Err(TryLockError::WouldBlock) => true,
-            locked => locked.map(|()| false)?,
-        };
-        let pid = io::read_to_string(&file).unwrap_or_default();
-        if is_locked || pid.trim().parse().is_ok_and(|pid| is_stock_daemon(pid, daemon)) {
-            bail!(
-                "an instance is already running, as PID {}\nhint: its pidfile is {}",
-                pid.trim(),
-                path.display()
-            );
-        }
-        file.set_len(0)?;
-        file.write_all_at(std::process::id().to_string().as_bytes(), 0)?;
-        Ok(Self { path, file })
-    }
-}
-
-/// Salt does not lock its pidfile, and a stock minion beside this one would run each job again.
-fn is_stock_daemon(pid: u32, daemon: &str) -> bool {
-    let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    let mut names = line.split(['\0', ' ']).filter_map(|word| word.rsplit('/').next());
-    names.next().is_some_and(|program| program.starts_with("python"))
-        && names.next().and_then(|script| script.strip_prefix("salt-")) == Some(daemon)
-}
-
-impl Drop for Pidfile {
-    fn drop(&mut self) {
-        // Another user than root may not remove it, and an empty one names no process.
-        let _ = fs::remove_file(&self.path).or_else(|_| self.file.set_len(0));
-    }
 }

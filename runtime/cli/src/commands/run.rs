@@ -15,12 +15,11 @@ use saltern_master::jobs::Jid;
 use saltern_master::runners::{self, Note, Request};
 use saltern_value::{Map, Value, map};
 
-use super::daemon;
 use crate::command_line::fail;
 use crate::credentials::ExternalAuth;
 use crate::logging::LogOptions;
 use crate::output::{OutputOptions, Outputter, Printer, harmless};
-use crate::{command_line, compat, user, wiring};
+use crate::{background, command_line, compat, user, wiring};
 
 const EXIT_NO_USER: u8 = 67;
 
@@ -86,7 +85,7 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
 
 fn start_in_background(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
     ensure!(!options.args_stdin, "--async cannot be used with --args-stdin");
-    daemon::start_in_background(arguments).context("cannot start in the background")
+    background::start(arguments).context("cannot start in the background")
 }
 
 fn run(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
@@ -222,7 +221,7 @@ impl<'a> Screen<'a> {
             Note::Started(jid) if is_own && self.options.r#async => {
                 eprintln!("Running in asynchronous mode, under the tag salt/run/{jid}");
                 if self.options.in_background {
-                    daemon::leave_terminal()?;
+                    background::leave_terminal()?;
                 }
             }
             Note::Started(jid) if is_own && self.config.flag("show_jid") => {
