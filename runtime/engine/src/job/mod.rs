@@ -3,6 +3,7 @@
 mod cloud;
 mod dispatch;
 mod groundwork;
+mod listing;
 mod stores;
 mod templates;
 mod upstream;
