@@ -12,6 +12,8 @@ salt::state_module!(states::managed, states::absent);
 
 const SETTINGS: [&str; 6] =
     ["token", "token_header", "token_prefix", "headers", "ping_path", "grains_path"];
+/// A header with one of these in its name holds a secret.
+const CREDENTIALS: [&str; 7] = ["auth", "cookie", "key", "pass", "secret", "session", "token"];
 
 struct Service {
     api: Api,
@@ -39,7 +41,16 @@ impl Driver for Service {
         let mut api = Api::new(&settings.required::<String>("url")?, &settings)?;
         for (name, value) in settings.optional::<Map>("headers")?.unwrap_or_default() {
             let value = String::from_value(value).context(format_args!("the header '{name}'"))?;
-            api.set_header(&name.to_string(), &value)?;
+            let name = name.to_string();
+            api.set_header(&name, &value)?;
+            if CREDENTIALS.iter().any(|part| name.to_lowercase().contains(part)) {
+                // A device may repeat it without a first word such as `Basic`.
+                let value = value.trim();
+                let secret = value.split_once(' ').map_or(value, |(_, rest)| rest.trim());
+                for text in [value, secret].into_iter().filter(|text| !text.is_empty()) {
+                    api.conceal(text);
+                }
+            }
         }
         if let Some(token) = settings.secret("token")? {
             let token = token.trim();

@@ -23,6 +23,7 @@ resources:
       bad-file: {ca_cert: /case/ca.pem}
       bad-name: {url: "https://127.0.0.1:8443/api"}
       bad-spelling: {verify_tls: false}
+      bad-header: {token: null, headers: {Authorization: Basic wr0ng}}
       bad-token: {token: wr0ng/secret}
       bad-url: {url: "https://admin:secret@localhost:8443/api"}
       bad-verify: {ca_cert: null, verify_ssl: None}
