@@ -60,12 +60,12 @@ impl Password {
     }
 
     /// What the server is to store.
-    pub fn verifier(&self, role: &str, method: Option<Method>) -> Result<Option<String>> {
+    pub fn verifier(&self, role: &str, method: Method) -> Result<Option<String>> {
         let Self::Text(text) = self else { return Ok(None) };
         Ok(Some(match method {
             _ if is_hashed(text) => text.clone(),
-            Some(Method::Scram) => scram(text, &system::random_bytes(16), SCRAM_ROUNDS)?,
-            Some(Method::Md5) | None => md5(text, role)?,
+            Method::Scram => scram(text, &system::random_bytes(16), SCRAM_ROUNDS)?,
+            Method::Md5 => md5(text, role)?,
         }))
     }
 

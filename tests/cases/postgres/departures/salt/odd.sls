@@ -3,7 +3,7 @@ quoted:
 strong:
   postgres_user.present: [password: secret]
 md5-prefix:
-  postgres_user.present: [password: md5sum]
+  postgres_user.present: [password: md5sum, encrypted: md5]
 no-password:
   postgres_user.present: [password: false]
 citext: postgres_extension.absent

@@ -1,5 +1,5 @@
 Ada:
-  postgres_user.present: [password: other, createdb: false, login: true, valid_until: '2091-01-01']
+  postgres_user.present: [password: other, encrypted: md5, createdb: false, login: true, valid_until: '2091-01-01']
 shop:
   postgres_database.present: [owner: bob]
 wrong:

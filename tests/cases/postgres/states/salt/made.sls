@@ -1,6 +1,6 @@
 readers: postgres_group.present
 Ada:
-  postgres_user.present: [password: "it's \\ secret", createdb: true, groups: readers, valid_until: '2090-01-01']
+  postgres_user.present: [password: "it's \\ secret", encrypted: md5, createdb: true, groups: readers, valid_until: '2090-01-01']
 bob:
   postgres_user.present: [password: "pä\u00adss", encrypted: scram-sha-256]
 space:

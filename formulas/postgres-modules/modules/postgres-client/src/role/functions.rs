@@ -83,7 +83,7 @@ pub fn user_create(
     login: Option<bool>,
     /// The most connections that it may have at once.
     connlimit: Option<i64>,
-    /// How to hash the password. The default is md5.
+    /// How to hash the password. The default is the server's `password_encryption`.
     encrypted: Option<Method>,
     /// Whether it is a superuser.
     superuser: Option<bool>,
@@ -123,7 +123,7 @@ pub fn user_update(
     createdb: Option<bool>,
     /// Whether it may create roles.
     createroles: Option<bool>,
-    /// How to hash the password. The default is md5.
+    /// How to hash the password. The default is the server's `password_encryption`.
     encrypted: Option<Method>,
     /// Whether it is a superuser.
     superuser: Option<bool>,
@@ -169,7 +169,7 @@ pub fn group_create(
     createdb: Option<bool>,
     /// Whether it may create roles.
     createroles: Option<bool>,
-    /// How to hash the password. The default is md5.
+    /// How to hash the password. The default is the server's `password_encryption`.
     encrypted: Option<Method>,
     /// Whether it may log in.
     login: Option<bool>,
@@ -210,7 +210,7 @@ pub fn group_update(
     createdb: Option<bool>,
     /// Whether it may create roles.
     createroles: Option<bool>,
-    /// How to hash the password. The default is md5.
+    /// How to hash the password. The default is the server's `password_encryption`.
     encrypted: Option<Method>,
     /// Whether it has its groups' privileges.
     inherit: Option<bool>,

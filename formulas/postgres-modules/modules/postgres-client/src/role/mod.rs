@@ -49,7 +49,8 @@ impl Attributes {
         }
         sql.extend(self.connlimit.map(|limit| format!(" CONNECTION LIMIT {limit}")));
         if let Some(password) = self.password.filter(Password::is_given) {
-            let verifier = password.verifier(name, self.encrypted)?;
+            let method = self.encrypted.map_or_else(|| usual_method(server), Ok)?;
+            let verifier = password.verifier(name, method)?;
             sql += &format!(" PASSWORD {}", verifier.as_deref().map_or("NULL".into(), literal));
         }
         sql += &clause("VALID UNTIL", &self.valid_until, literal);
@@ -62,6 +63,13 @@ impl Attributes {
     fn create(self, server: &Server, name: &str, may_log_in: bool) -> Result<bool> {
         Self { login: self.login.or(Some(may_log_in)), ..self }.write(server, "CREATE", name)
     }
+}
+
+/// A server that prefers SCRAM usually admits nobody whose password is stored as MD5.
+fn usual_method(server: &Server) -> Result<Method> {
+    let rows = server.select("SELECT current_setting('password_encryption') AS method")?;
+    let is_scram = rows.iter().any(|row| row["method"] == "scram-sha-256");
+    Ok(if is_scram { Method::Scram } else { Method::Md5 })
 }
 
 /// Only a superuser may read passwords, so they are asked for only when needed.

@@ -16,7 +16,7 @@ pub struct Role {
     createdb: Option<bool>,
     /// Whether it may create roles.
     createroles: Option<bool>,
-    /// How to hash the password. If left out, a new one gets md5 and either kind is kept.
+    /// How to hash the password. If left out, the server chooses, and either kind is kept.
     encrypted: Option<Method>,
     /// Whether it is a superuser.
     superuser: Option<bool>,
