@@ -5,7 +5,7 @@ use saltern_value::{Map, Value};
 use crate::logins;
 
 /// Salt's word for what it leaves out of a record.
-const REDACTED: &str = "REDACTED";
+pub const REDACTED: &str = "REDACTED";
 /// How a name ends, without its case, its separators and a plural's `s`.
 const ENDINGS: [&str; 8] =
     ["password", "passwd", "passphrase", "secret", "token", "apikey", "secretkey", "accesskey"];
@@ -76,13 +76,18 @@ fn redact_argument(argument: &mut Value) {
     }
 }
 
+/// Takes out what [`search`] would find.
+pub fn redact_entries(map: &mut Map) {
+    map.iter_mut().for_each(|(key, value)| match is_secret(key, value) {
+        true => *value = REDACTED.into(),
+        false => redact(value),
+    });
+}
+
 fn redact(data: &mut Value) {
     match data {
         Value::List(items) => items.iter_mut().for_each(redact),
-        Value::Map(map) => map.iter_mut().for_each(|(key, value)| match is_secret(key, value) {
-            true => *value = REDACTED.into(),
-            false => redact(value),
-        }),
+        Value::Map(map) => redact_entries(map),
         Value::Str(text) if has_private_key(text) => *data = REDACTED.into(),
         _ => {}
     }
@@ -92,23 +97,56 @@ fn redact(data: &mut Value) {
 /// that allows the command. An argument may itself be a shell's command line.
 pub fn hide_in_command(argv: &[String]) -> Vec<String> {
     let mut follows_option = false;
-    let mut hide = |piece: &str| {
+    argv.iter().map(|argument| hide_in_argument(argument, &mut follows_option)).collect()
+}
+
+fn hide_in_argument(argument: &str, follows_option: &mut bool) -> String {
+    let mut shown = String::new();
+    for piece in argument.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
-        let blank = &piece[word.len()..];
-        if word.is_empty() {
-            return piece.to_owned();
+        let is_value = *follows_option && !word.is_empty() && !word.starts_with('-');
+        if !word.is_empty() {
+            *follows_option = word.starts_with('-') && !word.contains('=') && is_name(word);
         }
-        let is_value = follows_option && !word.starts_with('-');
-        follows_option = word.starts_with('-') && !word.contains('=') && is_name(word);
-        match word.split_once('=') {
-            _ if is_value => format!("*{blank}"),
-            Some((name, _)) if is_name(name) => format!("{name}=*{blank}"),
-            _ if logins::hide(word) == word => piece.to_owned(),
-            _ => logins::hide(piece).replacen("://", "://*@", 1),
+        let label = match word.split_once('=') {
+            _ if is_value => "",
+            Some((name, _)) if is_name(name) => &word[..=name.len()],
+            _ => {
+                shown += &hide_login(piece);
+                continue;
+            }
+        };
+        // A secret may have blanks in it if it is the whole argument's value, or is quoted.
+        let takes_the_rest = shown.is_empty() || word.contains(['\'', '"', '\\']);
+        shown.extend([label, "*"]);
+        if takes_the_rest {
+            break;
         }
-    };
-    let mut hide_all = |argument: &String| {
-        argument.split_inclusive(char::is_whitespace).map(&mut hide).collect::<String>()
-    };
-    argv.iter().map(&mut hide_all).collect()
+        shown += &piece[word.len()..];
+    }
+    shown
+}
+
+fn hide_login(word: &str) -> String {
+    match logins::hide(word) {
+        same if same == word => same,
+        hidden => hidden.replacen("://", "://*@", 1),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_command_loses_the_whole_of_each_secret() {
+        for (argv, hidden) in [
+            (["a", "--password", "two words"], ["a", "--password", "*"]),
+            (["a", "--password=two words", "b"], ["a", "--password=*", "b"]),
+            (["sh", "-c", "env TOKEN='two words' b"], ["sh", "-c", "env TOKEN=*"]),
+            (["sh", "-c", "b --token  one c"], ["sh", "-c", "b --token  * c"]),
+            (["a", "https://u:p@host/", "--token"], ["a", "https://*@host/", "--token"]),
+            (["sh", "-c", "echo  'no secret'"], ["sh", "-c", "echo  'no secret'"]),
+        ] {
+            assert_eq!(super::hide_in_command(&argv.map(String::from)), hidden);
+        }
+    }
 }

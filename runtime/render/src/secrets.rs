@@ -1,9 +1,9 @@
 //! Remembers what the `gpg` renderer decrypted, and the pillar's secrets, to keep them out of results.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use foldhash::HashSet;
-use saltern_core::{Diagnostic, secrets};
+use saltern_core::{Diagnostic, lock, secrets};
 use saltern_value::{Map, Value};
 
 /// Anything shorter would be found in most files by chance.
@@ -59,6 +59,21 @@ impl Secrets {
         }
     }
 
+    /// For changes that list settings by name, with no diff. A setting's former value goes too.
+    pub fn withhold_settings(&self, changes: &mut Map) {
+        secrets::redact_entries(changes);
+        let mut pending = Vec::from_iter(changes.values_mut());
+        while let Some(value) = pending.pop() {
+            if value.as_map().is_some_and(|section| !section.contains_key("after")) {
+                if let Value::Map(section) = value {
+                    pending.extend(section.values_mut());
+                }
+            } else if self.are_in(value) {
+                *value = secrets::REDACTED.into();
+            }
+        }
+    }
+
     /// A password with a quote or a colon in it is a common cause of an error in YAML.
     pub fn withhold_line(&self, error: Diagnostic) -> Diagnostic {
         match error.hint.as_deref().and_then(|hint| hint.strip_prefix(RENDERED_AS)) {
@@ -81,6 +96,6 @@ impl Secrets {
     }
 
     fn lines(&self) -> MutexGuard<'_, HashSet<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

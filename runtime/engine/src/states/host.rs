@@ -13,6 +13,10 @@ use saltern_value::{Map, Value, map};
 
 use super::session::Session;
 
+/// The states whose changes are the values that they set. Another's may be an answer that its
+/// caller needs, such as a new token.
+const LIST_SETTINGS: [&str; 2] = ["environ.", "ini."];
+
 impl Sources for Session<'_> {
     fn render(&self, saltenv: &str, sls: &str) -> Result<Option<Rendered>, Diagnostic> {
         let found = self.job.files().find_sls(saltenv, sls).map_err(Diagnostic::new)?;
@@ -46,7 +50,7 @@ impl Session<'_> {
         Scope { saltenv: saltenv.or(self.scope.saltenv.as_ref()).cloned(), ..Scope::default() }
     }
 
-    /// Only a run that has a diff or an error to show walks the whole pillar.
+    /// Only a run that has a change or an error to show walks the whole pillar.
     fn learn_secrets(&self, known: &Secrets) {
         let mut has_learnt = lock(&self.has_learnt_secrets);
         if !*has_learnt && let Ok(Some(pillar)) = self.job.lookup(Store::Pillar, "") {
@@ -78,6 +82,12 @@ impl Host for Session<'_> {
         let mut outcome = self.job.call_state(function, arguments, scope)?;
         let known = self.job.renderer()?.secrets();
         known.withhold_diffs(&mut outcome.changes, &|| self.learn_secrets(known));
+        if LIST_SETTINGS.iter().any(|module| function.starts_with(module))
+            && !outcome.changes.is_empty()
+        {
+            self.learn_secrets(known);
+            known.withhold_settings(&mut outcome.changes);
+        }
         Ok(outcome)
     }
 

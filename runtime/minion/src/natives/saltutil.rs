@@ -1,7 +1,7 @@
 //! The part of `saltutil` that works on the daemon: its jobs, its pillar and grains, and its key.
 
 use nix::sys::signal::Signal;
-use saltern_core::{CallError, Reply};
+use saltern_core::{CallError, Reply, secrets};
 use saltern_engine::{Call, Native, Refresh};
 use saltern_value::{Map, Value, glob, map};
 
@@ -98,6 +98,12 @@ pub(super) const FUNCTIONS: &[Native] = &[
 fn other_jobs(call: &Call) -> Result<Vec<Value>, CallError> {
     let mut jobs = control(call).jobs()?;
     jobs.retain(|job| Some(job["jid"].to_string().as_str()) != call.job.jid());
+    // A master stores this answer, and asks for it in `jobs.active`.
+    for job in &mut jobs {
+        if let Value::Map(job) = job {
+            secrets::redact_arguments(job);
+        }
+    }
     Ok(jobs)
 }
 
