@@ -52,8 +52,7 @@ lay_out() {
   install -Dm644 -t "$share/man/man1" packaging/salt-unity.1
   [[ ! -f $programs/salt_python.wasm ]] || install -Dm644 -t "$share/saltern" "$programs/salt_python.wasm"
   install -Dm644 -t "$share/doc/saltern" README.md CHANGELOG.md
-  install -Dm644 -t "$share/doc/saltern/docs" docs/*.md
-  cp -R --no-preserve=mode docs/*/ "$share/doc/saltern/docs"
+  cp -R --no-preserve=mode docs "$share/doc/saltern"
   scripts/notices.py >"$share/doc/saltern/THIRD-PARTY"
 }
 
