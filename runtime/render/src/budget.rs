@@ -1,6 +1,8 @@
-//! The memory and time of the render that runs on this thread.
+//! The steps, memory and time of the render that runs on this thread.
 //!
-//! Steps alone bound neither: one of them may copy or search a list of millions.
+//! Steps end a runaway loop early. They bound neither of the others: one step may copy or search a
+//! list of millions. minijinja's fuel is no use for them, as it charges for each text that a filter
+//! passes on, and here every operation is a filter.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -8,8 +10,10 @@ use std::time::{Duration, Instant};
 use rustix::time::{ClockId, clock_gettime};
 use saltern_core::memory;
 
-use crate::error::{Result, bail};
+use crate::error::{Cause, Result, bail, error};
 
+/// Some seconds' work.
+const MAX_STEPS: usize = 50_000_000;
 /// What a render may hold at once, with those that it started.
 const MAX_HELD_BYTES: usize = 768 << 20;
 const MAX_CPU: Duration = Duration::from_secs(30);
@@ -20,6 +24,7 @@ struct Budget {
     /// The thread's balance of memory that is not to be passed.
     ceiling: Cell<isize>,
     allowance: Cell<Option<Allowance>>,
+    steps: Cell<usize>,
     checks: Cell<u32>,
 }
 
@@ -33,7 +38,12 @@ struct Allowance {
 
 thread_local! {
     static BUDGET: Budget = const {
-        Budget { ceiling: Cell::new(isize::MAX), allowance: Cell::new(None), checks: Cell::new(0) }
+        Budget {
+            ceiling: Cell::new(isize::MAX),
+            allowance: Cell::new(None),
+            steps: Cell::new(0),
+            checks: Cell::new(0),
+        }
     };
 }
 
@@ -50,7 +60,10 @@ impl Drop for Restore {
 }
 
 pub fn for_render<T>(render: impl FnOnce() -> T) -> T {
-    within(MAX_CPU, render)
+    let outer_steps = BUDGET.with(|budget| budget.steps.take());
+    let result = within(MAX_CPU, render);
+    BUDGET.with(|budget| budget.steps.set(outer_steps));
+    result
 }
 
 fn within<T>(cpu: Duration, render: impl FnOnce() -> T) -> T {
@@ -77,6 +90,28 @@ pub fn off_the_clock<T>(call: impl FnOnce() -> T) -> T {
     let result = call();
     paused.1.iter_mut().for_each(|allowance| allowance.deadline += started.elapsed());
     result
+}
+
+/// For work that cannot report a failure, or whose result later renders will see.
+pub fn exempt<T>(work: impl FnOnce() -> T) -> T {
+    let _outer =
+        BUDGET.with(|budget| Restore(budget.ceiling.replace(isize::MAX), budget.allowance.take()));
+    work()
+}
+
+/// Counts steps, and then is [`check`].
+pub fn step(count: usize) -> Result<()> {
+    let steps = BUDGET.with(|budget| {
+        budget.steps.update(|steps| steps + count);
+        budget.steps.get()
+    });
+    if steps > MAX_STEPS {
+        let message =
+            format!("the template ran for more than {} million steps", MAX_STEPS / 1_000_000);
+        let hint = Some("look for a loop that does not end".into());
+        return Err(error(message).with_source(Cause { place: None, hint }));
+    }
+    check(0)
 }
 
 /// Fails if the render is out of time, or has no room for so many more bytes.
@@ -111,6 +146,16 @@ mod tests {
             check(0)?;
         }
         (0..CHECKS_PER_READING).try_for_each(|_| check(0))
+    }
+
+    #[test]
+    fn each_render_has_its_own_steps() {
+        for_render(|| {
+            step(MAX_STEPS - 1).unwrap();
+            for_render(|| step(MAX_STEPS)).unwrap();
+            step(1).unwrap();
+            assert!(step(1).unwrap_err().to_string().contains("50 million steps"));
+        });
     }
 
     #[test]

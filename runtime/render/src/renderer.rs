@@ -406,7 +406,10 @@ pub(crate) fn parse_json(text: &str) -> Result<Value, (String, usize, usize)> {
     }
     json::parse(text).map_err(|fault| {
         let message = fault.to_string();
-        let cause = message.split(" at line ").next().unwrap_or_default();
+        let cause = match message.split(" at line ").next().unwrap_or_default() {
+            "recursion limit exceeded" => "lists and mappings nest more than 127 deep",
+            cause => cause,
+        };
         (format!("invalid JSON: {cause}"), fault.line(), fault.column())
     })
 }

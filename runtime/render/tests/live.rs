@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use saltern_core::memory::{Counted, balance};
-use saltern_render::{Live, MergeStrategy};
+use saltern_render::{Live, MergeStrategy, under_one_memory_limit};
 
 #[global_allocator]
 static ALLOCATOR: Counted<System> = Counted(System);
@@ -92,4 +92,18 @@ fn reading_one_key_of_a_copy_on_demand_copies_nothing_else() {
     assert!(copy.get("hosts").unwrap().is_truthy());
     let taken = balance() - before;
     assert!((1..4000).contains(&taken), "{taken} bytes");
+}
+
+#[test]
+fn a_render_that_is_out_of_memory_spoils_nothing_for_later_ones() {
+    let original = live("{ports: [80]}");
+    let (pillar, options) = (original.copy_on_demand(), Live::map());
+    options.insert_lazy("pillar", move || original.to_value().unwrap_or_default());
+    under_one_memory_limit(|| {
+        let _hoard = std::hint::black_box(Vec::<u8>::with_capacity(800 << 20));
+        assert!(pillar.to_value().is_err());
+        _ = (pillar.get("ports"), options.get("pillar"));
+    });
+    assert_eq!(pillar.to_string(), "{'ports': [80]}");
+    assert_eq!(options.to_string(), "{'pillar': {'ports': [80]}}");
 }

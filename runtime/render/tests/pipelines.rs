@@ -189,11 +189,6 @@ fn a_runaway_template_is_stopped() {
                 "{% set s = 'a' * 10 ** 7 %}{% for _ in range(99) %}{{ s }}{% endfor %}".into(),
                 "256 MiB",
             ),
-            (
-                "{% set s = 'a' * 10 ** 7 %}{% for _ in range(9999) %}{% do s %}{% endfor %}"
-                    .into(),
-                "million steps",
-            ),
             (twice("[]", "[n.v]", 50_000), "nested more than 200 deep"),
             (
                 twice("'a' * 10 ** 6", "[n.v, n.v]", 99).replace("n.v }}", "n.v | json }}"),
@@ -204,7 +199,8 @@ fn a_runaway_template_is_stopped() {
                 "cannot be a mapping's key",
             ),
             (format!("{{{{ 1{} }}}}", "+1".repeat(100_000)), "more than 5000 parts"),
-            (format!("{{{{ {} }}}}", "(".repeat(1000)), "recursion"),
+            (format!("{{{{ {} }}}}", "(".repeat(1000)), "about 70 brackets"),
+            (format!("#!json\n{}", "[".repeat(128)), "nest more than 127 deep"),
             ("{{ ('<' * 5 * 10 ** 7) | escape }}".into(), "256 MiB"),
             ("{{ 1 | strftime('%255d' * 10 ** 7) }}".into(), "256 MiB"),
             ("{{ a.b }}".repeat(250_000), "more than 1000000 words and signs"),
@@ -226,6 +222,14 @@ fn a_runaway_template_is_stopped() {
         );
         assert_eq!(data("", &long, &[]).unwrap().to_string(), "{'a': 1000}");
     });
+}
+
+#[test]
+fn a_long_text_may_be_built_line_by_line() {
+    let sls = "{% set hosts = namespace(text='') %}{% for n in range(10000) %}\
+        {% set hosts.text = hosts.text ~ '10.0.0.1 h' ~ n ~ '.a-long-domain.example.com h' ~ n ~ ';' %}\
+        {% endfor %}length: {{ hosts.text | length }}";
+    assert_eq!(data("", sls, &[]).unwrap().to_string(), "{'length': 467780}");
 }
 
 #[test]

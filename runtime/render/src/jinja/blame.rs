@@ -9,7 +9,7 @@ use saltern_core::{Diagnostic, Location};
 use super::render::{Render, running};
 use super::rewrite::BEFORE_LITERAL;
 use super::sources::Sources;
-use super::{Document, FUEL, Jinja};
+use super::{Document, Jinja};
 use crate::error::{Cause, Place, Result, error};
 
 const LONGEST_CHAIN: usize = 12;
@@ -63,15 +63,13 @@ pub(super) fn diagnose(outermost: &Error, sources: &Sources, root: usize) -> Dia
 
 fn describe(error: &Error) -> Diagnostic {
     match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => Diagnostic::new(format!(
-            "the template ran for more than {} million steps",
-            FUEL / 1_000_000
-        ))
-        .hint("look for a loop that does not end"),
         (_, Some("recursion limit exceeded")) => Diagnostic::new(
-            "macros, imports or blocks are nested too deeply",
+            "macros, imports or blocks are nested too deeply: the limit is about 80 macros or 40 files",
         )
         .hint("look for a macro that always calls itself, or templates that import each other"),
+        (_, Some(detail)) if detail.ends_with("exceeds maximum recursion limits") => {
+            Diagnostic::new("the template nests more than about 70 brackets or 140 tags")
+        }
         // minijinja's own text names the template by its number.
         (_, Some(detail)) if detail.starts_with("cycle in template inheritance") => {
             Diagnostic::new("a template extends itself, directly or through others")

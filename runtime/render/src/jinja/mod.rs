@@ -33,9 +33,6 @@ use crate::options::Syntax;
 use crate::{Host, Request, budget};
 use sources::Sources;
 
-/// Instructions that one render may run: some seconds' work.
-const FUEL: u64 = 100_000_000;
-
 /// The compiled templates of one syntax.
 pub struct Jinja {
     environment: Environment<'static>,
@@ -48,7 +45,6 @@ impl Jinja {
         let sources = Arc::new(Sources::default());
         let mut environment = Environment::empty();
         environment.set_debug(false);
-        environment.set_fuel(Some(FUEL));
         runtime::install(&mut environment);
         let (known, loader_syntax) = (sources.clone(), syntax.clone());
         environment.set_loader(move |name| {

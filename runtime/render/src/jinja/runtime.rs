@@ -39,6 +39,7 @@ pub fn install(environment: &mut Environment) {
         "__tuple" => |items: &Value| budget::check(0).and(items.try_iter().map(List::tuple)),
         "__dict" => dict,
         "__iterate" => iterate,
+        "__step" => |_: &Value| budget::step(1),
         "__escape" => library::escape,
         "__own" => guarded::own,
         "__data" => guarded::data,
@@ -72,6 +73,7 @@ fn write(out: &mut Output, state: &mut State, value: &Value) -> Result<()> {
 }
 
 fn variable(state: &mut State, name: &Value, value: &Value, line: usize) -> Result {
+    budget::step(1)?;
     match value.is_undefined() {
         true => Render::undefined(state, Missing::Variable(name.clone()), Some(line)),
         false => Ok(value.clone()),
@@ -116,10 +118,9 @@ fn dict(keys_and_values: &Value) -> Result {
 }
 
 fn iterate(value: &Value) -> Result {
-    budget::check(0)?;
     match value.downcast_object() {
         Some(list) => Ok(Value::from_object(Cursor { list, index: 0 })),
-        None => access::items(value).map(Value::from),
+        None => iterate(&List::of(access::items(value)?)),
     }
 }
 
@@ -136,7 +137,8 @@ impl Iterator for Cursor {
     fn next(&mut self) -> Option<Value> {
         let item = self.list.lock().get(self.index).cloned()?;
         self.index += 1;
-        Some(item)
+        // The loop fails on an item that is an error.
+        Some(budget::step(1).map_or_else(Value::from, |()| item))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

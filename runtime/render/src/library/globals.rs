@@ -53,7 +53,7 @@ fn range(call: &mut Call) -> Result {
     if numbers.len() > LONGEST_RANGE {
         bail!("a range may have at most {LONGEST_RANGE} items");
     }
-    call.state.consume_fuel(numbers.len() as u64)?;
+    crate::budget::step(numbers.len())?;
     Ok(List::of(numbers))
 }
 

@@ -11,6 +11,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr};
 use saltern_core::lock;
 
 use super::{deep_copy, is_hashable};
+use crate::budget;
 
 type Entries = IndexMap<Value, Value, foldhash::fast::RandomState>;
 
@@ -224,7 +225,7 @@ struct Lazy(LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>);
 impl Object for Lazy {}
 
 pub fn lazy(compute: impl FnOnce() -> Value + Send + 'static) -> Value {
-    Value::from_object(Lazy(LazyLock::new(Box::new(compute))))
+    Value::from_object(Lazy(LazyLock::new(Box::new(|| budget::exempt(compute)))))
 }
 
 /// A copy that, if it is of a mapping, looks at nothing inside yet.
@@ -233,7 +234,7 @@ pub fn copy_on_demand(stored: Value) -> Value {
         let (entries, original) = (Mutex::default(), Some(original));
         Value::from_object(Dict { entries, original, is_partial: true.into() })
     } else if stored.as_object().is_some() {
-        deep_copy(&stored).unwrap_or_else(Value::from)
+        budget::exempt(|| deep_copy(&stored)).unwrap_or_else(Value::from)
     } else {
         stored
     }

@@ -107,7 +107,7 @@ pub fn is_hashable(value: &Value) -> bool {
             _ => Ok(()),
         })
     }
-    value.as_object().is_none() || check(value, &mut Walk::default()).is_ok()
+    value.as_object().is_none() || budget::exempt(|| check(value, &mut Walk::default()).is_ok())
 }
 
 /// A set of any values, so that `unique` and its kin need not compare every pair.

@@ -166,12 +166,12 @@ pub fn join(parts: impl Iterator<Item = Result<impl AsRef<str>>>, separator: &st
 
 /// Takes the argument `count`.
 pub fn replace(call: &mut Call, text: &str, old: &str, new: &str) -> Result {
-    /// A match takes as long as a few instructions, however few bytes it writes.
-    const STEPS_PER_MATCH: u64 = 4;
+    /// However few bytes it writes.
+    const STEPS_PER_MATCH: usize = 2;
     let count = call.optional_int("count")?.and_then(|count| usize::try_from(count).ok());
     let (mut replaced, mut copied) = (String::with_capacity(text.len()), 0);
     for (start, _) in text.match_indices(old).take(count.unwrap_or(usize::MAX)) {
-        call.state.consume_fuel(STEPS_PER_MATCH)?;
+        crate::budget::step(STEPS_PER_MATCH)?;
         append(&mut replaced, &text[copied..start])?;
         append(&mut replaced, new)?;
         copied = start + old.len();

@@ -56,9 +56,11 @@ impl<'s> Printer<'s> {
                     block.name,
                     if block.required { "required " } else { "" }
                 );
-                self.apart_from_loop(|printer| {
-                    printer.body(if block.required { &[] } else { &block.body })
-                });
+                if !block.required {
+                    // Blocks can call each other without reading a variable.
+                    self.put("{% set __ = 0|__step %}");
+                    self.apart_from_loop(|printer| printer.body(&block.body));
+                }
                 self.put("{% endblock %}");
             }
             Stmt::Extends(extends) => {
