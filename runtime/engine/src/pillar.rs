@@ -1,7 +1,7 @@
 //! Compiles one minion's pillar. It needs no job: only roots, options, the minion and a renderer.
 
 use foldhash::HashMap;
-use saltern_core::CallError;
+use saltern_core::{CallError, Diagnostic, Location};
 use saltern_render::{Live, MergeStrategy, under_one_memory_limit};
 use saltern_value::{Map, Value, glob};
 
@@ -188,14 +188,23 @@ struct Compiler<'a> {
     render: Render<'a>,
     top: Top,
     /// The files of this environment so far, by name and `defaults`. While a file's includes are
-    /// being read it stands here without them, which is what ends a cycle.
-    rendered: HashMap<(String, Value), Option<Live>>,
+    /// being read it stands here without them, which is what ends a cycle. The `defaults` are
+    /// printed, since all mappings of one size have the same hash.
+    rendered: HashMap<(String, String), Option<Live>>,
     errors: Vec<(String, String)>,
 }
 
 impl Compiler<'_> {
     fn fail(&mut self, message: String) {
         self.errors.push((message.clone(), message));
+    }
+
+    /// Only the log says where on the master the file is.
+    fn fail_at(&mut self, file: &Found, keys: &[String], message: String) {
+        let text = file.read_text().unwrap_or_default();
+        let location = Location::of_keys(file.to_string(), &text, keys);
+        let detail = Diagnostic::new(&message).at(location).to_string();
+        self.errors.push((message, detail));
     }
 
     /// A package's pillar is inert until it is named, so only its own globs can match its files.
@@ -221,7 +230,8 @@ impl Compiler<'_> {
         defaults: Live,
         depth: usize,
     ) -> Result<Option<Live>, CallError> {
-        let key = (sls.to_owned(), defaults.to_value()?);
+        let inherited = defaults.to_value()?;
+        let key = (sls.to_owned(), format!("{inherited:?}"));
         if let Some(known) = self.rendered.get(&key) {
             return Ok(known.clone());
         }
@@ -242,7 +252,13 @@ impl Compiler<'_> {
             Some(Value::List(includes)) => {
                 let mut layers = Vec::new();
                 for include in &includes {
-                    layers.extend(self.include(saltenv, &key, &found, include, depth)?);
+                    layers.extend(self.include(
+                        saltenv,
+                        (sls, &inherited),
+                        &found,
+                        include,
+                        depth,
+                    )?);
                 }
                 let includes_win = self.options["pillar_includes_override_sls"].is_truthy();
                 layers.insert(if includes_win { 0 } else { layers.len() }, data);
@@ -251,7 +267,8 @@ impl Compiler<'_> {
                 self.rendered.insert(key, Some(data.clone()));
             }
             Some(_) => {
-                self.fail(format!("Include Declaration in SLS '{sls}' is not formed as a list"))
+                let message = format!("Include Declaration in SLS '{sls}' is not formed as a list");
+                self.fail_at(&found, &["include".into()], message);
             }
         }
         Ok(Some(data))
@@ -283,7 +300,9 @@ impl Compiler<'_> {
         match (self.render)(saltenv, sls, &found, defaults) {
             Ok(Value::Map(data)) => return Some((found, data)),
             Ok(empty) if !empty.is_truthy() => {}
-            Ok(_) => self.fail(format!("SLS '{sls}' does not render to a dictionary")),
+            Ok(_) => {
+                self.fail_at(&found, &[], format!("SLS '{sls}' does not render to a dictionary"));
+            }
             Err(error) => {
                 // The error quotes the file, which may hold other minions' secrets.
                 let detail = format!("Rendering SLS '{sls}' failed, render error:\n{error}");
@@ -306,7 +325,7 @@ impl Compiler<'_> {
     fn include(
         &mut self,
         saltenv: &str,
-        (sls, inherited): &(String, Value),
+        (sls, inherited): (&str, &Value),
         from: &Found,
         include: &Value,
         depth: usize,
@@ -318,9 +337,10 @@ impl Compiler<'_> {
             || name.as_list().is_some()
             || [settings, defaults].iter().any(|value| !value.is_null() && value.as_map().is_none())
         {
-            self.fail(format!(
+            let message = format!(
                 "An include in SLS '{sls}' is not a name, or a name with `key` and `defaults`"
-            ));
+            );
+            self.fail_at(from, &["include".into()], message);
             return Ok(Vec::new());
         }
         let mut layers = Vec::new();

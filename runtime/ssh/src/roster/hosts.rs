@@ -79,6 +79,7 @@ impl Fleet {
 
     pub(super) fn machine(&self, id: &str, entry: &Map) -> Result<Machine, Error> {
         Machine::new(&self.client, self.engine.config(), id, entry)
+            .map_err(|error| self.roster.locate(id, error))
     }
 
     /// Works on `--max-procs` hosts at a time. `report` runs on this thread, as each one ends.

@@ -16,6 +16,7 @@ use saltern_render::{Live, Request};
 use saltern_value::{Map, Value, glob, map};
 
 pub use self::hosts::{Fleet, Outcome, Work};
+use crate::Error;
 
 /// The fields that default to the config key of the same name after `ssh_`.
 const PREFIXED: [&str; 13] = [
@@ -126,6 +127,18 @@ impl Roster {
         let (id, mut fields) = self.filled(host, listed.map_or(&Map::new(), |(_, fields)| fields));
         fields.extend(user.map(|user| ("user".into(), user.into())));
         Ok(vec![(id, fields)])
+    }
+
+    /// Adds the line of the field that a host's error is about, if the file sets it.
+    fn locate(&self, id: &str, error: Error) -> Error {
+        let listed = self.entries.iter().flatten().filter(|(listed, _)| listed == id);
+        let mut fields = listed.flat_map(|(_, fields)| fields.keys());
+        let is_named = |field: &&Value| error.message.starts_with(&format!("`{field}` must be"));
+        let Some(field) = fields.find(is_named) else { return error };
+        let text = saltern_core::text::read(&self.path).unwrap_or_default();
+        let keys = [id.to_owned(), field.to_string()];
+        let location = Location::of_keys(self.path.display().to_string(), &text, &keys);
+        Error { message: format!("{error} ({location})"), ..error }
     }
 
     fn filled(&self, id: &str, fields: &Map) -> Entry {

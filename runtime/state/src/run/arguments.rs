@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use saltern_core::{CallError, Function, ParameterKind, Scope};
+use saltern_core::{CallError, ErrorKind, Function, ParameterKind, Scope};
 use saltern_value::{Map, Value};
 
 use crate::chunk::Chunk;
@@ -94,6 +94,20 @@ impl Chunk {
                 tracing::warn!("{merger} is not called for '{}': states run one by one", self.id);
             }
         }
+    }
+
+    /// Adds the line of the argument whose type the function refused, in the words of the SDKs.
+    pub(super) fn locate_misfit(&self, error: CallError) -> CallError {
+        let is_named =
+            |key: &&str| error.message.contains(&format!("the argument '{key}' must be"));
+        let key = self.arguments.keys().filter_map(Value::as_str).find(is_named);
+        let Some(key) = key.filter(|_| error.kind == ErrorKind::InvalidArguments) else {
+            return error;
+        };
+        let mut located = self.origin.error_under(&self.id, &[key], error.message);
+        // The line may hold a password.
+        located.location.iter_mut().for_each(|location| location.source = None);
+        CallError::invalid(located)
     }
 
     pub(super) fn function_arguments(&self, function: &Function, scope: &Scope) -> Map {

@@ -171,7 +171,8 @@ impl<'a> Call<'a> {
         arguments.extend(self.requisites.iter().filter(|(key, _)| is_declared(key)).cloned());
         let name =
             Some(&arguments["name"]).filter(|name| **name != chunk.arguments["name"]).cloned();
-        let mut outcome = host.call_state(&chunk.full_function(), arguments, scope)?;
+        let outcome = host.call_state(&chunk.full_function(), arguments, scope);
+        let mut outcome = outcome.map_err(|error| chunk.locate_misfit(error))?;
         if let Some(name) = name {
             outcome.extra.entry("name".into()).or_insert(name);
         }
