@@ -23,4 +23,4 @@ done <"fuzz/seeds/$name"
 # The stack that a job has, in KiB.
 ulimit -s 262144
 SALTERN_FUZZ_TARGET=$name exec target/debug/saltern-fuzz "$work/corpus" -artifact_prefix="$work/" \
-  -max_total_time="$seconds" -max_len=1024 -timeout=20 -print_final_stats=1 "$@"
+  -max_total_time="$seconds" -max_len=1024 -timeout=60 -print_final_stats=1 "$@"

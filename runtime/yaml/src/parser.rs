@@ -60,7 +60,7 @@ pub struct Parser<'text> {
 impl<'text> Parser<'text> {
     pub fn new(text: &'text str) -> Result<Self, Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let is_directive = |(at, _): &(usize, _)| text[..*at].ends_with(LINE_BREAKS);
+        let is_directive = |(at, _): &(usize, _)| *at == 0 || text[..*at].ends_with(LINE_BREAKS);
         if text.match_indices("%TAG").filter(is_directive).nth(MAX_DIRECTIVES).is_some() {
             let message = format!("the document has more than {MAX_DIRECTIVES} %TAG directives");
             return Err(Mark { line: 1, column: 1 }.error(message));

@@ -133,8 +133,8 @@ fn alias_expansion_is_limited() {
 #[test]
 fn what_libyaml_or_a_mapping_would_take_quadratic_time_for_is_refused() {
     let directives = |count| String::from_iter((0..count).map(|n| format!("%TAG !{n}! a\n")));
-    assert_eq!(load(&(directives(2) + "--- a %TAG")).unwrap(), "a %TAG");
-    let fault = load(&(directives(200) + "--- a")).unwrap_err();
+    assert_eq!(load(&(directives(100) + "--- a %TAG")).unwrap(), "a %TAG");
+    let fault = load(&(directives(101) + "--- a")).unwrap_err();
     assert_eq!(fault.message, "the document has more than 100 %TAG directives");
     assert_eq!(load(".nan: 1\n.nan: 2").unwrap_err().message, "found conflicting ID 'nan'");
 }

@@ -200,7 +200,12 @@ impl Regex {
         input: RegexInput<'_, str>,
     ) -> Result<Option<Match>, Error> {
         let captures = compiled.captures_input(input).map_err(|_| {
-            Error(format!("the regular expression '{}' backtracks too much", self.pattern))
+            Error(format!(
+                "the regular expression '{}' backtracks too much: the limit is {} million steps, \
+                 or a million places to go back to",
+                self.pattern,
+                BACKTRACK_LIMIT / 1_000_000
+            ))
         })?;
         Ok(captures.map(|groups| Match {
             spans: groups.iter().map(|group| group.map(|group| group.range())).collect(),

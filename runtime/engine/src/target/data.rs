@@ -9,7 +9,7 @@ use saltern_render::Live;
 use saltern_value::glob;
 
 /// A target with more parts than this is refused: each way to split it is tried.
-const MAX_PARTS: usize = 12;
+const MAX_PARTS: usize = 16;
 
 /// How a value is compared with the pattern. Case never counts.
 #[derive(Clone, Copy, PartialEq)]

@@ -112,12 +112,16 @@ impl Archive<'_> {
 
     fn visit_tar(&self, visitor: Visitor<'_>) -> Result<()> {
         const UNREADABLE: &str = "it is damaged, or is not a tar archive";
-        // The library's messages quote the header, which may be any bytes.
         let unreadable = |error: io::Error| {
+            if error.kind() == io::ErrorKind::OutOfMemory {
+                return decompress::dictionary_too_large();
+            }
+            // The library's messages quote the header, which may be any bytes.
             let cause: String = error.to_string().chars().take(80).collect();
             Error::failed(format!("{UNREADABLE}: {}", cause.escape_default()))
         };
-        let mut archive = tar::Archive::new(decompress::open(self.path).context(UNREADABLE)?);
+        let content = decompress::open(fs::open(self.path).context(UNREADABLE)?);
+        let mut archive = tar::Archive::new(content.map_err(unreadable)?);
         for entry in archive.entries()? {
             let mut entry = entry.map_err(unreadable)?;
             let header = entry.header();

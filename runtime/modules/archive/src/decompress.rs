@@ -6,8 +6,8 @@ use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
 use lzma_rust2::{LzmaReader, XzReader};
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
+use salt::Reader;
 use salt::prelude::*;
-use salt::{Reader, fs};
 
 pub const BUFFER_BYTES: usize = 1 << 18;
 const MAX_DICTIONARY_KB: u32 = 256 << 10;
@@ -15,8 +15,8 @@ const MAX_DICTIONARY_KB: u32 = 256 << 10;
 type Input = BufReader<Reader>;
 type ZstdDecoder = StreamingDecoder<Input, FrameDecoder>;
 
-pub fn open(path: &str) -> Result<Box<dyn Read>> {
-    let mut input = BufReader::with_capacity(BUFFER_BYTES, fs::open(path)?);
+pub fn open(file: Reader) -> io::Result<Box<dyn Read>> {
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, file);
     Ok(match input.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(Frames::<GzDecoder<Input>>::next(input)?),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
@@ -31,6 +31,10 @@ pub fn open(path: &str) -> Result<Box<dyn Read>> {
         [0x5d, 0, 0, ..] => Box::new(LzmaReader::new_mem_limit(input, MAX_DICTIONARY_KB, None)?),
         _ => Box::new(input),
     })
+}
+
+pub fn dictionary_too_large() -> Error {
+    Error::failed(format!("its dictionary needs more than {} MiB", MAX_DICTIONARY_KB >> 10))
 }
 
 /// A decoder that stops at the end of one frame.
