@@ -14,6 +14,7 @@ use crate::support;
 
 const MOST_CONNECTIONS: usize = 64;
 const LONGEST_REQUEST: usize = 16 << 10;
+const MOST_HEADERS: usize = 128;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Does nothing if metrics are off.
@@ -40,26 +41,32 @@ fn listen(master: &Arc<Master>, listener: &TcpListener) {
     }
 }
 
-fn read_head(stream: &mut TcpStream) -> io::Result<String> {
-    let (deadline, mut head, mut chunk) = (Instant::now() + PATIENCE, String::new(), [0; 2048]);
-    while !head.contains("\r\n\r\n") && !head.contains("\n\n") {
+/// Gives the method, and the path without its query.
+fn read_request(stream: &mut TcpStream) -> io::Result<(String, String)> {
+    let (deadline, mut head, mut chunk) = (Instant::now() + PATIENCE, Vec::new(), [0; 2048]);
+    while head.len() <= LONGEST_REQUEST {
         // A timeout of zero is an error, which is what the deadline is to be.
         stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
-        let length = stream.read(&mut chunk)?;
-        if length == 0 || head.len() > LONGEST_REQUEST {
-            return Err(ErrorKind::InvalidData.into());
+        match stream.read(&mut chunk)? {
+            0 => break,
+            length => head.extend_from_slice(&chunk[..length]),
         }
-        head += &String::from_utf8_lossy(&chunk[..length]);
+        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut request = httparse::Request::new(&mut headers);
+        if request.parse(&head).map_err(io::Error::other)?.is_complete()
+            && let (Some(method), Some(target)) = (request.method, request.path)
+        {
+            let path = target.split_once('?').map_or(target, |(path, _)| path);
+            return Ok((method.into(), path.into()));
+        }
     }
-    Ok(head)
+    Err(ErrorKind::InvalidData.into())
 }
 
 fn answer(master: &Master, mut stream: TcpStream) -> io::Result<()> {
-    let head = read_head(&mut stream)?;
-    let mut words = head.split([' ', '?']);
-    let (method, path) = (words.next(), words.next());
-    let (status, body) = match (method, path, &master.metrics.settings) {
-        (Some("GET" | "HEAD"), Some("/" | "/metrics"), Some(settings)) => {
+    let (method, path) = read_request(&mut stream)?;
+    let (status, body) = match (&*method, &*path, &master.metrics.settings) {
+        ("GET" | "HEAD", "/" | "/metrics", Some(settings)) => {
             match page::write(master, &settings.boundaries) {
                 Ok(page) => ("200 OK", page),
                 Err(error) => {
@@ -68,14 +75,14 @@ fn answer(master: &Master, mut stream: TcpStream) -> io::Result<()> {
                 }
             }
         }
-        (Some("GET" | "HEAD"), ..) => ("404 Not Found", "The metrics are at /metrics.\n".into()),
+        ("GET" | "HEAD", ..) => ("404 Not Found", "The metrics are at /metrics.\n".into()),
         _ => ("405 Method Not Allowed", "Use GET.\n".into()),
     };
     let response = format!(
         "HTTP/1.1 {status}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n\
          Allow: GET, HEAD\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
         body.len(),
-        if method == Some("HEAD") { "" } else { &body },
+        if method == "HEAD" { "" } else { &body },
     );
     stream.set_write_timeout(Some(PATIENCE))?;
     stream.write_all(response.as_bytes())
