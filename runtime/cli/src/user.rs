@@ -9,6 +9,9 @@ use nix::unistd::{self, User};
 use saltern_core::Config;
 use saltern_core::disk::create_private_in_shared;
 
+/// The exit code for a user who does not exist or cannot be assumed.
+pub const EXIT_NO_USER: u8 = 67;
+
 /// Becomes `name` for good. Call it before the command starts any thread.
 pub fn switch_to(name: &str) -> Result<()> {
     if name == saltern_core::config::current_user() {

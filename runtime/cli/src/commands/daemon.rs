@@ -26,8 +26,6 @@ use super::signals;
 use crate::logging::LogOptions;
 use crate::{background, command_line, user};
 
-const EXIT_NO_USER: u8 = 67;
-
 /// From then on, only the log can tell of an error.
 static HAS_LEFT_TERMINAL: AtomicBool = AtomicBool::new(false);
 
@@ -236,7 +234,7 @@ fn run(
     let name = config.text("user").unwrap_or_default();
     if let Err(error) = user::make_folders_for(name, &config).and_then(|()| user::switch_to(name)) {
         eprintln!("error: {error:#}");
-        return Ok(EXIT_NO_USER.into());
+        return Ok(user::EXIT_NO_USER.into());
     }
     options.log.start(&config)?;
     options.log.warn_if_shut_out(&config);

@@ -21,8 +21,6 @@ use crate::logging::LogOptions;
 use crate::output::{OutputOptions, Outputter, Printer, harmless};
 use crate::{background, command_line, compat, user, wiring};
 
-const EXIT_NO_USER: u8 = 67;
-
 // A Saltfile sets an option by its field's name, so these are Salt's.
 /// Runs a runner: a function on the master
 #[derive(clap::Parser)]
@@ -105,7 +103,7 @@ fn run(options: &Options, arguments: &[OsString]) -> Result<ExitCode> {
         return start_in_background(options, arguments);
     }
     if !is_limited && let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
-        return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
+        return Ok(fail(user::EXIT_NO_USER, &format!("error: {error:#}")));
     }
     options.log.start(&config)?;
     if options.in_background {

@@ -18,7 +18,6 @@ use crate::command_line::fail;
 use crate::output::{Outputter, Printer, harmless};
 use crate::{command_line, compat, user, wiring};
 
-const EXIT_NO_USER: u8 = 67;
 const EXIT_NO_FUNCTION: u8 = 255;
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
@@ -40,7 +39,7 @@ fn run(options: Options) -> Result<ExitCode> {
     }
     let config = Config::load(role, options.config_dir.as_deref(), options.settings()?)?;
     if let Err(error) = user::switch_to(config.text("user").unwrap_or_default()) {
-        return Ok(fail(EXIT_NO_USER, &format!("error: {error:#}")));
+        return Ok(fail(user::EXIT_NO_USER, &format!("error: {error:#}")));
     }
     options.log.start(&config)?;
 
