@@ -9,6 +9,7 @@ use clap::Parser;
 use clap::error::ErrorKind;
 use saltern_core::Arguments;
 
+use crate::commands::usage;
 use crate::output::harmless;
 use crate::{manuals, saltfile};
 
@@ -22,7 +23,7 @@ pub struct Common {
     /// Take further options from this file [default: ./Saltfile, or ~/.salt/Saltfile]
     #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env = true)]
     saltfile: Option<PathBuf>,
-    /// Print the version
+    /// Print version
     #[arg(long, action = clap::ArgAction::Version)]
     version: (),
     /// Print the versions that a bug report needs
@@ -58,7 +59,7 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
         }
         let mut given = command.try_get_matches_from_mut(&arguments)?;
         let added = saltfile::flags(&command, &given)
-            .map_err(|error| command.error(ErrorKind::Io, format!("{error:#}")))?;
+            .map_err(|error| clap::Error::raw(ErrorKind::Io, format!("{error:#}")))?;
         if !added.is_empty() {
             arguments.splice(1..1, added);
             given = command.try_get_matches_from_mut(&arguments)?;
@@ -70,9 +71,12 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
         Options::from_arg_matches_mut(&mut given).map(Some)
     };
     let parsed = parse().map_err(|error| {
+        if error.use_stderr() {
+            return fail(EXIT_USAGE, &usage::explain(&error));
+        }
         // A reader that has gone away needs no message.
         let _ = error.print();
-        if error.use_stderr() { EXIT_USAGE.into() } else { ExitCode::SUCCESS }
+        ExitCode::SUCCESS
     });
     parsed?.ok_or(ExitCode::SUCCESS)
 }

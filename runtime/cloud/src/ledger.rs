@@ -8,7 +8,7 @@ use saltern_core::Config;
 use saltern_core::digest::Algorithm;
 use saltern_core::disk::{create_private, if_present, write_private};
 use saltern_value::Value;
-use saltern_wire::keys::{KeyFolder, Pem, is_safe_id};
+use saltern_wire::keys::{KeyFolder, Pem, io_failed, is_safe_id};
 use serde::{Deserialize, Serialize};
 
 use crate::driver::Site;
@@ -102,7 +102,7 @@ impl Ledger {
     /// By name.
     pub fn all(&self) -> Result<Vec<(String, Record)>> {
         let entries = if_present(fs::read_dir(&self.folder));
-        let entries = entries.with_context(|| format!("cannot list {}", self.folder.display()))?;
+        let entries = entries.map_err(|error| io_failed("list", &self.folder, error))?;
         let mut records = Vec::new();
         for entry in entries.into_iter().flatten() {
             if let Some(name) = entry?.file_name().to_string_lossy().strip_suffix(RECORD) {

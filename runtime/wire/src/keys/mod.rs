@@ -4,6 +4,7 @@ mod files;
 mod folder;
 mod own;
 
+pub use self::files::io_failed;
 pub use self::folder::{KeyFolder, KeyState, is_safe_id};
 pub use self::own::{
     MasterKeys, MinionKeys, generate_pair, key_bits, pair_folder, read_private_key,

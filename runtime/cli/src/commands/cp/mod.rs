@@ -21,7 +21,7 @@ use saltern_value::{Map, Value, map};
 use self::options::Options;
 use self::plan::{Item, Placement};
 use crate::command_line;
-use crate::output::{Outputter, Printer, harmless, say};
+use crate::output::{Outputter, Printer, say};
 
 const EXIT_NO_MATCH: u8 = 2;
 const EXIT_NO_SOURCE: u8 = 42;
@@ -45,8 +45,7 @@ fn run(options: Options) -> Result<ExitCode> {
     ensure!(dest.starts_with('/'), "the destination {dest} is not an absolute path");
     if let Some(source) = sources.iter().find(|source| std::fs::exists(source).is_ok_and(|is| !is))
     {
-        eprintln!("{} does not exist", harmless(source));
-        return Ok(EXIT_NO_SOURCE.into());
+        return Ok(command_line::fail(EXIT_NO_SOURCE, &format!("error: {source} does not exist")));
     }
     let mut items = plan::gather(sources)?;
     let mut copying =
