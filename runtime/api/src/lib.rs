@@ -17,5 +17,5 @@ mod server;
 mod settings;
 mod tls;
 
-pub use server::Server;
+pub use server::{Server, check_clients};
 pub use settings::Settings;

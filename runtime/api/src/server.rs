@@ -5,7 +5,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use axum_server::Handle;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use hyper_util::rt::TokioTimer;
@@ -109,11 +109,18 @@ fn listen(host: &str, port: u16) -> io::Result<TcpListener> {
 }
 
 fn warn_of_clients(config: &Config) {
-    let enabled = config.list("netapi_enable_clients");
-    if enabled.is_empty() {
+    if config.list("netapi_enable_clients").is_empty() {
         tracing::warn!("netapi_enable_clients is empty, so no command can be run");
+    } else if let Err(error) = check_clients(config) {
+        tracing::warn!("{error}");
     }
-    for name in enabled.iter().filter(|name| !clients::NAMES.iter().any(|known| *name == *known)) {
-        tracing::warn!("netapi_enable_clients names '{name}', which is not supported");
-    }
+}
+
+/// Fails if the config enables a client that there is not. The server runs without it.
+pub fn check_clients(config: &Config) -> Result<()> {
+    let enabled = config.list("netapi_enable_clients").iter();
+    let lacking = enabled.filter(|name| !clients::NAMES.iter().any(|known| *name == *known));
+    let names = Vec::from_iter(lacking.map(|name| format!("'{name}'"))).join(", ");
+    ensure!(names.is_empty(), "netapi_enable_clients names {names}, which is not supported");
+    Ok(())
 }

@@ -28,6 +28,7 @@ pub const MODULES: &[NativeModule] =
 
 const CONFIG_CHECKS: &[ConfigCheck] = &[
     |config| Printer::new(&config.with(map! { "output_file" => () })).map(drop),
+    |config| config.text("log_file").map_or(Ok(()), logging::check_file),
     |config| config.text("log_level").map_or(Ok(()), |name| logging::level(name).map(drop)),
     |config| config.text("log_level_logfile").map_or(Ok(()), |name| logging::level(name).map(drop)),
 ];

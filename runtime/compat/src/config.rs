@@ -21,6 +21,7 @@ const OF_ALL: &[ConfigCheck] = &[
     |config| Ok(reactor::configured_files(config).map(drop)?),
 ];
 const OF_MASTER: &[ConfigCheck] = &[
+    saltern_api::check_clients,
     |config| saltern_ssh::roster::Roster::file(config).map(drop),
     |config| {
         let has_api = config.written_keys().iter().any(|key| {

@@ -80,6 +80,7 @@ pub fn check(request: Request) -> Result<(Report, Config)> {
     // The functions of these must be known before any call is judged.
     check.custom_modules()?;
     check.config_entries(&written);
+    check.node_groups(&written);
     check.neighbours(&written)?;
     check.trees(&written)?;
     Ok((check.report, check.config))

@@ -119,12 +119,12 @@ impl Check {
             let (name, place) = (&call.name, source.place.at(call.line));
             if !is_computed(name) && survey.tested.contains(name) {
                 if let Err(problem) = self.catalog.find(kind, name, source) {
-                    let problem = problem.lines().next().unwrap_or_default();
-                    self.report.warning(
-                        &place,
-                        problem,
-                        "the template tests for it: see what it does without",
-                    );
+                    let (problem, hint) = problem.split_once("\nhint: ").unwrap_or((&problem, ""));
+                    let mut fix = "the template tests for it: see what it does without".to_owned();
+                    if hint.starts_with("`spm install") {
+                        fix = format!("{fix}; {hint}");
+                    }
+                    self.report.warning(&place, problem, &fix);
                 }
                 continue;
             }

@@ -7,6 +7,7 @@ use saltern_core::config::Role;
 use saltern_engine::reactor;
 use saltern_engine::roots::{self, Found, Roots};
 use saltern_render::Sketch;
+use saltern_value::glob;
 
 use crate::Check;
 use crate::catalog::{Side, Source, TRY_IT};
@@ -77,7 +78,19 @@ impl Tree {
             has_any = true;
             std::mem::take(paths).iter().for_each(|path| self.add(path, usage));
         }
-        has_any
+        // A name such as `site-{{ version }}.conf` says enough. A folder alone does not.
+        let has_fixed_part = roots::split(path).1.chars().any(|it| it != Sketch::GAP);
+        has_any || has_fixed_part && self.add_matches(folder, path, usage)
+    }
+
+    /// Queues the files of a first folder that fit a path with gaps.
+    fn add_matches(&mut self, folder: &str, path: &str, usage: Use) -> bool {
+        let (prefix, pattern) = (roots::join(folder, ""), path.replace(Sketch::GAP, "*"));
+        let below = self.paths.range(prefix.clone()..).take_while(|it| it.starts_with(&prefix));
+        let fits = |it: &&String| first_folder(it) == folder && glob::matches(&pattern, it);
+        let found = Vec::from_iter(below.filter(fits).cloned());
+        found.iter().for_each(|path| self.add(path, usage));
+        !found.is_empty()
     }
 
     fn add_folder(&mut self, folder: &str, usage: Use) -> bool {
@@ -165,8 +178,12 @@ impl Check {
         if !tree.is_pillar && tree.saltenv == "base" {
             self.reactor_files(&mut tree, written, scripts);
         }
-        // A file that is named `.jinja` is read even if no name leads to it.
-        for (ending, usage) in [(".sls", Use::Sls), (".jinja", Use::Jinja { by_sls: true })] {
+        // A file that is named as a template is read even if no name leads to it.
+        for (ending, usage) in [
+            (".sls", Use::Sls),
+            (".jinja", Use::Jinja { by_sls: true }),
+            (".j2", Use::Jinja { by_sls: false }),
+        ] {
             let paths =
                 Vec::from_iter(tree.paths.iter().filter(|it| it.ends_with(ending)).cloned());
             paths.iter().for_each(|path| tree.add(path, usage));

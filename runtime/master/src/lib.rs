@@ -32,9 +32,10 @@ pub use daemon::Daemon;
 pub use syndic::relay::Syndic;
 pub use wheel::describe as describe_wheel;
 
-/// Each refuses some of the settings that would keep a master from starting, and changes nothing.
+/// Each refuses some of the settings that would keep a master from working, and changes nothing.
 pub const CONFIG_CHECKS: &[fn(&saltern_core::Config) -> anyhow::Result<()>] = &[
     |config| Ok(saltern_wire::server::check_config(config)?),
     |config| Ok(access::Policy::read(config).map(drop)?),
     |config| metrics::Settings::read(config).map(drop),
+    syndic::Policy::check,
 ];

@@ -39,7 +39,9 @@ pub use proxy::plan::{CONTROL_TYPE, configured_driver};
 /// Each refuses some of the settings that would keep a minion from starting, and changes nothing.
 pub const CONFIG_CHECKS: &[fn(&Config) -> anyhow::Result<()>] = &[
     |config| settings::Settings::read(config).map(drop),
-    |config| masters::configs(config).map(drop),
+    |config| {
+        Ok(masters::configs(config)?.iter().try_for_each(saltern_wire::client::check_config)?)
+    },
 ];
 
 /// The execution function that an entry of `beacons` calls, or what is wrong with the entry.

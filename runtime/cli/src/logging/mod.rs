@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use nix::unistd::{AccessFlags, access};
 use saltern_core::Config;
 use saltern_value::{Map, map};
@@ -87,7 +87,7 @@ impl LogOptions {
         let configured = config.text("log_level").unwrap_or("warning");
         let format = |key, date_key| Format::new(config.get(key), config.get(date_key));
         let path = self.log_file.as_deref().or(log_file);
-        let is_syslog = path.is_some_and(|path| path.contains("://"));
+        let refusal = path.and_then(|path| check_file(path).err());
         // `-l debug` shows secrets, so it does not reach the file.
         let file_level = config.text("log_level_logfile").unwrap_or(configured);
         tracing::subscriber::set_global_default(Logger {
@@ -95,20 +95,28 @@ impl LogOptions {
             console_format: format("log_fmt_console", "log_datefmt"),
             file_level: level(file_level)?,
             file_format: format("log_fmt_logfile", "log_datefmt_logfile"),
-            path: path.filter(|_| !is_syslog).map(PathBuf::from),
+            path: path.filter(|_| refusal.is_none()).map(PathBuf::from),
             complaint: Once::new(),
             lost: AtomicU64::new(0),
             spans: Spans::default(),
             secrets: Secrets::of(config.opts()),
         })?;
-        if is_syslog {
-            tracing::warn!(
-                "the config key 'log_file' names a syslog address, which is not supported"
-            );
+        if let Some(refusal) = refusal {
+            tracing::warn!("{refusal}");
         }
         config.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(())
     }
+}
+
+/// Salt also takes an address, such as `udp://HOST:PORT` or `file:///dev/log`.
+pub fn check_file(path: &str) -> Result<()> {
+    ensure!(
+        !path.contains("://"),
+        "the config key 'log_file' names a syslog address, which is not supported\n\
+         hint: name a file, or have systemd pass on what is logged to stderr"
+    );
+    Ok(())
 }
 
 pub fn level(name: &str) -> Result<LevelFilter> {

@@ -355,6 +355,7 @@ tuning_of_daemons:
   con_cache: unset
   worker_pools: unset
   master_stats: unset
+  tracing: unset
   archive_jobs: unset
   memcache_expire_seconds: unset
   recon_default: 1000

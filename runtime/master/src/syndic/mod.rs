@@ -21,7 +21,7 @@ use saltern_core::Config;
 use self::holdings::Holdings;
 pub(crate) use self::holdings::claim;
 use self::holdings::held_by;
-use self::policy::Policy;
+pub(crate) use self::policy::Policy;
 pub(crate) use self::requests::{is_from_syndic, left, note_event, route};
 pub use self::survey::Plan;
 use self::survey::Questions;

@@ -25,6 +25,12 @@ impl Policy {
         Ok(policy)
     }
 
+    /// Also fails for `order_masters` alone, with which a master starts and then refuses jobs.
+    pub fn check(config: &Config) -> Result<()> {
+        ensure!(!(Self::read(config)?.is_empty() && config.flag("order_masters")), NONE_LISTED);
+        Ok(())
+    }
+
     fn parse(entries: &[Value]) -> Result<Self> {
         let mut policy = Self::default();
         let mut add = |id: &Value, globs: &[Value]| {

@@ -316,6 +316,9 @@ impl Walk {
             Expr::Filter(filter) => {
                 let line = filter.span().start_line.into();
                 self.builtin(Kind::Filter, filter.name, line);
+                if ["default", "d"].contains(&filter.name) {
+                    self.survey.tested.extend(filter.expr.as_ref().and_then(function_name));
+                }
                 if let Some((_, kind, place)) = NAMING.iter().find(|it| it.0 == filter.name)
                     && let Some(CallArg::Pos(name @ Expr::Const(_))) = filter.args.get(*place)
                 {

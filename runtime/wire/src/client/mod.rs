@@ -117,6 +117,12 @@ pub struct Uplink {
     _group: Arc<Group>,
 }
 
+/// Refuses the settings with which a minion could not sign in to its one master, and changes nothing.
+pub fn check_config(config: &Config) -> Result<(), Diagnostic> {
+    Settings::read(config, Mode::Daemon)?;
+    trust::algorithms(config).map(drop)
+}
+
 impl Uplink {
     /// A daemon's returns at once, and signs in behind. A caller's returns signed in, to the first
     /// of the config's masters that will have it.

@@ -50,21 +50,24 @@ pub struct StockGrant {
     pub publish_port: u16,
 }
 
+pub fn algorithms(config: &Config) -> Result<Algorithms, Diagnostic> {
+    let hash = |key, parse: fn(&str) -> Option<Hash>, known| {
+        (config.text(key).map_or(Some(Hash::default()), parse))
+            .ok_or_else(|| Diagnostic::new(format!("{key} must be {known}-SHA1 or {known}-SHA224")))
+    };
+    Ok(Algorithms {
+        wrapping: hash("encryption_algorithm", Hash::from_wrapping_name, "OAEP")?,
+        signing: hash("signing_algorithm", Hash::from_signing_name, "PKCS1v15")?,
+    })
+}
+
 impl Identity {
     pub fn load(
         config: &Config,
         mode: Mode,
         grain: impl Fn(&str) -> Value,
     ) -> Result<Self, Diagnostic> {
-        let hash = |key, parse: fn(&str) -> Option<Hash>, known| {
-            (config.text(key).map_or(Some(Hash::default()), parse)).ok_or_else(|| {
-                Diagnostic::new(format!("{key} must be {known}-SHA1 or {known}-SHA224"))
-            })
-        };
-        let algorithms = Algorithms {
-            wrapping: hash("encryption_algorithm", Hash::from_wrapping_name, "OAEP")?,
-            signing: hash("signing_algorithm", Hash::from_signing_name, "PKCS1v15")?,
-        };
+        let algorithms = algorithms(config)?;
         let finger = config.flag("master_finger").then(|| config.get("master_finger").to_string());
         let names = config.list("autosign_grains").iter().map(Value::to_string);
         let mut keys = MinionKeys::load(config)?;

@@ -50,3 +50,8 @@ short: mine.present
 chosen:
   service.{{ 'running' if web.on else 'dead' }}:
     - name: {{ salt[web.getter]() }}
+
+/case/versioned:
+  file.managed:
+    - source: salt://web/files/site-{{ web.version }}.cfg
+    - template: jinja
