@@ -7,9 +7,9 @@ family() {
   echo "true; n=$1; sleep \${n}01 & setsid sleep \${n}02 & (trap '' TERM; exec sleep \${n}03) & sleep \${n}04"
 }
 
-# alive N: counts the sleeps whose time starts with N.
+# alive N [DIGITS]: counts the sleeps whose time starts with N, and ends in one of those digits.
 alive() {
-  cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ' | { grep -oE "sleep ${1}0[0-9] " || :; } | sort -u | wc -l
+  cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ' | { grep -oE "sleep ${1}0[${2:-0-9}] " || :; } | sort -u | wc -l
 }
 export -f alive
 

@@ -36,9 +36,11 @@ def silence() -> Iterator[None]:
     """Frames go to a hardware address that nobody has, so neither end sees an error."""
     for side, device, _, other in ENDS:
         run(*side, "ip", "neighbour", "replace", other, "lladdr", NOBODY, "dev", device)
-    yield
-    for side, device, _, other in ENDS:
-        run(*side, "ip", "neighbour", "delete", other, "dev", device)
+    try:
+        yield
+    finally:
+        for side, device, _, other in ENDS:
+            run(*side, "ip", "neighbour", "delete", other, "dev", device)
 
 
 def sent_bytes() -> int:
@@ -120,6 +122,7 @@ def cut(trial: Trial) -> None:
     COPY.write_bytes(b"")
     ordeal = Ordeal(trial, master, minion)
     kinds = ["brief", "forgotten"] * max(1, trial.rounds // ROUNDS_PER_CUT // 2)
+    # Last, it meets a connection that is too young for any but its first heartbeat.
     kinds += ["given up"] * (trial.rounds >= ROUNDS_FOR_A_LONG_CUT)
     for trial.round, kind in enumerate(kinds, 1):
         ordeal.cut(kind)

@@ -6,6 +6,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -21,6 +22,23 @@ use crate::digest::Algorithm;
 use crate::parting::{self, Cleanup};
 
 const OPEN: OFlag = OFlag::O_CLOEXEC.union(OFlag::O_NOFOLLOW).union(OFlag::O_NONBLOCK);
+
+const FIXED_NAMES: u64 = 64;
+const STICKY: u32 = 0o1000;
+
+fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
+/// It ends with random ones, so that another user cannot take them all beforehand.
+fn names_for(purpose: &OsStr) -> impl Iterator<Item = String> {
+    let turns = (0..FIXED_NAMES).chain(std::iter::repeat_with(random).take(4));
+    turns.map(move |turn| name_for(purpose, turn))
+}
+
+fn no_free_name() -> io::Error {
+    io::Error::other("every name for a temporary file is taken or locked")
+}
 
 fn name_for(purpose: &OsStr, turn: u64) -> String {
     let seed = [purpose.as_encoded_bytes(), &turn.to_le_bytes()].concat();
@@ -113,24 +131,29 @@ impl Draft {
             OPEN.difference(OFlag::O_NONBLOCK) | OFlag::O_RDWR | OFlag::O_CREAT | OFlag::O_EXCL;
         let remove =
             |folder: &OwnedFd, name: &str| unlinkat(folder, name, UnlinkatFlags::NoRemoveDir);
-        let (_gate, mut turn) = (parting::hold_off(), 0);
-        loop {
-            let name = name_for(target, turn);
-            match openat(&folder, &*name, flags, Mode::from_bits_truncate(mode)).map(File::from) {
+        let _gate = parting::hold_off();
+        for name in names_for(target) {
+            let create = || openat(&folder, &*name, flags, Mode::from_bits_truncate(mode));
+            let reclaim = || {
+                abandoned(&folder, name.as_ref())
+                    .is_some_and(|_lock| remove(&folder, &name).is_ok())
+            };
+            let made = match create() {
+                Err(Errno::EEXIST) if reclaim() => create(),
+                made => made,
+            };
+            match made.map(File::from) {
                 Ok(file) if claim(&file, &folder, name.as_ref()) => {
                     let folder = Arc::new(folder);
                     let place = (folder.clone(), name.clone());
                     let cleanup = Cleanup::new(move || _ = remove(&place.0, &place.1));
                     return Ok(Self { cleanup, file, folder, name, target: target.into() });
                 }
-                Ok(_) => turn += 1,
-                Err(Errno::EEXIST) => {
-                    let left = abandoned(&folder, name.as_ref());
-                    turn += u64::from(left.is_none() || remove(&folder, &name).is_err());
-                }
+                Ok(_) | Err(Errno::EEXIST) => {}
                 Err(error) => return Err(error.into()),
             }
         }
+        Err(no_free_name())
     }
 
     pub fn file(&self) -> &File {
@@ -174,7 +197,7 @@ impl Draft {
             Ok(()) => self.cleanup.call_off(),
             // NFS knows no such rename.
             Err(rustix::io::Errno::INVAL) => {
-                linkat(folder, name, folder, target, AtFlags::empty())?
+                linkat(folder, name, folder, target, AtFlags::empty())?;
             }
             Err(error) => return Err(error.into()),
         }
@@ -213,29 +236,43 @@ impl Scratch {
     pub fn in_folder(parent: &Path) -> io::Result<Self> {
         let (parent, user) = (std::path::absolute(parent)?, geteuid().as_raw());
         let is_own = |folder: &File| folder.metadata().is_ok_and(|found| found.uid() == user);
-        let (_gate, mut turn) = (parting::hold_off(), 0);
-        loop {
-            let path = parent.join(name_for(format!("scratch/{user}").as_ref(), turn));
-            match DirBuilder::new().mode(0o700).create(&path) {
-                Ok(()) => {
-                    let made = openat(AT_FDCWD, &path, OPEN, Mode::empty()).map(File::from);
-                    match made {
-                        Ok(lock) if claim(&lock, AT_FDCWD, &path) => {
-                            let doomed = path.clone();
-                            let cleanup = Cleanup::new(move || _ = fs::remove_dir_all(doomed));
-                            return Ok(Self { _cleanup: cleanup, _lock: lock, path });
-                        }
-                        Ok(_) | Err(Errno::ENOENT) => turn += 1,
-                        Err(error) => return Err(error.into()),
-                    }
+        // Another user may take a name between its making and its opening here. Where anyone may
+        // rename, the owner proves nothing, and on a network share it may not even be ours.
+        let is_safe = |folder: &File| {
+            is_own(folder) || parent.metadata().is_ok_and(|found| found.mode() & STICKY == 0)
+        };
+        let create = |path: &Path| DirBuilder::new().mode(0o700).create(path);
+        let reclaim = |path: &Path| {
+            abandoned(AT_FDCWD, path)
+                .is_some_and(|it| is_own(&it) && fs::remove_dir_all(path).is_ok())
+        };
+        let (gate, purpose) = (parting::hold_off(), format!("scratch/{user}"));
+        for outer in names_for(purpose.as_ref()).map(|name| parent.join(name)) {
+            let made = match create(&outer) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists && reclaim(&outer) => {
+                    create(&outer)
                 }
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    let left = abandoned(AT_FDCWD, &path).filter(is_own);
-                    turn += u64::from(left.is_none() || fs::remove_dir_all(&path).is_err());
+                made => made,
+            };
+            match made.and_then(|()| Ok(File::from(openat(AT_FDCWD, &outer, OPEN, Mode::empty())?)))
+            {
+                Ok(lock) if is_safe(&lock) && claim(&lock, AT_FDCWD, &outer) => {
+                    // A killed process's programs may still write to the path that it gave them.
+                    let path = outer.join(format!("{:x}", random()));
+                    let made = create(&path);
+                    let cleanup = Cleanup::new(move || _ = fs::remove_dir_all(outer));
+                    drop(gate);
+                    let scratch = Self { _cleanup: cleanup, _lock: lock, path };
+                    return made.map(|()| scratch);
                 }
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                // Another process took it for abandoned.
+                Err(error) if error.kind() == ErrorKind::NotFound && parent.is_dir() => {}
                 Err(error) => return Err(error),
             }
         }
+        Err(no_free_name())
     }
 
     pub fn path(&self) -> &Path {
@@ -282,12 +319,24 @@ mod tests {
     }
 
     #[test]
-    fn a_scratch_folder_starts_empty_and_goes() {
+    fn a_file_is_written_though_all_fixed_names_are_taken() {
+        let folder = tempfile::tempdir().unwrap();
+        for turn in 0..FIXED_NAMES {
+            fs::create_dir(folder.path().join(name_for("motd".as_ref(), turn))).unwrap();
+        }
+        let path = folder.path().join("motd");
+        write_private(&path, b"whole").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"whole");
+    }
+
+    #[test]
+    fn a_scratch_folder_reclaims_an_abandoned_one_under_a_new_path_and_goes() {
         let parent = tempfile::tempdir().unwrap();
-        let path = Scratch::in_folder(parent.path()).unwrap().path().to_owned();
-        fs::create_dir_all(path.join("abandoned")).unwrap();
+        let old = Scratch::in_folder(parent.path()).unwrap().path().to_owned();
+        fs::create_dir_all(old.join("abandoned")).unwrap();
         let both = [(); 2].map(|()| Scratch::in_folder(parent.path()).unwrap());
-        assert_eq!((both[0].path(), count(&path), count(parent.path())), (&*path, 0, 2));
+        assert!(!old.exists());
+        assert_eq!((count(both[0].path()), count(parent.path())), (0, 2));
         drop(both);
         assert_eq!(count(parent.path()), 0);
     }

@@ -10,7 +10,8 @@ use nix::unistd::{Pid, getpgrp};
 /// How long a process has to obey the signal that ends its job.
 pub const GRACE: Duration = Duration::from_secs(2);
 /// Cut short, these leave a package half installed or a service down, and the minion may be either.
-const DELICATE: &str = "apt apt-get aptitude dpkg dnf dnf5 yum rpm systemctl service invoke-rc.d";
+const DELICATE: &str = "apt apt-get aptitude dpkg dnf dnf5 microdnf tdnf yum rpm zypper apk pacman \
+                        systemctl service invoke-rc.d rc-service supervisorctl";
 
 #[derive(Clone)]
 pub(super) struct Process {
@@ -110,10 +111,13 @@ impl Family {
 pub(super) fn end(families: &[Family], signal: Signal) {
     families.iter().for_each(|family| family.signal(signal));
     let mut left = Vec::from_iter(families.iter().flat_map(|family| &family.members));
+    let mut groups = Vec::from_iter(families.iter().map(|family| family.leader));
     let deadline = Instant::now() + GRACE;
     while !left.is_empty() && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(5));
         left.retain(|member| member.is_running());
+        // The id of an empty group is free for another.
+        groups.retain(|group| killpg(*group, None).is_ok());
     }
     if !left.is_empty() {
         let is_left =
@@ -123,5 +127,5 @@ pub(super) fn end(families: &[Family], signal: Signal) {
         }
     }
     // For those that were started after the census.
-    families.iter().for_each(|family| _ = killpg(family.leader, Signal::SIGKILL));
+    groups.into_iter().for_each(|group| _ = killpg(group, Signal::SIGKILL));
 }

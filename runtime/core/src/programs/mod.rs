@@ -5,18 +5,19 @@
 mod family;
 mod guardian;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
-use std::sync::Mutex;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, Weak};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 pub use self::family::GRACE;
-use self::family::{Census, Family, Process};
+use self::family::{Census, Process};
 use self::guardian::Guardian;
 pub use self::guardian::ORPHANS_FLAG;
 use crate::{lock, parting};
@@ -31,20 +32,29 @@ struct List {
     guardian: Option<Guardian>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Program {
     /// When it started, if it is in this process's group.
     shared_since: Option<u64>,
     is_spared: bool,
+    outputs: Vec<Weak<PipeReader>>,
+}
+
+impl Program {
+    /// Leaves its pipes to readers that outlive this process, so that it can still write.
+    fn hand_over(&self) -> io::Result<()> {
+        for pipe in self.outputs.iter().filter_map(Weak::upgrade) {
+            let mut reader = Command::new("cat");
+            reader.stdin(pipe.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null());
+            reader.current_dir("/").process_group(0).spawn()?;
+        }
+        Ok(())
+    }
 }
 
 impl List {
-    fn to_stop(&self) -> impl Iterator<Item = (u32, Program)> {
-        self.programs.iter().filter(|(_, it)| !it.is_spared).map(|(pid, it)| (*pid, *it))
-    }
-
     fn tell_guardian(&self) {
-        let pids = self.to_stop().map(|(pid, _)| pid);
+        let pids = self.programs.iter().filter(|(_, it)| !it.is_spared).map(|(pid, _)| *pid);
         self.guardian.as_ref().map(|guardian| guardian.tell(pids).inspect_err(warn_unguarded));
     }
 }
@@ -61,7 +71,12 @@ fn as_pid(pid: u32) -> Pid {
 pub struct Listed(u32);
 
 /// In a group of its own, a program can be killed with its children. Without, it can use the terminal.
-pub fn spawn(command: &mut Command, has_own_group: bool) -> io::Result<(Child, Listed)> {
+/// `outputs` are the pipes that it writes to.
+pub fn spawn(
+    command: &mut Command,
+    has_own_group: bool,
+    outputs: Vec<Weak<PipeReader>>,
+) -> io::Result<(Child, Listed)> {
     if has_own_group {
         command.process_group(0);
     }
@@ -71,8 +86,8 @@ pub fn spawn(command: &mut Command, has_own_group: bool) -> io::Result<(Child, L
     let pid = child.id();
     let shared = (!has_own_group).then(|| Process::read(as_pid(pid))).flatten();
     let mut list = lock(&LIST);
-    list.programs
-        .insert(pid, Program { shared_since: shared.map(|it| it.started), is_spared: false });
+    let shared_since = shared.map(|it| it.started);
+    list.programs.insert(pid, Program { shared_since, is_spared: false, outputs });
     list.tell_guardian();
     Ok((child, Listed(pid)))
 }
@@ -88,12 +103,13 @@ impl Listed {
         }
     }
 
-    /// For a daemon that is stopping. Says whether the program has been ended.
+    /// Says whether the program has been ended, which only a daemon that is stopping does.
     pub fn stop(&self) -> bool {
         let list = lock(&LIST);
-        let own = list.to_stop().find(|(pid, _)| *pid == self.0 && list.guardian.is_some());
+        let mut own = list.programs[&self.0].clone();
+        own.is_spared |= list.guardian.is_none();
         drop(list);
-        stop(own.as_slice(), Signal::SIGTERM) > 0
+        stop([(self.0, own)], Signal::SIGTERM) > 0
     }
 }
 
@@ -124,28 +140,30 @@ pub fn spare_sender(sender: u32) {
 }
 
 pub(crate) fn stop_all(signal: Signal) {
-    let programs = Vec::from_iter(lock(&LIST).to_stop());
-    stop(&programs, signal);
+    let programs = lock(&LIST).programs.clone();
+    stop(programs, signal);
 }
 
 /// Ends the programs of a process that was killed.
 pub fn stop_orphans(pids: impl Iterator<Item = u32>) {
-    stop(&Vec::from_iter(pids.map(|pid| (pid, Program::default()))), Signal::SIGTERM);
-}
-
-/// Ends all but those that are at work on packages or services, and counts them.
-fn stop(programs: &[(u32, Program)], signal: Signal) -> usize {
-    let mut families = families(programs.iter().map(|(pid, it)| (*pid, it.shared_since)));
-    families.retain(|family| !family.is_delicate());
-    family::end(&families, signal);
-    families.len()
-}
-
-fn families(leaders: impl Iterator<Item = (u32, Option<u64>)>) -> Vec<Family> {
-    let census = std::cell::LazyCell::new(Census::take);
     // To `kill`, 0 and what wraps below it mean whole groups of processes.
-    let leaders = leaders.filter(|(pid, _)| pid.cast_signed() > 1);
-    leaders.map(|(pid, since)| census.family(as_pid(pid), since)).collect()
+    let pids = pids.filter(|pid| pid.cast_signed() > 1);
+    stop(pids.map(|pid| (pid, Program::default())), Signal::SIGTERM);
+}
+
+/// Ends all but those that are spared or at work on packages or services, and counts them.
+fn stop(programs: impl IntoIterator<Item = (u32, Program)>, signal: Signal) -> usize {
+    let (census, mut doomed) = (LazyCell::new(Census::take), Vec::new());
+    for (pid, program) in programs {
+        let family = census.family(as_pid(pid), program.shared_since);
+        if !program.is_spared && !family.is_delicate() {
+            doomed.push(family);
+        } else if let Err(error) = program.hand_over() {
+            tracing::warn!("a program that is left running cannot write: cat: {error}");
+        }
+    }
+    family::end(&doomed, signal);
+    doomed.len()
 }
 
 /// Whether a process that has no handler for `signal` ends by it.
@@ -156,7 +174,8 @@ pub fn is_fatal(signal: Signal) -> bool {
 
 /// Signals programs and all that they have started. After a fatal signal none of these is left.
 pub fn signal_all(leaders: &[u32], signal: Signal) {
-    let families = families(leaders.iter().map(|pid| (*pid, None)));
+    let census = LazyCell::new(Census::take);
+    let families = Vec::from_iter(leaders.iter().map(|pid| census.family(as_pid(*pid), None)));
     match is_fatal(signal) {
         true => family::end(&families, signal),
         false => families.iter().for_each(|family| family.signal(signal)),

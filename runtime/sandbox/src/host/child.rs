@@ -1,12 +1,14 @@
 //! Runs one program to its end, within bounds on its time and output.
 
 use std::io::{self, PipeReader, Read, Seek, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use saltern_core::{Cancellation, Cause, programs};
 
 use crate::bindings::wit::processes::Output;
@@ -29,7 +31,7 @@ impl Bounds {
 }
 
 struct Capture {
-    pipe: Option<PipeReader>,
+    pipe: Option<Arc<PipeReader>>,
     bytes: Vec<u8>,
 }
 
@@ -46,22 +48,22 @@ pub(super) fn run(
     };
     command.stdin(input_file(input)?).stdout(stdout_writer).stderr(stderr_writer);
     crate::replaced::forget_all();
-    let (mut child, listed) = programs::spawn(&mut command, bounds.may_cut_short())?;
+    let pipes = [Some(stdout), stderr].map(|pipe| pipe.map(Arc::new));
+    let outputs = pipes.iter().flatten().map(Arc::downgrade).collect();
+    let (mut child, listed) = programs::spawn(&mut command, bounds.may_cut_short(), outputs)?;
     // The command holds the pipes' writing ends, which would keep them from ever closing.
     drop(command);
 
-    let mut captures = [Some(stdout), stderr].map(|pipe| Capture { pipe, bytes: Vec::new() });
+    let mut captures = pipes.map(|pipe| Capture { pipe, bytes: Vec::new() });
     let cancellation = &bounds.cancellation;
-    let ended =
-        cancellation.with_program(child.id(), || supervise(&mut child, &mut captures, bounds));
-    if let (Ok(None), Err(cause @ Cause::Shutdown)) = (&ended, cancellation.check())
+    let ended = cancellation.with_program(child.id(), || supervise(&child, &mut captures, bounds));
+    if let (Ok(false), Err(cause @ Cause::Shutdown)) = (&ended, cancellation.check())
         && !listed.stop()
     {
-        captures.into_iter().for_each(Capture::hand_over);
         return Err(io::Error::other(format!("{cause}, and left the program running")));
     }
-    let timed_out = matches!(ended, Ok(None));
-    if !matches!(ended, Ok(Some(_))) {
+    let timed_out = matches!(ended, Ok(false));
+    if !matches!(ended, Ok(true)) {
         programs::signal_all(&[child.id()], Signal::SIGKILL);
     }
     let status = child.wait()?;
@@ -88,31 +90,34 @@ fn input_file(input: &[u8]) -> io::Result<Stdio> {
     Ok(file.into())
 }
 
-/// Collects output until the program ends, or gives `None` when it is not waited for any longer.
-fn supervise(
-    child: &mut Child,
-    captures: &mut [Capture; 2],
-    bounds: &Bounds,
-) -> io::Result<Option<ExitStatus>> {
+/// It is not reaped, so that no other process gets its id while that may still be signalled.
+fn has_ended(child: &Child, options: WaitIdOptions) -> io::Result<bool> {
+    let options = options | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    let wait = || waitid(WaitId::Pid(Pid::from_child(child)), options);
+    Ok(rustix::io::retry_on_intr(wait)?.is_some())
+}
+
+/// Collects output until the program ends, or gives false when it is not waited for any longer.
+fn supervise(child: &Child, captures: &mut [Capture; 2], bounds: &Bounds) -> io::Result<bool> {
     let started = Instant::now();
     let (mut ended_at, mut killed_at) = (None, None);
     let mut pause = Duration::from_micros(50);
     loop {
         let is_open = captures.iter().any(|capture| capture.pipe.is_some());
         if !is_open && !bounds.may_cut_short() {
-            return child.wait().map(Some);
+            return has_ended(child, WaitIdOptions::empty());
         }
-        if let Some(status) = child.try_wait()? {
+        if has_ended(child, WaitIdOptions::NOHANG)? {
             if !is_open || ended_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
-                return Ok(Some(status));
+                return Ok(true);
             }
         } else if bounds.time.is_some_and(|time| started.elapsed() >= time) {
-            return Ok(None);
+            return Ok(false);
         } else if let Err(cause) = bounds.cancellation.check()
             && (cause == Cause::Shutdown
                 || killed_at.get_or_insert_with(Instant::now).elapsed() > programs::GRACE)
         {
-            return Ok(None);
+            return Ok(false);
         }
         if is_open {
             read_ready(captures)?;
@@ -139,7 +144,7 @@ fn read_ready(captures: &mut [Capture; 2]) -> io::Result<()> {
     for (capture, is_ready) in
         captures.iter_mut().filter(|capture| capture.pipe.is_some()).zip(ready)
     {
-        if is_ready && let Some(pipe) = &mut capture.pipe {
+        if is_ready && let Some(mut pipe) = capture.pipe.as_deref() {
             let mut buffer = [0; 32 << 10];
             match pipe.read(&mut buffer)? {
                 0 => capture.pipe = None,
@@ -151,21 +156,11 @@ fn read_ready(captures: &mut [Capture; 2]) -> io::Result<()> {
 }
 
 impl Capture {
-    /// Leaves the pipe to a reader that outlives this process, so that the program can still write.
-    fn hand_over(self) {
-        if let Some(pipe) = self.pipe {
-            let mut reader = Command::new("cat");
-            reader.stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-            if let Err(error) = reader.spawn() {
-                tracing::warn!("a program that is left running cannot write: cat: {error}");
-            }
-        }
-    }
-
     fn finish(self) -> Vec<u8> {
-        if let Some(mut pipe) = self.pipe {
+        if let Some(pipe) = self.pipe {
             // Closing the pipe would kill whatever still writes to it. If no thread can be had, so be it.
-            let _ = std::thread::Builder::new().spawn(move || io::copy(&mut pipe, &mut io::sink()));
+            let _ =
+                std::thread::Builder::new().spawn(move || io::copy(&mut &*pipe, &mut io::sink()));
         }
         self.bytes
     }

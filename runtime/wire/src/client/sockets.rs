@@ -39,7 +39,8 @@ impl Connection {
             connect_by: Some(now + CONNECT_TIME),
             heartbeat_interval,
             max_silence: MAX_SILENCE.min(asked),
-            next_heartbeat: now + heartbeat_interval,
+            // The master puts up with any silence until it has had one.
+            next_heartbeat: now,
             unanswered: None,
         })
     }

@@ -16,6 +16,8 @@ const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
     .with_time(Duration::from_secs(30))
     .with_interval(Duration::from_secs(10))
     .with_retries(3);
+/// No keepalive is sent while data waits to be acknowledged.
+const MAX_UNACKNOWLEDGED: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ports {
@@ -70,6 +72,7 @@ fn listen(settings: &Settings, port: u16) -> io::Result<(Socket, u16)> {
     socket.set_reuse_address(true)?;
     socket.set_tcp_nodelay(true)?;
     socket.set_tcp_keepalive(&KEEPALIVE)?;
+    socket.set_tcp_user_timeout(Some(MAX_UNACKNOWLEDGED))?;
     socket.bind(&address.into())?;
     socket.listen(settings.backlog)?;
     let port = socket.local_addr()?.as_socket().map_or(port, |bound| bound.port());

@@ -81,12 +81,18 @@ impl Line {
         }
     }
 
-    /// Waits until the other end has dealt with all that was sent. Nothing else may be on its way.
+    /// Waits until the other end has dealt with all that was sent. Only heartbeats may be on their way.
     pub fn sync(&self) {
         self.write(&frame(COMMAND, b"\x04PING\0\0mark"), 1);
-        let mut pong = [0; 11];
-        self.stream.tcp().read_exact(&mut pong).unwrap();
-        assert_eq!(pong[..], frame(COMMAND, b"\x04PONGmark"));
+        let (mut tcp, mut start) = (self.stream.tcp(), [0; 2]);
+        loop {
+            tcp.read_exact(&mut start).unwrap();
+            let mut body = vec![0; start[1].into()];
+            tcp.read_exact(&mut body).unwrap();
+            if !body.starts_with(b"\x04PING") {
+                return assert_eq!((start[0], &*body), (COMMAND, &b"\x04PONGmark"[..]));
+            }
+        }
     }
 
     /// Throws away what has come.

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use saltern_core::Upstream;
 use saltern_value::{Map, Value, map};
-use saltern_wire::client::{Mode, Notice, Uplink};
+use saltern_wire::client::{HEARTBEAT_INTERVAL, Mode, Notice, Uplink};
 use saltern_wire::codec;
 use saltern_wire::crypto::{Hash, SharedKey};
 use saltern_wire::protocol::handshake::{self, Reply, Request};
@@ -57,6 +57,9 @@ impl Master {
         self.grant(map! {});
         let subscriber = self.subscriber.insert(Line::accept(&self.publish_port, SocketType::Pub));
         assert_eq!(subscriber.event(), Event::Subscribe(Vec::new()));
+        // A master sets no limit to silence until the first heartbeat, so that must not wait its turn.
+        subscriber.stream.tcp().set_read_timeout(Some(HEARTBEAT_INTERVAL * 9 / 10)).unwrap();
+        assert!(matches!(subscriber.event(), Event::Ping { .. }));
         assert_eq!(next(&minion.notices()), Notice::SignedIn);
     }
 

@@ -15,7 +15,7 @@ pub fn ask(prompt: &str) -> Result<String> {
                   printf %s \"$1\" >&2; IFS= read -r line && printf %s \"$line\"";
     let mut shell = Command::new("/bin/sh");
     let shell = shell.args(["-c", script, "sh", prompt]).stdin(terminal).stderr(Stdio::inherit());
-    let (shell, listed) = programs::spawn(shell.stdout(Stdio::piped()), false)?;
+    let (shell, listed) = programs::spawn(shell.stdout(Stdio::piped()), false, Vec::new())?;
     let typed = shell.wait_with_output()?;
     listed.ended(typed.status);
     ensure!(typed.status.success(), "no password was given");
