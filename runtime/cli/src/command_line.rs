@@ -85,7 +85,7 @@ pub fn parse<Options: Parser>(mut arguments: Vec<OsString>) -> Result<Options, E
 /// are taken out of the process list.
 pub fn typed_arguments(words: &[String], no_parse: &[String]) -> Arguments {
     for (_, text) in words.iter().filter_map(|word| saltern_core::secrets::keyword(word)) {
-        crate::commands::ssh::password::hide_from_ps(text);
+        crate::password::hide_from_ps(text);
     }
     let (positional, mut keywords) = saltern_yaml::parse_arguments(words);
     for (key, text) in words.iter().filter_map(|word| saltern_yaml::split_keyword(word)) {

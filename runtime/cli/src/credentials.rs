@@ -10,7 +10,7 @@ use saltern_core::disk::write_private;
 use saltern_master::client::{Client, Login, Proof, Refusal};
 use saltern_value::Map;
 
-use crate::commands::ssh::password;
+use crate::password;
 
 // A Saltfile sets an option by its field's name, so these are Salt's.
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ mod credentials;
 mod logging;
 mod manuals;
 mod output;
+mod password;
 mod saltfile;
 mod user;
 mod version;

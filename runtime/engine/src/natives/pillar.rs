@@ -50,7 +50,7 @@ pub(super) const FUNCTIONS: &[Native] = &[
         "As pillar.items, with each value replaced by the name of its type.",
         |call| {
             Ok(map_leaves(items(call)?.to_value()?, &|leaf| {
-                format!("<{}>", python_type(&leaf)).into()
+                format!("<{}>", leaf.python_type()).into()
             })
             .into())
         },
@@ -214,17 +214,6 @@ fn map_leaves(value: Value, change: &dyn Fn(Value) -> Value) -> Value {
             Value::Map(map.into_iter().map(|(key, item)| (key, map_leaves(item, change))).collect())
         }
         leaf => change(leaf),
-    }
-}
-
-fn python_type(leaf: &Value) -> &'static str {
-    match leaf {
-        Value::Null => "NoneType",
-        Value::Bool(_) => "bool",
-        Value::Int(_) | Value::BigInt(_) => "int",
-        Value::Float(_) => "float",
-        Value::Bytes(_) => "bytes",
-        _ => "str",
     }
 }
 

@@ -119,23 +119,10 @@ fn arg_type(
     /// Any keywords.
     kwargs: Extra,
 ) -> Map {
-    let class = |value: &Value| format!("<class '{}'>", python_type(value));
+    let class = |value: &Value| format!("<class '{}'>", value.python_type());
     map! {
         "args" => Value::from_iter(args.0.iter().map(class)),
         "kwargs" => Map::from_iter(kwargs.0.into_iter().map(|(key, value)| (key, class(&value)))),
-    }
-}
-
-fn python_type(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "NoneType",
-        Value::Bool(_) => "bool",
-        Value::Float(_) => "float",
-        Value::Str(_) => "str",
-        Value::Bytes(_) => "bytes",
-        Value::List(_) => "list",
-        Value::Map(_) => "dict",
-        _ => "int",
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod interrupt;
 mod options;
-pub mod password;
 pub mod serve;
 
 use std::collections::HashSet;
@@ -22,7 +21,7 @@ use self::interrupt::Interrupt;
 use self::options::Options;
 use crate::command_line::{self, fail};
 use crate::output::{Outputter, Printer, harmless, say};
-use crate::wiring;
+use crate::{password, wiring};
 
 const EXIT_NO_MATCH: u8 = 2;
 /// Salt's `EX_AGGREGATE`.

@@ -132,9 +132,10 @@ impl Settings {
             let is_spaced = key.ends_with([' ', '\t']);
             let line = self.line(key, if is_spaced { blanks } else { "" }, setting.value);
             revision.text.push_str(&line);
-            revision.diff.push(match python_type(setting.value) {
-                Some(name) => format!("+ {} (from {name} type)\n", line.trim_end()),
-                None => format!("+ {line}"),
+            revision.diff.push(match setting.value {
+                Value::Str(_) | Value::Bytes(_) => format!("+ {line}"),
+                // YAML may have made `True` of `yes`.
+                other => format!("+ {} (from {} type)\n", line.trim_end(), other.python_type()),
             });
         }
     }
@@ -170,17 +171,4 @@ impl Settings {
 
 fn fold(text: &str, ignores_case: bool) -> String {
     if ignores_case { text.to_lowercase() } else { text.into() }
-}
-
-/// Named in the diff, since YAML may have made `True` of `yes`.
-fn python_type(value: &Value) -> Option<&'static str> {
-    Some(match value {
-        Value::Str(_) | Value::Bytes(_) => return None,
-        Value::Null => "NoneType",
-        Value::Bool(_) => "bool",
-        Value::Int(_) | Value::BigInt(_) => "int",
-        Value::Float(_) => "float",
-        Value::List(_) => "list",
-        Value::Map(_) => "dict",
-    })
 }
