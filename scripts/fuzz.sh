@@ -17,7 +17,8 @@ RUSTC_WORKSPACE_WRAPPER=$PWD/fuzz/instrument.sh \
 mkdir -p "$work/corpus"
 count=0
 while IFS= read -r seed; do
-  printf '%b' "$seed" >"$work/corpus/seed-$((++count))"
+  count=$((count + 1))
+  printf '%b' "$seed" >"$work/corpus/seed-$count"
 done <"fuzz/seeds/$name"
 
 # The stack that a job has, in KiB.

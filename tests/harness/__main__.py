@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--record", action="store_true", help="write output into the transcripts")
     parser.add_argument("--no-cache", action="store_true", help="rerun what stock has passed")
     parser.add_argument("--bin", type=Path, default=TARGET / "debug", help="Saltern's commands")
-    parser.add_argument("--jobs", type=int, default=2, help="cases to run at a time")
+    parser.add_argument("--jobs", type=int, default=3, help="cases to run at a time")
     options = parser.parse_args()
     if options.record and not options.names:
         parser.error("--record needs the names of the cases to rewrite")

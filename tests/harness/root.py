@@ -44,7 +44,9 @@ def run(
     """Runs a bash script in a new root, and ends every process that it left."""
     (exchange / "script").write_text(script, encoding="utf-8")
     shutil.copy("/etc/hosts", exchange)
-    command = ["unshare", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child"]
+    # A signal that is ignored here, as under `nohup`, would be ignored by every program within.
+    command = ["env", "--default-signal"]
+    command += ["unshare", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child"]
     command += [] if network else ["--net"]
     command += ["bash", str(TESTS / "harness/root.sh"), str(exchange)]
     command += ["shared" if network else "private", str(layer or ""), *_needed_folders()]
