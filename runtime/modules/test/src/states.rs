@@ -171,7 +171,7 @@ pub fn check_pillar(
     let (mut failures, mut passes) = (String::new(), String::new());
     for (keys, wanted, shown) in checks {
         for key in keys {
-            match (job::pillar(&key)?.python_type(), wanted) {
+            match (job::pillar::<Value>(&key)?.python_type(), wanted) {
                 ("NoneType", _) => failures += &format!("Pillar key \"{key}\" is missing.\n"),
                 // Python counts a boolean as an integer.
                 (found, Some(wanted)) if found != wanted && (found, wanted) != ("bool", "int") => {
