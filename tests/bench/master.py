@@ -78,12 +78,22 @@ def exchange(connection: socket.socket, sent: bytes, awaited: bytes) -> None:
         received += more
 
 
+def wait_until_closed(port: int) -> None:
+    """A killed master's workers hold its port for a moment after its first process has ended."""
+    with suppress(ConnectionRefusedError):
+        while True:
+            with suppress(ConnectionResetError):
+                socket.create_connection(("127.0.0.1", port)).close()
+            time.sleep(0.01)
+
+
 def start(fleet: Fleet, count: int, chance: Random) -> Job:
     """Until it answers a new minion. Its first run makes its own key."""
     keys, newcomer = new_keys(count, chance), public_key(chance)
 
     def job() -> float:
         fleet.kill("master")
+        wait_until_closed(fleet.port)
         put_keys(fleet, minions=keys)
         started = time.perf_counter()
         fleet.start_master()
