@@ -1,4 +1,4 @@
-"""Draws the comparisons as bars on a log scale, in SVG."""
+"""Draws the comparisons that have a target as bars on a log scale, in SVG."""
 
 import math
 from collections.abc import Iterable
@@ -40,11 +40,11 @@ def legend(y: float) -> list[str]:
 def draw(rows: Iterable[Row]) -> str:
     groups: dict[str, list[tuple[Row, float]]] = {}
     for row in rows:
-        if row.kind == "compare" and row.ratio:
+        if row.kind == "compare" and row.ratio and row.target:
             groups.setdefault(RIVALS.get(row.rival, row.rival), []).append((row, row.ratio))
     values = [v for group in groups.values() for row, ratio in group for v in (ratio, row.target)]
     if not values:
-        raise ValueError("there is no comparison to draw; run a suite on both sides")
+        raise ValueError("there is no comparison with a target; run a suite such as `call`")
     known = [1, *filter(None, values)]
     low, high = math.log10(min(known)), math.log10(max(2, *known))
 
