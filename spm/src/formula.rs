@@ -3,6 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::requirement::Requirement;
@@ -16,6 +18,7 @@ const MAX_BYTES: usize = 64 << 10;
 
 /// The part of a FORMULA that indexes and install records repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "a mapping with keys such as `name` and `version`")]
 pub struct Formula {
     pub name: String,
     pub version: String,
@@ -132,16 +135,29 @@ pub fn check_word(what: &str, word: &str, punctuation: &str) -> Result<()> {
 
 /// A list, or Salt's comma-separated string.
 fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a list of names, or names with commas between them")]
-    enum Names {
-        Text(String),
-        List(Vec<String>),
-    }
-    let names = match Option::deserialize(deserializer)? {
-        Some(Names::Text(text)) => text.split(',').map(Into::into).collect(),
-        Some(Names::List(list)) => list,
-        None => Vec::new(),
-    };
+    let names = deserializer.deserialize_any(Names)?;
     Ok(names.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect())
+}
+
+/// Unlike an untagged enum, it leaves the key and the line in an error.
+struct Names;
+
+impl<'de> Visitor<'de> for Names {
+    type Value = Vec<String>;
+
+    fn expecting(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str("a list of names, or names with commas between them")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(Vec::new())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(text.split(',').map(Into::into).collect())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(items))
+    }
 }

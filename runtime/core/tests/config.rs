@@ -152,6 +152,14 @@ fn faults_are_errors_with_a_place() {
             "'vault' in the config key 'ext_pillar' is not supported\n  --> @/minion.d/a.conf:2",
         ),
         ("test: 'False'", "the config key 'test' must be True or False, not text"),
+        (
+            "user: 65534",
+            "the config key 'user' must be text, not an integer\n  --> @/minion.d/a.conf:1\nhint: put",
+        ),
+        ("key_pass: 123456", "the config key 'key_pass' must be text, not an integer"),
+        ("id: [web]", "the config key 'id' must be text, not a list"),
+        ("saltenv: {a: b}", "the config key 'saltenv' must be text, not a mapping"),
+        ("allow_undefined: 'False'", "the config key 'allow_undefined' must be True or False"),
         ("file_roots: [/srv]", "the config key 'file_roots' must be a mapping, not a list"),
         (
             "file_roots: {base: [{a: 1}]}",
@@ -171,6 +179,19 @@ fn faults_are_errors_with_a_place() {
         let error = minion(&[("minion.d/a.conf", text)]).unwrap_err();
         assert!(error.starts_with(expected), "{error}");
     }
+}
+
+#[test]
+fn a_daemon_refuses_what_is_not_text_where_it_would_fall_back_on_a_default() {
+    for text in
+        ["interface: [127.0.0.1]", "interface: 1", "pki_dir: {a: b}", "master_finger: 12:34"]
+    {
+        let error = minion(&[("minion", text)]).unwrap().check_for_daemon().unwrap_err();
+        assert!(error.message.contains("must be text"), "{error}");
+        assert_eq!(error.location.unwrap().line, Some(1));
+    }
+    let fine = "master: [a, b]\nid: 7\nsaltenv: 2027\nstartup_states: false\nssh_port: 22";
+    assert_eq!(minion(&[("minion", fine)]).unwrap().check_for_daemon(), Ok(vec![]));
 }
 
 #[test]

@@ -50,7 +50,9 @@ fn startup_job(config: &Config) -> Result<Option<Map>> {
         kind if kind == "highstate" => ("state.highstate", None),
         kind if kind == "sls" => ("state.sls", Some(config.get("sls_list"))),
         kind if kind == "top" => ("state.top", Some(config.get("top_file"))),
-        other => bail!("`startup_states` is '{other}'\nhint: use highstate, sls or top"),
+        other => bail!(
+            "the config key 'startup_states' cannot be '{other}'\nhint: use highstate, sls or top"
+        ),
     };
     Ok(Some(map! { "fun" => function, "arg" => Value::from_iter(argument) }))
 }

@@ -1,5 +1,6 @@
 //! What the daemons share: their options, their start and the signals that stop them.
 
+mod origins;
 mod pidfile;
 
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+use self::origins::Origins;
 use self::pidfile::Pidfile;
 use super::signals;
 use crate::logging::LogOptions;
@@ -243,7 +245,9 @@ fn run(
         std::env::set_current_dir("/")?;
     }
 
-    let outcome = serve(config, Daemon { signals, is_in_background: options.in_background });
+    let origins = Origins::of(&config);
+    let outcome = serve(config, Daemon { signals, is_in_background: options.in_background })
+        .map_err(|error| origins.locate(error));
     if let (Err(error), true) = (&outcome, HAS_LEFT_TERMINAL.load(Ordering::Relaxed)) {
         tracing::error!("{error:#}");
     }

@@ -20,6 +20,8 @@ const SECTIONS: [&str; 7] = [
     "inert",
 ];
 const NO_DEFAULT: &str = "unset";
+/// Each takes text or a number.
+const NAMES: [&str; 5] = ["id", "saltenv", "pillarenv", "environment", "state_top_saltenv"];
 
 pub fn defaults(role: Role) -> Map {
     let differences: &[&str] = match role {
@@ -50,11 +52,13 @@ pub fn check(key: &str, value: &Value) -> Result<Option<String>, Diagnostic> {
     if differs("tuning", key, value) {
         return Ok(Some(no_effect(key)));
     }
-    let default = TABLE["supported"].get(key).or_else(|| TABLE["spm"].get(key));
+    let default = ["types", "supported", "spm"].iter().find_map(|section| TABLE[*section].get(key));
     let wanted = match (default, value) {
         (_, Value::Null | Value::Bool(false)) => return Ok(None),
-        // Each takes a second form: a number, a domain, and the longest queue.
-        _ if matches!(key, "id" | "minion_id_remove_domain" | "state_queue") => return Ok(None),
+        (_, Value::List(_) | Value::Map(_)) if NAMES.contains(&key) => "text",
+        _ if NAMES.contains(&key) => return Ok(None),
+        // Each takes a second form: a domain, and the longest queue.
+        _ if matches!(key, "minion_id_remove_domain" | "state_queue") => return Ok(None),
         (Some(Value::Bool(_)), Value::Bool(_) | Value::Int(0 | 1)) => return Ok(None),
         (Some(Value::Bool(_)), _) => "True or False",
         (Some(Value::List(_)), Value::Str(_)) => return Ok(None),
@@ -74,8 +78,14 @@ pub fn check_for_daemon(key: &str, value: &Value) -> Result<Option<String>, Diag
     }
     // As text, `auto_accept: 'False'` would accept every key.
     match (daemons_default(key), value) {
-        (_, Value::Null | Value::Bool(false) | Value::Int(0 | 1)) => {}
-        (Some(Value::Bool(_)), Value::Bool(_)) => {}
+        (_, Value::Null | Value::Bool(false)) => {}
+        // As a list, `interface` would open the master on every address. `master` may be one.
+        (Some(default @ Value::Str(_)), _)
+            if *default != NO_DEFAULT && value.as_str().is_none() && key != "master" =>
+        {
+            return Err(mistyped(key, "text", value));
+        }
+        (_, Value::Int(0 | 1)) | (Some(Value::Bool(_)), Value::Bool(_)) => {}
         (Some(Value::Bool(_)), _) => return Err(mistyped(key, "True or False", value)),
         (Some(Value::Map(_)), _) if value.is_truthy() && value.as_map().is_none() => {
             return Err(mistyped(key, "a mapping", value));
@@ -120,7 +130,10 @@ fn unsupported(key: &str) -> Diagnostic {
 }
 
 fn mistyped(key: &str, wanted: &str, value: &Value) -> Diagnostic {
-    Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind()))
+    let error =
+        Diagnostic::new(format!("the config key '{key}' must be {wanted}, not {}", value.kind()));
+    let lacks_quotes = wanted == "text" && !matches!(value, Value::List(_) | Value::Map(_));
+    if lacks_quotes { error.hint("put the value in quotes") } else { error }
 }
 
 fn no_effect(key: &str) -> String {

@@ -422,6 +422,39 @@ inert:
   reactor_niceness: null
   use_os_truststore: false
 
+# A value of the right type, for the keys whose default shows none. Another would count as not set, and
+# a daemon would then stay root, or leave its key unencrypted.
+types:
+  append_domain: ''
+  user: ''
+  syndic_user: ''
+  gpg_keydir: ''
+  key_pass: ''
+  signing_key_pass: ''
+  sharedsecret: ''
+  autosign_file: ''
+  autoreject_file: ''
+  autosign_grains_dir: ''
+  master_pubkey_signature: ''
+  token_file: ''
+  roster: ''
+  roster_file: ''
+  ssh_log_file: ''
+  log_level_logfile: ''
+  cmd_blacklist_glob: []
+  cmd_whitelist_glob: []
+  allow_undefined: false
+  jinja_lstrip_blocks: false
+  jinja_trim_blocks: false
+  pillar_raise_on_missing: false
+  pillar_safe_render_error: false
+  ipv6: false
+  rand_thin_dir: false
+  ssh_key_deploy: false
+  ssh_run_pre_flight: false
+  ssh_use_home_key: false
+  ssh_wipe: false
+
 # A master's own keys, and where its defaults differ.
 master:
   allow_minion_key_revoke: true

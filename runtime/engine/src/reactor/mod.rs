@@ -73,8 +73,9 @@ pub fn engine_options(config: &Config) -> Result<Option<Map>, Diagnostic> {
         let named = entry.as_map().cloned().unwrap_or_else(|| map! { entry => () });
         for (name, options) in named {
             if name != "reactor" {
-                return Err(Diagnostic::new(format!("the engine '{name}' is not supported"))
-                    .hint("remove it from `engines`, which may hold only `reactor`"));
+                return Err(Diagnostic::new(format!("the engine '{name}' is not supported")).hint(
+                    "remove it from the config key 'engines', which may hold only `reactor`",
+                ));
             }
             found = Some(options.as_map().cloned().unwrap_or_default());
         }
