@@ -47,12 +47,19 @@ pub struct Written {
     /// Without what was refused.
     pub config: Config,
     outlines: HashMap<String, Node>,
+    overrides: Map,
+}
+
+/// What may be told of a YAML error in a file with secrets.
+pub fn harmless_detail(detail: &str) -> &'static str {
+    let is_tab = detail.split(|it: char| !it.is_alphanumeric()).any(|word| word == "tab");
+    if is_tab { ": a tab, where YAML takes only spaces" } else { "" }
 }
 
 /// A parser's own words may quote the value that it stopped at.
 pub fn without_detail(fault: &Diagnostic) -> String {
     match fault.message.split_once("YAML: ") {
-        Some((start, _)) => format!("{start}YAML"),
+        Some((start, detail)) => format!("{start}YAML{}", harmless_detail(detail)),
         None => words(fault),
     }
 }
@@ -65,7 +72,7 @@ impl Written {
         checks: &[ConfigCheck],
         report: &mut Report,
     ) -> Result<Self> {
-        let Survey { config, faults, verdicts } = Survey::read(role, folder, overrides)?;
+        let Survey { config, faults, verdicts } = Survey::read(role, folder, overrides.clone())?;
         let mut outlines = HashMap::new();
         for origin in config.written_keys().into_iter().flat_map(|key| config.origins(key)) {
             outlines.entry(origin.file.clone()).or_insert_with(|| {
@@ -74,7 +81,7 @@ impl Written {
                 Node::read(&Sketch::of_text(&text))
             });
         }
-        let mut written = Self { config, outlines };
+        let mut written = Self { config, outlines, overrides };
         for fault in faults {
             let place = fault.location.as_deref().map_or(written.main_file(), Place::from);
             report.error(
@@ -95,6 +102,11 @@ impl Written {
         }
         checks.iter().for_each(|check| written.satisfy(*check, report));
         Ok(written)
+    }
+
+    /// Whether the files or the command line set a key.
+    pub fn sets(&self, key: &str) -> bool {
+        !self.config.origins(key).is_empty() || self.overrides.contains_key(key)
     }
 
     fn main_file(&self) -> Place {

@@ -6,8 +6,9 @@ use anyhow::Result;
 use saltern_core::ModuleKind;
 use saltern_core::config::{Role, expand};
 use saltern_render::Sketch;
+use saltern_ssh::Settings;
 use saltern_ssh::roster::Roster;
-use saltern_value::Map;
+use saltern_value::{Map, map};
 
 use crate::Check;
 use crate::catalog::{Side, Source};
@@ -58,9 +59,14 @@ impl Check {
         };
         self.calls(&hosts.survey, &source);
         let fields = hosts.outline.entries().flat_map(Node::entries);
-        for field in fields.filter(|it| it.name() == "winrm" && it.value.is_truthy()) {
-            let fix = "keep this host with Salt";
-            self.report.error(&source.place.at(field.line), "`winrm` is not supported", fix);
+        for field in fields {
+            let place = source.place.at(field.line);
+            let entry = map! { "host" => "localhost", field.name() => field.to_value() };
+            if field.name() == "winrm" && field.value.is_truthy() {
+                self.report.error(&place, "`winrm` is not supported", "keep this host with Salt");
+            } else if let (false, Err(error)) = (field.has_gaps(), Settings::read(&entry)) {
+                self.report.error(&place, error, "correct it");
+            }
         }
     }
 

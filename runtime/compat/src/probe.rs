@@ -90,6 +90,12 @@ impl Probe {
         said.filter(|said| said.contains(UNSUPPORTED))
     }
 
+    /// `file.serialize` leaves this to a further call, which its probe is denied.
+    pub fn serializer_refusal(&self, name: &str) -> Option<String> {
+        let arguments = Arguments::new([name.to_lowercase().into(), Value::Null], Map::new());
+        Some(self.job.call("slsutil.serialize", arguments, &Scope::default()).err()?.message)
+    }
+
     /// A built-in module may have native functions too. Only those give their parameters no type.
     fn is_sandboxed(&self, name: &str, function: &Function) -> bool {
         let module = name.split('.').next().unwrap_or(name);

@@ -1,5 +1,7 @@
 //! The states of an SLS file, and the reactions of a reactor's.
 
+use std::collections::HashSet;
+
 use saltern_core::{Function, ModuleKind};
 use saltern_engine::reactor::Kind;
 use saltern_render::Sketch;
@@ -11,6 +13,9 @@ use crate::outline::{Node, is_computed};
 use crate::probe::UNSUPPORTED;
 use crate::report::{Level, words};
 use crate::templates::{Need, Needs, Usage};
+
+/// Their sources are Jinja unless `template` says otherwise.
+const TEMPLATED_BY_DEFAULT: [&str; 3] = ["file.append", "file.prepend", "file.blockreplace"];
 
 /// One function's part of what stands under an ID.
 pub struct Declaration<'a> {
@@ -26,8 +31,9 @@ fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(is_part)
 }
 
-/// None if the text is mostly data, as an example of pillar in a formula's tests is.
-pub fn declarations(outline: &Node) -> Vec<Declaration<'_>> {
+/// For a text that is mostly data, as an example of pillar in a formula's tests is, the error is the
+/// line of the first entry that looks like a state all the same.
+pub fn declarations(outline: &Node) -> Result<Vec<Declaration<'_>>, usize> {
     let (mut found, mut others) = (Vec::new(), 0);
     let ids = outline.children.iter().flat_map(|id| match id.name() {
         "include" | "exclude" | "" => &[],
@@ -50,17 +56,23 @@ pub fn declarations(outline: &Node) -> Vec<Declaration<'_>> {
             } else if body.name().contains('.') {
                 add(body, body.name(), body.line);
             } else if !body.children.is_empty() {
-                // Each of two branches may name a function. A longer list is data.
-                let is_data = body.words().count() > 2 || body.words().any(|it| it.1.contains('.'));
+                // Each branch may name a function. A long list with no arguments is data.
+                let words = HashSet::<_>::from_iter(body.words().map(|(_, word)| word));
+                let is_data = (words.len() > 2 && body.entries().next().is_none())
+                    || words.iter().any(|word| word.contains('.'));
                 others += usize::from(is_data);
                 for (item, word) in body.words().filter(|_| !is_data) {
                     add(body, &format!("{}.{word}", body.name()), item.line);
                 }
             }
         }
-        others += usize::from(found.len() == before && id.children.is_empty());
+        let is_alias = id.text().is_some_and(|text| text.starts_with('*'));
+        others += usize::from(found.len() == before && id.children.is_empty() && !is_alias);
     }
-    if others >= found.len() { Vec::new() } else { found }
+    match found.first() {
+        Some(first) if others >= found.len() => Err(first.line),
+        _ => Ok(found),
+    }
 }
 
 /// An orchestration is told by its `salt` states, and a reaction by its kind.
@@ -76,6 +88,11 @@ pub fn side_of(declarations: &[Declaration]) -> Side {
 impl Declaration<'_> {
     fn reaction(&self) -> Option<(Kind, &str)> {
         Kind::of(&self.function).filter(|(_, function)| function.contains('.'))
+    }
+
+    /// The entries of its `names` that have arguments of their own.
+    fn named_parts(&self) -> impl Iterator<Item = &Node> {
+        self.body.entry("names").into_iter().flat_map(Node::entries)
     }
 
     /// Its `name`, or else its ID, with the line.
@@ -100,9 +117,14 @@ impl Check {
                 continue;
             }
             let function = self.function(ModuleKind::State, &state.function, source, state.line);
-            function.inspect(|function| self.arguments(state, function, source));
             self.named_functions(state, source);
-            self.named_templates(state, source, needs);
+            for part in [state.body].into_iter().chain(state.named_parts()) {
+                if let Some(function) = &function {
+                    self.arguments(state, part, function, source);
+                }
+                self.named_serializer(state, part, source);
+                self.named_templates(state, part, source, needs);
+            }
         }
     }
 
@@ -117,9 +139,16 @@ impl Check {
         }
     }
 
-    fn arguments(&mut self, state: &Declaration, function: &Function, source: &Source) {
+    /// Here and below, `part` is the state's body or one of its named parts.
+    fn arguments(
+        &mut self,
+        state: &Declaration,
+        part: &Node,
+        function: &Function,
+        source: &Source,
+    ) {
         let name = &state.function;
-        for line in state.body.children.iter().filter(|it| it.is_gap()).map(|it| it.line).take(1) {
+        for line in part.children.iter().filter(|it| it.is_gap()).map(|it| it.line).take(1) {
             self.report.unjudged(
                 &source.place.at(line),
                 format!("arguments of {name} are computed"),
@@ -127,7 +156,7 @@ impl Check {
             );
         }
         let mut taken = Map::new();
-        for argument in state.body.entries() {
+        for argument in part.entries() {
             let (key, is_known) = (argument.name(), !argument.has_gaps());
             if is_computed(key) || ["name", "names", "state", "fun"].contains(&key) {
                 continue;
@@ -200,16 +229,38 @@ impl Check {
         }
     }
 
-    fn named_templates(&mut self, state: &Declaration, source: &Source, needs: &mut Needs) {
-        let Some(template) = state.body.entry("template").filter(|it| it.value.is_truthy()) else {
-            return;
+    fn named_serializer(&mut self, state: &Declaration, part: &Node, source: &Source) {
+        let is_named = |it: &&Node| ["serializer", "formatter"].contains(&it.name());
+        for entry in part.entries().filter(is_named).filter(|_| state.function == "file.serialize")
+        {
+            let name = entry.text().filter(|name| !is_computed(name));
+            if let Some(refusal) = name.and_then(|name| self.probe.serializer_refusal(name)) {
+                let problem = format!("file.serialize: {refusal}");
+                self.report.error(&source.place.at(entry.line), problem, "use another");
+            }
+        }
+    }
+
+    fn named_templates(
+        &mut self,
+        state: &Declaration,
+        part: &Node,
+        source: &Source,
+        needs: &mut Needs,
+    ) {
+        let argument = |key| part.entry(key).or_else(|| state.body.entry(key));
+        let (renderer, line) = match argument("template") {
+            Some(template) => (template.text().unwrap_or_default(), template.line),
+            None if TEMPLATED_BY_DEFAULT.contains(&&*state.function) => ("jinja", state.line),
+            None => return,
         };
         // Other states have a `template` that is no renderer, such as that of a database.
-        let Some(renderer) = template.text().filter(|_| {
-            state.body.entry("source").is_some() || state.name().0.starts_with("salt://")
-        }) else {
+        let is_renderer = state.function.starts_with("file.")
+            || argument("source").is_some()
+            || state.name().0.starts_with("salt://");
+        if renderer.is_empty() || !is_renderer {
             return;
-        };
+        }
         if !is_computed(renderer)
             && let Err(fault) =
                 self.catalog.master.renderer().and_then(|it| it.pipeline("", Some(renderer)))
@@ -217,7 +268,7 @@ impl Check {
             let problem = words(&fault);
             let problem = problem.lines().next().unwrap_or_default();
             return self.report.error(
-                &source.place.at(template.line),
+                &source.place.at(line),
                 problem,
                 "rewrite the template in Jinja",
             );
@@ -233,8 +284,10 @@ impl Check {
                 hints: hints.into(),
             }));
         };
-        let mut sources = state.body.entries().filter(|it| it.name() == "source").peekable();
-        if sources.peek().is_none() {
+        let is_source = |it: &&Node| ["source", "sources"].contains(&it.name());
+        let owner = if part.entries().any(|it| is_source(&it)) { part } else { state.body };
+        let mut sources = owner.entries().filter(is_source).peekable();
+        if sources.peek().is_none() && !state.function.starts_with("file.") {
             add(state.name().0, state.name().1, &[]);
         }
         for node in sources.flat_map(Node::all) {

@@ -6,6 +6,7 @@ use saltern_value::Value;
 
 use crate::Check;
 use crate::catalog::{Source, TRY_IT};
+use crate::config::harmless_detail;
 use crate::outline::{Node, is_computed};
 use crate::report::words;
 
@@ -72,7 +73,10 @@ impl Check {
             && written.eq(text.split('\n'))
             && let Err(fault) = saltern_yaml::load(text)
         {
-            let detail = if has_secrets { String::new() } else { format!(": {}", fault.message) };
+            let detail = match has_secrets {
+                true => harmless_detail(&fault.message).into(),
+                false => format!(": {}", fault.message),
+            };
             self.report.error(
                 &source.place.at(fault.line),
                 format!("invalid YAML{detail}"),

@@ -121,6 +121,16 @@ impl Check {
                     fix,
                 );
             }
+            // A mistyped folder would read as a pass. A default one may well be missing.
+            let folders = all.iter().filter(|(name, _)| name != "__env__" && written.sets(key));
+            for folder in folders.flat_map(|(_, folders)| folders).filter(|it| !it.is_dir()) {
+                let problem = format!("the folder {} of {key} does not exist", folder.display());
+                self.report.warning(
+                    &written.place(key, folder.to_str()),
+                    problem,
+                    "correct the path",
+                );
+            }
             for saltenv in roots.environments()? {
                 match self.open(roots, &saltenv, key == "pillar_roots") {
                     Ok(tree) => self.walk(tree, written, &mut scripts),
@@ -273,7 +283,8 @@ impl Check {
                 .filter(|_| !tree.is_pillar && usage != Use::Jinja { by_sls: false })
             {
                 let outline = Node::read(sketch);
-                self.states(&states::declarations(&outline), &source, &mut needs);
+                let declarations = states::declarations(&outline).unwrap_or_default();
+                self.states(&declarations, &source, &mut needs);
             }
         }
         for need in &needs.templates {
@@ -324,7 +335,11 @@ impl Check {
             let on_minion = Source { side: Side::Minion, ..source.clone() };
             outline.entries().for_each(|entry| self.entries(entry, &on_minion));
         } else {
-            let declarations = states::declarations(outline);
+            let declarations = states::declarations(outline).unwrap_or_else(|line| {
+                let problem = "the file is mostly not states, so those in it are not judged";
+                self.report.unjudged(&source.place.at(line), problem, TRY_IT);
+                Vec::new()
+            });
             source.side = states::side_of(&declarations);
             self.states(&declarations, source, needs);
             let gaps = outline.children.iter().chain(outline.entries().flat_map(|id| &id.children));

@@ -1,0 +1,3 @@
+first: &user
+  lvm.vg_present: [{devices: /dev/sdb}]
+second: *user

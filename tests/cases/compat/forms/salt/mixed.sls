@@ -1,0 +1,5 @@
+volume:
+  lvm.vg_present: []
+tools:
+  pkg.installed:
+    name: git
