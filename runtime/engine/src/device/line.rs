@@ -44,7 +44,7 @@ pub(super) struct Line {
     freed: Condvar,
 }
 
-struct Turn<'a> {
+pub(super) struct Turn<'a> {
     line: &'a Line,
     open: Option<Open>,
 }
@@ -65,7 +65,7 @@ impl Line {
         lock(&self.state).open.is_some()
     }
 
-    fn take_turn(&self, scope: &Scope) -> Result<Turn<'_>, CallError> {
+    pub fn take_turn(&self, scope: &Scope) -> Result<Turn<'_>, CallError> {
         let mut state = lock(&self.state);
         while state.is_busy {
             scope.cancellation.check()?;
@@ -80,24 +80,25 @@ impl Line {
         let mut turn = self.take_turn(scope)?;
         turn.open.take().map_or(Ok(()), |open| open.connection.close(job, scope))
     }
+}
 
+impl Turn<'_> {
     /// A change is never tried twice: the device may have made it before the connection died.
     pub fn call<T>(
-        &self,
+        mut self,
         route: &Route<'_>,
         is_query: bool,
         act: impl Act<T>,
     ) -> Result<T, CallError> {
         let Route { job, scope, .. } = route;
-        let mut turn = self.take_turn(scope)?;
         scope.cancellation.check()?;
-        let mut kept = turn.open.take().and_then(|open| route.keep(open));
+        let mut kept = self.open.take().and_then(|open| route.keep(open));
         loop {
             let is_old = kept.is_some();
             let mut open = kept.take().map_or_else(|| route.connect(), Ok)?;
             let answer = act(&mut open.connection, job.clone());
             let Err(error) = &answer else {
-                turn.open = Some(open);
+                self.open = Some(open);
                 return answer;
             };
             // What the device still sends would be taken for the answer to the next call.
@@ -107,7 +108,7 @@ impl Line {
             }
             let is_in_doubt = is_old && error.kind == ErrorKind::Failed;
             if !is_in_doubt || open.connection.ping(job.clone(), scope).is_ok() {
-                turn.open = Some(open);
+                self.open = Some(open);
                 return answer;
             }
             tracing::info!("the connection to '{}' has died: {error}", route.id);

@@ -250,12 +250,20 @@ impl Job {
         is_query: bool,
         act: impl line::Act<T>,
     ) -> Result<Option<T>, CallError> {
-        let (Some(device), Some((driver, module))) = (self.engine().device(), self.driver()?)
-        else {
-            return Ok(None);
+        let Some(device) = self.engine().device() else { return Ok(None) };
+        let (turn, driver, module) = loop {
+            let Some((driver, module)) = self.driver()? else { return Ok(None) };
+            let turn = device.line.take_turn(scope)?;
+            // The pillar may have given another address or password during the wait.
+            if lock(&device.driver)
+                .as_ref()
+                .is_ok_and(|now| now.as_ref().is_some_and(|now| Arc::ptr_eq(now, &driver)))
+            {
+                break (turn, driver, module);
+            }
         };
         let route = Route { id: self.id(), driver, module, job: self.handle(), scope };
-        let answer = device.line.call(&route, is_query, act)?;
+        let answer = turn.call(&route, is_query, act)?;
         let mut facts = lock(&device.facts);
         if facts.state == FactsState::Missed {
             facts.state = FactsState::Wanted;
