@@ -255,10 +255,7 @@ impl Job {
             let Some((driver, module)) = self.driver()? else { return Ok(None) };
             let turn = device.line.take_turn(scope)?;
             // The pillar may have given another address or password during the wait.
-            if lock(&device.driver)
-                .as_ref()
-                .is_ok_and(|now| now.as_ref().is_some_and(|now| Arc::ptr_eq(now, &driver)))
-            {
+            if matches!(&*lock(&device.driver), Ok(Some(now)) if Arc::ptr_eq(now, &driver)) {
                 break (turn, driver, module);
             }
         };

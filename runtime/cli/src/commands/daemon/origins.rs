@@ -13,7 +13,7 @@ impl Origins {
         Self(config.written_keys().into_iter().filter_map(last).collect())
     }
 
-    /// Every part of a daemon words such an error with `config key 'NAME'`.
+    /// Only an error that says `config key 'NAME'`, in its message or its hint, can be placed.
     pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
         let is_located = error.downcast_ref().is_some_and(|it: &Diagnostic| it.location.is_some());
         let text = format!("{error:#}");
